@@ -1,0 +1,30 @@
+"""Decide Blackwell's order on finite experiments exactly, with certificates anyone can recheck."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    pass
+
+_HOMES = {
+    "errors": "InputError InvalidCertificate",
+    "model.experiment": "Experiment",
+    "model.problem": "DecisionProblem",
+    "model.families": "bec blank bsc erasure perfect randomised_response "
+    "truncated_geometric z_channel",
+    "model.operations": "copies garble minimal mixture posteriors product restrict",
+    "model.variables": "about bernoulli distribution points uniform",
+    "certificates.storage": "check",
+    "risk.bayes": "bayes_risk optimal_rule",
+    "order.dominance": "compare dominates",
+    "order.deficiency": "deficiency deficiency_bounds distance",
+    "claims.audit": "audit",
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names.split():
+            globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from blackwell_exact.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The certificate format and the checker, on the standard library alone."""

@@ -1,0 +1,36 @@
+"""The errors that users meet, and the wording they share."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message says where, why and what to do."""
+
+
+class InvalidCertificate(ValueError):
+    """A certificate that does not prove its statement."""
+
+
+class MissingExtra(InputError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """'; did you mean ...?' with the nearest known names, or nothing if none is near."""
+    from difflib import get_close_matches
+
+    by_folded = {option.casefold(): option for option in known}
+    nearest = [repr(by_folded[match]) for match in get_close_matches(name.casefold(), by_folded)]
+    return f"; did you mean {' or '.join(nearest)}?" if nearest else ""
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtra(
+            f"this needs {module}, which is not installed; in the project's folder, "
+            f'run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""Reading tables and arrays, and writing files."""

@@ -1,0 +1,1 @@
+"""Experiments, decision problems and finite random variables, on the standard library alone."""

@@ -1,0 +1,196 @@
+"""An immutable exact matrix.
+
+Each row is held as whole numbers over one positive denominator, because sums of products of ints
+are some fifty times faster than the same sums of Fractions.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from importlib import import_module
+from itertools import compress
+from operator import mul
+from typing import Any, Self, overload
+
+from blackwell_exact import limits
+from blackwell_exact.errors import InputError
+from blackwell_exact.model.display import Table, show
+from blackwell_exact.model.numbers import common_denominator, common_multiple, exact, ratio
+
+Rows = Any  # nested lists, "1 0; 1/2 1/2", numpy, sympy, pandas, or a Matrix
+IntRows = Sequence[Sequence[int]]
+
+
+class Matrix:
+    """A sequence of rows of Fractions: `M[i][j]`, `M[i, j]`, `M @ N`, `M.tolist()`."""
+
+    numerators: tuple[tuple[int, ...], ...]
+    denominators: tuple[int, ...]
+
+    def __init__(self, rows: Rows) -> None:
+        if isinstance(rows, Matrix):
+            self.numerators, self.denominators = rows.numerators, rows.denominators
+        else:
+            read = [_read_row(row, index) for index, row in enumerate(rectangle(rows))]
+            self.numerators, self.denominators = zip(*read)
+
+    @classmethod
+    def from_integers(
+        cls, numerators: Iterable[Iterable[int]], denominators: Iterable[int]
+    ) -> Self:
+        """Row i is numerators[i] / denominators[i]. For computed values: nothing is validated."""
+        matrix = cls.__new__(cls)
+        matrix.numerators = tuple(map(tuple, numerators))
+        matrix.denominators = tuple(denominators)
+        return matrix
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.numerators), len(self.numerators[0])
+
+    def over_one_denominator(self) -> tuple[IntRows, int]:
+        common = common_multiple(self.denominators)
+        return [
+            row if own == common else list(map(mul, row, [common // own] * len(row)))
+            for row, own in zip(self.numerators, self.denominators)
+        ], common
+
+    def __matmul__(self, other: Rows) -> "Matrix":
+        other = other if isinstance(other, Matrix) else Matrix(other)
+        if self.shape[1] != len(other):
+            raise InputError(f"cannot multiply matrices of shapes {self.shape} and {other.shape}")
+        right, common = other.over_one_denominator()
+        columns = [dot_each(self.numerators, column) for column in zip(*right)]
+        return Matrix.from_integers(zip(*columns), [own * common for own in self.denominators])
+
+    def __len__(self) -> int:
+        return len(self.numerators)
+
+    @overload
+    def __getitem__(self, index: int) -> tuple[Fraction, ...]: ...
+    @overload
+    def __getitem__(self, index: tuple[int, int]) -> Fraction: ...
+    def __getitem__(self, index: int | tuple[int, int]) -> tuple[Fraction, ...] | Fraction:
+        if isinstance(index, tuple):
+            return ratio(self.numerators[index[0]][index[1]], self.denominators[index[0]])
+        denominator = self.denominators[index]
+        return tuple([ratio(entry, denominator) for entry in self.numerators[index]])
+
+    def __iter__(self) -> Iterator[tuple[Fraction, ...]]:
+        return (self[index] for index in range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        """Equal entries, whatever the names. Nested lists compare too."""
+        if not isinstance(other, Matrix):
+            try:
+                return self == Matrix(other)
+            except InputError:
+                return False
+        return self.shape == other.shape and all(
+            row == rival if d == e else [a * e for a in row] == [b * d for b in rival]
+            for row, d, rival, e in zip(
+                self.numerators, self.denominators, other.numerators, other.denominators
+            )
+        )
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def tolist(self) -> list[list[Fraction]]:
+        return [list(row) for row in self]
+
+    def to_numpy(self, exact: bool = False) -> Any:
+        """An array of the nearest floats, or of Fractions if `exact`."""
+        if exact:
+            return import_module("numpy").array(self.tolist(), dtype=object)
+        rows = zip(self.numerators, self.denominators)
+        return import_module("numpy").array([[entry / own for entry in row] for row, own in rows])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self.to_numpy(exact=True).astype(dtype or object)
+
+    def to_sympy(self) -> Any:
+        return import_module("sympy").Matrix(self.tolist())
+
+    def table(self) -> Table:
+        return Table(self)
+
+    def to_latex(self) -> str:
+        return self.table().latex()
+
+    def inline(self) -> str:
+        """One line for a sentence: the entries if they are few, else the shape."""
+        height, width = self.shape
+        if height * width > 64:
+            return f"[{height} x {width} matrix]"
+        return "[" + "; ".join(" ".join(map(show, row)) for row in self) + "]"
+
+    def __str__(self) -> str:
+        return self.table().text()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.inline().strip('[]')!r})"
+
+    def _repr_html_(self) -> str:
+        return self.table().html()
+
+
+def dot_each(rows: IntRows, vector: Sequence[int]) -> list[int]:
+    """Each row's dot product with the vector, skipping the vector's zeros where that pays."""
+    if len(vector) < 16 or vector.count(0) * 3 < len(vector):
+        return [sum(map(mul, row, vector)) for row in rows]
+    places = list(compress(range(len(vector)), vector))
+    weights = [vector[place] for place in places]
+    return [sum(map(mul, map(row.__getitem__, places), weights)) for row in rows]
+
+
+def rectangle(rows: Rows) -> Sequence[Sequence[Any]]:
+    """The cells of any table-like value, as non-empty rows of one length."""
+    if isinstance(rows, str):
+        lines = rows.strip().removeprefix("[").removesuffix("]").replace(";", "\n").splitlines()
+        rows = [line.replace(", ", " ").split() for line in lines if line.strip()]
+    elif hasattr(rows, "columns"):  # pandas, column by column so that each keeps its own type
+        rows = list(zip(*[cells(column.to_numpy()) for _, column in rows.items()]))
+    table = [row if type(row) is list else cells(row) for row in cells(rows)]
+    if not table or not table[0]:
+        raise InputError("the matrix is empty; give at least one row and one column")
+    width = len(table[0])
+    limits.at_most(limits.MATRIX_ENTRIES, len(table) * width, "entries in a matrix")
+    for index, row in enumerate(table):
+        if len(row) != width:
+            raise InputError(
+                f"row {index + 1} has {len(row)} entries but row 1 has {width}; "
+                "write a 0 for each missing entry"
+            )
+    return table
+
+
+def cells(values: Any) -> Sequence[Any]:
+    if isinstance(values, list | tuple):
+        return values
+    # tolist() would widen a float32, and 0.1 would then no longer print as 0.1.
+    narrow = str(getattr(values, "dtype", "")) in ("float16", "float32") and values.ndim > 0
+    if hasattr(values, "tolist") and not narrow:
+        values = values.tolist()
+    if isinstance(values, str | Mapping | set) or not isinstance(values, Iterable):
+        raise InputError(
+            f"expected a list, not {type(values).__name__}; a matrix is a list of rows, "
+            "such as [[1, 0], [1/2, 1/2]]"
+        )
+    return list(values)
+
+
+def _read_row(row: Sequence[Any], index: int) -> tuple[tuple[int, ...], int]:
+    kinds = set(map(type, row))
+    if kinds == {int}:
+        return tuple(row), 1
+    if not kinds <= {int, Fraction}:
+        row = [_read_cell(cell, index, column) for column, cell in enumerate(row)]
+    numerators, denominator = common_denominator(row)
+    return tuple(numerators), denominator
+
+
+def _read_cell(cell: Any, row: int, column: int) -> Fraction:
+    try:
+        return exact(cell)
+    except InputError as error:
+        raise InputError(f"row {row + 1}, column {column + 1}: {error}") from None

@@ -1,0 +1,154 @@
+"""New experiments from old ones."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import reduce
+from math import comb
+from typing import Any, NamedTuple
+
+from blackwell_exact import limits
+from blackwell_exact.errors import InputError
+from blackwell_exact.model.experiment import Experiment, aligned, as_experiment, positions
+from blackwell_exact.model.matrix import Rows, cells
+from blackwell_exact.model.numbers import Number, exact, ratio, whole, without_common_factor
+from blackwell_exact.model.problem import read_prior
+
+
+def garble(experiment: Rows, garbling: Rows) -> Experiment:
+    """P K: pass the signal through a stochastic matrix with one row for each signal."""
+    P = as_experiment(experiment)
+    K = garbling_of(P, garbling)
+    limits.computed_matrix(len(P) * K.shape[1], _bits(P) + _bits(K))
+    return Experiment(P @ K, P.states, K.signals)
+
+
+def garbling_of(P: Experiment, garbling: Rows) -> Experiment:
+    """A user's garbling with its rows in the order of P's signals."""
+    K = as_experiment(garbling)
+    if len(K) != P.shape[1]:
+        raise InputError(
+            f"the garbling has {len(K)} rows but the experiment has {P.shape[1]} signals; "
+            "a garbling has one row for each signal"
+        )
+    if P.signals and K.states and set(P.signals) == set(K.states):
+        return K.take_states(positions(P.signals, K.states, "signal"))
+    return K
+
+
+def product(first: Rows, *others: Rows) -> Experiment:
+    """See every experiment's signal, independently given the state."""
+    return reduce(_product_of_two, others, as_experiment(first))
+
+
+def _product_of_two(first: Rows, second: Rows) -> Experiment:
+    P, Q = aligned(first, second)
+    limits.computed_matrix(len(P) * P.shape[1] * Q.shape[1], _bits(P) + _bits(Q))
+    rows = [[a * b for a in p for b in q] for p, q in zip(P.numerators, Q.numerators)]
+    both = Experiment.from_integers(rows, [d * e for d, e in zip(P.denominators, Q.denominators)])
+    signals = P.signals and Q.signals and tuple(f"({x}, {y})" for x in P.signals for y in Q.signals)
+    return both.named(P.states or Q.states, signals)
+
+
+def copies(experiment: Rows, draws: Number) -> Experiment:
+    """n independent draws. A signal is the vector of counts, which loses nothing."""
+    P, n = as_experiment(experiment), whole(draws, "the number of draws")
+    limits.at_most(limits.DRAWS, n, "draws")
+    limits.computed_matrix(len(P) * comb(n + P.shape[1] - 1, n), n * _bits(P))
+    rows = [_multinomial_terms(row, n) for row in P.numerators]
+    return Experiment.from_integers(rows, [d**n for d in P.denominators]).named(P.states, None)
+
+
+def _multinomial_terms(weights: Sequence[int], n: int) -> list[int]:
+    """The terms of (sum of weights)**n, with the first weight's power falling."""
+    unfinished, terms = [(0, n, 1)], []
+    while unfinished:
+        first, left, term = unfinished.pop()
+        if left == 0 or first == len(weights) - 1:
+            terms.append(term * weights[first] ** left if left else term)
+            continue
+        ways = power = 1
+        for count in range(left + 1):
+            unfinished.append((first + 1, left - count, term * ways * power))
+            ways, power = ways * (left - count) // (count + 1), power * weights[first]
+    return terms
+
+
+def mixture(experiments: Iterable[Rows], weights: Any = None) -> Experiment:
+    """Run one of the experiments, chosen by the weights whatever the state, and see which."""
+    parts = [as_experiment(part) for part in cells(experiments)]
+    if not parts:
+        raise InputError("a mixture needs at least one experiment")
+    leader = next((part for part in parts if part.states), parts[0])
+    parts = [aligned(leader, part)[1] for part in parts]
+    limits.computed_matrix(len(leader) * sum(p.shape[1] for p in parts), max(map(_bits, parts)))
+    try:
+        shares = read_prior(weights, len(parts))
+    except InputError as error:
+        raise InputError(f"a mixture's weights are a prior over its parts, and {error}") from None
+    rows = [
+        [share * entry for share, part in zip(shares, parts) for entry in part[s]]
+        for s in range(len(leader))
+    ]
+    return Experiment(rows, leader.states)
+
+
+def restrict(experiment: Rows, states: Iterable[Any]) -> Experiment:
+    """Keep some states: by name if the experiment names them, else by position from 0."""
+    P, wanted = as_experiment(experiment), cells(states)
+    if P.states and any(isinstance(state, str) or str(state) in P.states for state in wanted):
+        kept = positions(list(map(str, wanted)), P.states)
+    else:
+        kept = [whole(state, "a state's position") for state in wanted]
+    if not kept or len(set(kept)) < len(kept) or max(kept) >= len(P):
+        raise InputError(f"choose one or more distinct states, at positions 0 to {len(P) - 1}")
+    return P.take_states(kept)
+
+
+def signal_classes(experiment: Experiment) -> list[list[int]]:
+    """The signals that can occur, grouped where their columns are proportional."""
+    classes: dict[tuple[int, ...], list[int]] = {}
+    for signal, column in enumerate(zip(*experiment.numerators)):
+        if any(column):
+            classes.setdefault(tuple(without_common_factor(column)), []).append(signal)
+    return list(classes.values())
+
+
+def merge_signals(experiment: Experiment, classes: Sequence[Sequence[int]]) -> Experiment:
+    if len(classes) == experiment.shape[1]:
+        return experiment
+    rows = [
+        [row[group[0]] if len(group) == 1 else sum([row[x] for x in group]) for group in classes]
+        for row in experiment.numerators
+    ]
+    return Experiment.from_integers(rows, experiment.denominators)
+
+
+def minimal(experiment: Rows) -> Experiment:
+    """The equivalent experiment with no empty signal and no two signals of one posterior."""
+    P = as_experiment(experiment)
+    classes, names = signal_classes(P), P.signals
+    merged = names and tuple(" | ".join(names[x] for x in group) for group in classes)
+    return merge_signals(P, classes).named(P.states, merged)
+
+
+class Posterior(NamedTuple):
+    signal: int
+    probability: Fraction
+    belief: tuple[Fraction, ...]
+
+
+def posteriors(experiment: Rows, prior: Any = None) -> list[Posterior]:
+    """For each signal that can occur, its probability and the law of the state given it."""
+    P = as_experiment(experiment)
+    weights = read_prior(prior, len(P), P.states)
+    found = []
+    for signal, column in enumerate(zip(*P)):
+        joint = [weight * entry for weight, entry in zip(weights, column)]
+        total = exact(sum(joint))
+        if total != 0:
+            found.append(Posterior(signal, total, tuple(ratio(mass, total) for mass in joint)))
+    return found
+
+
+def _bits(experiment: Experiment) -> int:
+    return max(experiment.denominators).bit_length()

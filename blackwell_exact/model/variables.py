@@ -1,0 +1,207 @@
+"""Finite random variables on one space, and the experiment that one gives about another.
+
+The space is a product of independent sources. A variable is a table over the sources it depends on.
+"""
+
+import itertools
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import prod
+from typing import Any
+
+from blackwell_exact import limits
+from blackwell_exact.errors import InputError
+from blackwell_exact.model.display import show
+from blackwell_exact.model.experiment import Experiment
+from blackwell_exact.model.matrix import cells
+from blackwell_exact.model.numbers import Number, as_text, exact, probability
+from blackwell_exact.model.problem import read_prior
+
+Value = Any  # a number, a word, or a tuple of values
+_SHARED_POINTS = "points"
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Independent of every source with another key."""
+
+    key: object
+    probabilities: tuple[Fraction, ...]
+
+
+def _lifted(operation: Callable[[Any, Any], Any], swap: bool = False) -> Callable[..., Any]:
+    def on_numbers(left: Value, right: Value) -> Value:
+        if isinstance(left, tuple | str) or isinstance(right, tuple | str):
+            raise InputError("arithmetic needs variables whose values are single numbers")
+        if operation is operator.truediv and right == 0:
+            raise InputError("a random variable is divided by zero")
+        return operation(left, right)
+
+    if swap:
+        return lambda self, other: apply(on_numbers, other, self)
+    return lambda self, other: apply(on_numbers, self, other)
+
+
+@dataclass(frozen=True, eq=False)
+class RandomVariable:
+    """Supports + - * /, the comparisons < <= > >= (giving 0 or 1), abs and indexing, pointwise."""
+
+    sources: tuple[Source, ...]
+    values: tuple[Value, ...]  # one for each outcome of the sources, the last varying fastest
+
+    __add__, __radd__ = _lifted(operator.add), _lifted(operator.add, swap=True)
+    __sub__, __rsub__ = _lifted(operator.sub), _lifted(operator.sub, swap=True)
+    __mul__, __rmul__ = _lifted(operator.mul), _lifted(operator.mul, swap=True)
+    __truediv__, __rtruediv__ = _lifted(operator.truediv), _lifted(operator.truediv, swap=True)
+    __lt__, __le__ = _lifted(operator.lt), _lifted(operator.le)
+    __gt__, __ge__ = _lifted(operator.gt), _lifted(operator.ge)
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __abs__(self) -> Any:
+        return self * (2 * (self > 0) - 1)
+
+    def __getitem__(self, index: int) -> "RandomVariable":
+        if not all(isinstance(v, tuple) and -len(v) <= index < len(v) for v in self.values):
+            raise InputError(f"this variable's values have no position {index}")
+        return apply(operator.itemgetter(index), self)
+
+    __iter__ = None  # indexing alone would make Python treat it as a sequence
+
+    def __bool__(self) -> bool:
+        raise InputError("a random variable is neither true nor false")
+
+    def __repr__(self) -> str:
+        outcomes = [f"{show_value(value)}: {show(mass)}" for (value,), mass in joint(self).items()]
+        return f"RandomVariable({', '.join(outcomes[:12])}{', ...' * (len(outcomes) > 12)})"
+
+
+def uniform(*values: Value) -> RandomVariable:
+    """A new variable, independent of all others, uniform on the values."""
+    return distribution(values, None)
+
+
+def bernoulli(chance: Number) -> RandomVariable:
+    """A new independent variable: 1 with the given probability, else 0."""
+    p = probability(chance, "the probability of 1")
+    return distribution((0, 1), (1 - p, p))
+
+
+def distribution(values: Sequence[Value], probabilities: Any) -> RandomVariable:
+    """A new independent variable with the given law."""
+    return _on_source(object(), cells(values), probabilities)
+
+
+def points(*values: Value, weights: Any = None) -> RandomVariable:
+    """Values on the points that every `points(...)` shares, equally likely unless weighted."""
+    return _on_source(_SHARED_POINTS, values, weights)
+
+
+def _on_source(key: object, values: Sequence[Value], probabilities: Any) -> RandomVariable:
+    if not values:
+        raise InputError("a random variable needs at least one value")
+    try:
+        law = read_prior(probabilities, len(values))
+    except InputError as error:
+        raise InputError(f"the probabilities are a prior over the values, and {error}") from None
+    return RandomVariable((Source(key, law),), tuple(map(_read_value, values)))
+
+
+def _read_value(value: Value) -> Value:
+    if isinstance(value, tuple | list):
+        return tuple(map(_read_value, value))
+    if isinstance(value, str) and value[:1].isalpha():
+        return value
+    return exact(value)
+
+
+def as_variable(value: Value) -> RandomVariable:
+    """A variable from a variable, a constant, or nested tuples of these."""
+    if isinstance(value, RandomVariable):
+        return value
+    if isinstance(value, tuple | list):
+        sources, columns = _on_one_space(value)
+        return RandomVariable(sources, tuple(zip(*columns)) or ((),))
+    return RandomVariable((), (_read_value(value),))
+
+
+def apply(function: Callable[..., Value], *variables: Value) -> RandomVariable:
+    """The variable function(X, Y, ...), outcome by outcome."""
+    sources, columns = _on_one_space(variables)
+    return RandomVariable(sources, tuple(map(_read_value, map(function, *columns))))
+
+
+def joint(*variables: Value) -> dict[tuple[Value, ...], Fraction]:
+    """The joint law: each tuple of values that has positive probability, with that probability."""
+    sources, columns = _on_one_space(variables)
+    masses: Sequence[Fraction] = [Fraction(1)]
+    for index, source in enumerate(sources):
+        factors = source.probabilities
+        masses = [mass * factor for mass in masses for factor in factors] if index else factors
+    law: dict[tuple[Value, ...], Fraction] = {}
+    for values, mass in zip(zip(*columns), masses):
+        if mass != 0:
+            earlier = law.get(values)
+            law[values] = mass if earlier is None else earlier + mass
+    return law
+
+
+def about(label: Value, representation: Value) -> Experiment:
+    """The law of the representation given each label. States are the labels, in rising order."""
+    law = joint(label, representation)
+    labels = sorted({y for y, _ in law}, key=value_order)
+    values = sorted({z for _, z in law}, key=value_order)
+    limits.at_most(limits.MATRIX_ENTRIES, len(labels) * len(values), "entries in a matrix")
+    weights = [[law.get((y, z), 0) for z in values] for y in labels]
+    return Experiment.from_counts(weights, map(_name, labels), map(_name, values))
+
+
+def prior_of(label: Value) -> tuple[Fraction, ...]:
+    """The label's law, in the order of the states of `about`."""
+    law = joint(label)
+    return tuple(law[key] for key in sorted(law, key=value_order))
+
+
+def value_order(value: Value) -> Any:
+    """A sort key that orders numbers, words and tuples together."""
+    if isinstance(value, tuple):
+        return 2, tuple(map(value_order, value))
+    return int(isinstance(value, str)), value
+
+
+def show_value(value: Value, number: Callable[[Any], str] = show) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(show_value(part, number) for part in value)}{',' * (len(value) == 1)})"
+    return number(value)
+
+
+def _name(value: Value) -> str:
+    return show_value(value, as_text)
+
+
+def _on_one_space(values: Sequence[Value]) -> tuple[tuple[Source, ...], list[Sequence[Value]]]:
+    variables = list(map(as_variable, values))
+    sources: dict[object, Source] = {}
+    for source in (source for variable in variables for source in variable.sources):
+        known = sources.setdefault(source.key, source)
+        if known is not source and known.probabilities != source.probabilities:
+            raise InputError(
+                "every points(...) shares its points, so all need the same length and weights; "
+                f"found {len(known.probabilities)} values and {len(source.probabilities)}"
+            )
+    sizes = {key: len(source.probabilities) for key, source in sources.items()}
+    limits.at_most(limits.OUTCOMES, prod(sizes.values()), "outcomes of the random variables")
+    return tuple(sources.values()), [_spread(variable, sizes) for variable in variables]
+
+
+def _spread(variable: RandomVariable, sizes: dict[object, int]) -> Sequence[Value]:
+    """The variable's value at each outcome of a space that includes its sources."""
+    keys = [source.key for source in variable.sources]
+    if keys == list(sizes):
+        return variable.values
+    strides = {key: prod(sizes[later] for later in keys[i + 1 :]) for i, key in enumerate(keys)}
+    steps = [[i * strides.get(key, 0) for i in range(size)] for key, size in sizes.items()]
+    return [variable.values[sum(offsets)] for offsets in itertools.product(*steps)]

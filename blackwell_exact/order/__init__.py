@@ -1,0 +1,1 @@
+"""Blackwell's order, deficiency, and the orders near them."""

@@ -1,0 +1,117 @@
+"""Does P dominate Q? The answer always comes with a garbling or a decision problem."""
+
+from functools import cached_property
+from typing import Any
+
+from blackwell_exact.certificates.facts.order import (
+    RELATIONS,
+    Garbling,
+    OrderFact,
+    Relation,
+    Separation,
+)
+from blackwell_exact.certificates.facts.risk import least_risk
+from blackwell_exact.certificates.result import Result, Tabular
+from blackwell_exact.model.display import show_with_decimal
+from blackwell_exact.model.experiment import Experiment, aligned
+from blackwell_exact.model.matrix import Matrix, Rows
+from blackwell_exact.model.problem import DecisionProblem, numbered
+from blackwell_exact.solvers.routes import settle_dominance
+
+
+class Dominance(Result[bool]):
+    """True with a `.garbling` K such that P K = Q, or false with a `.problem` that Q wins.
+
+    `.names` are what the explanation calls the two experiments.
+    """
+
+    fact: OrderFact
+
+    def __init__(
+        self, fact: OrderFact, P: Experiment, Q: Experiment, names: tuple[str, str] = ("P", "Q")
+    ) -> None:
+        super().__init__(fact)
+        self.P, self.Q, self.names = P, Q, names
+
+    @cached_property
+    def garbling(self) -> Experiment | None:
+        if not isinstance(self.fact, Garbling):
+            return None
+        return named_garbling(self.fact.garbling, self.P, self.Q)
+
+    @cached_property
+    def problem(self) -> DecisionProblem | None:
+        if not isinstance(self.fact, Separation):
+            return None
+        return DecisionProblem(self.fact.loss, self.fact.prior, self.P.states or self.Q.states)
+
+    def summary(self) -> str:
+        first, second = self.names
+        if self.problem is None:
+            return f"{first} dominates {second}: a garbling turns {first} into {second}."
+        own, rival = (
+            show_with_decimal(least_risk(each, self.problem.loss, self.problem.prior))
+            for each in (self.P, self.Q)
+        )
+        return (
+            f"{first} does not dominate {second}: there is a decision problem in which {first} "
+            f"risks {own} and {second} only {rival}."
+        )
+
+    def witnesses(self) -> dict[str, Tabular]:
+        first, second = self.names
+        if self.problem is not None:
+            return {f"The problem that {second} wins (prior and losses)": self.problem}
+        return {f"The garbling of {first} into {second}": self.garbling} if self.garbling else {}
+
+
+class Comparison(Result[str]):
+    """`.relation` of P to Q, from `.forward` (does P dominate Q?) and `.backward`."""
+
+    def __init__(self, forward: Dominance, backward: Dominance) -> None:
+        name = RELATIONS[forward.value, backward.value]
+        super().__init__(Relation(name, forward.fact, backward.fact))
+        self.forward, self.backward, self.relation = forward, backward, self.value
+
+    def headline(self) -> str:
+        first, second = self.forward.names
+        return {
+            "equivalent": f"{first} and {second} are equivalent: each can simulate the other.",
+            "dominates": f"{first} is strictly more informative than {second}.",
+            "dominated": f"{first} is strictly less informative than {second}.",
+            "incomparable": f"{first} and {second} are incomparable: each wins some problem.",
+        }[self.relation]
+
+    def summary(self) -> str:
+        return "\n".join([self.headline(), self.forward.summary(), self.backward.summary()])
+
+    def witnesses(self) -> dict[str, Tabular]:
+        return self.forward.witnesses() | self.backward.witnesses()
+
+
+def named_garbling(garbling: Matrix, P: Experiment, Q: Experiment) -> Experiment:
+    K = Experiment.from_integers(garbling.numerators, garbling.denominators)
+    if not (P.signals or Q.signals):
+        return K
+    n, m = K.shape
+    return K.named(P.signals or numbered("signal", n), Q.signals or numbered("signal", m))
+
+
+def dominates(
+    P: Rows, Q: Rows, *, solver: Any = None, names: tuple[str, str] = ("P", "Q")
+) -> Dominance:
+    """Is there a stochastic K with P K = Q?
+
+    `solver` names a cvxpy solver to make the first proposal. The verdict is exact with any.
+    """
+    P, Q = aligned(P, Q)
+    return Dominance(settle_dominance(P, Q, solver), P, Q, names)
+
+
+def compare(
+    P: Rows, Q: Rows, *, solver: Any = None, names: tuple[str, str] = ("P", "Q")
+) -> Comparison:
+    """Both directions of `dominates`."""
+    P, Q = aligned(P, Q)
+    forward = dominates(P, Q, solver=solver, names=names)
+    return Comparison(forward, dominates(Q, P, solver=solver, names=(names[1], names[0])))

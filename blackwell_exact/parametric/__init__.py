@@ -1,0 +1,1 @@
+"""Claims over a range of real parameters."""

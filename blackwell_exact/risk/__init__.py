@@ -1,0 +1,1 @@
+"""Bayes and minimax risk, in one decision problem or across a family."""

@@ -1,0 +1,1 @@
+"""Counterexample search and test-case generation."""

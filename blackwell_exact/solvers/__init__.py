@@ -1,0 +1,1 @@
+"""Searches that propose witnesses. Nothing here decides a verdict."""

@@ -1,0 +1,1 @@
+"""Exact stitching penalties of finite networks."""
