@@ -1,0 +1,34 @@
+"""What every benchmark topic shares: a clock, and the shape of a result."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    """One line of the table. Times are in seconds; a row with no peer just records ours."""
+
+    work: str
+    ours: float
+    peer: str = ""
+    theirs: float | None = None
+    target: float | None = None  # the least acceptable theirs / ours
+    note: str = ""
+
+
+def best_time(call: Callable[[], object], repeats: int = 5, budget: float = 2.0) -> float:
+    """The least wall time of up to `repeats` calls, stopping once `budget` seconds are spent."""
+    times: list[float] = []
+    while len(times) < repeats and sum(times) < budget:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def command_time(*arguments: object, repeats: int = 3) -> float:
+    """The time of a whole `blackwell` process, which must succeed."""
+    command = [sys.executable, "-m", "blackwell_exact", *map(str, arguments)]
+    return best_time(lambda: subprocess.run(command, check=True, capture_output=True), repeats)
