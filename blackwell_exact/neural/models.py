@@ -1,0 +1,156 @@
+"""Running a user's PyTorch module, and leaving it as it was found."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from blackwell_exact.errors import InputError, import_extra, suggestion
+
+if TYPE_CHECKING:
+    import torch
+else:
+    torch = import_extra("torch", "torch")
+
+LABEL_KEYS = ("labels", "label")
+
+
+def find_layer(model: torch.nn.Module, name: str) -> tuple[torch.nn.Module, int | None]:
+    """The named submodule, and which of its calls is meant if the name ends in '#1', '#2', ..."""
+    if not isinstance(model, torch.nn.Module):
+        raise InputError(f"expected a torch.nn.Module, not {type(model).__name__}")
+    modules = dict(model.named_modules(remove_duplicate=False))
+    plain, _, call = name.rpartition("#")
+    if name in modules:
+        return modules[name], None
+    if plain in modules and call.isdecimal() and int(call) > 0:
+        return modules[plain], int(call)
+    names = [each for each in modules if each]
+    listed = f"; its layers are {', '.join(map(repr, names[:12]))}" + ", ..." * (len(names) > 12)
+    raise InputError(f"the model has no layer {name!r}{suggestion(name, names) or listed}")
+
+
+@contextmanager
+def evaluating(model: torch.nn.Module) -> Iterator[None]:
+    """Evaluation mode, after which each submodule goes back to its own mode."""
+    modes = [(module, module.training) for module in model.modules()]
+    try:
+        model.eval()
+        yield
+    finally:
+        for module, training in modes:
+            module.training = training
+
+
+@contextmanager
+def tapped(
+    model: torch.nn.Module, name: str, change: Callable[[torch.Tensor], torch.Tensor | None]
+) -> Iterator[None]:
+    """For one forward pass, show the layer's output to `change`, which may replace it."""
+    layer, wanted = find_layer(model, name)
+    calls = 0
+
+    def hook(module: torch.nn.Module, inputs: Any, output: Any) -> Any:
+        nonlocal calls
+        calls += 1
+        if calls != (wanted or 1):
+            return None
+        replacement = change(main_tensor(output, f"the layer {name!r}"))
+        return None if replacement is None else _with_main_tensor(output, replacement)
+
+    with layer.register_forward_hook(hook):
+        yield
+    if calls < (wanted or 1):
+        raise InputError(f"the layer {name!r} did not run in the model's forward pass")
+    if calls > 1 and wanted is None:
+        raise InputError(
+            f"the layer {name!r} runs {calls} times in one pass; "
+            f"choose a call, from '{name}#1' to '{name}#{calls}'"
+        )
+
+
+def main_tensor(output: Any, what: str) -> torch.Tensor:
+    """A tensor itself, or the first in a tuple, a dict or a Hugging Face output."""
+    if isinstance(output, torch.Tensor):
+        return output
+    if isinstance(output, Mapping | tuple | list) and len(output):
+        return main_tensor(output[_main_key(output)], what)
+    raise InputError(f"{what} gives {type(output).__name__}, not a tensor")
+
+
+def _main_key(output: Any) -> Any:
+    keys = list(output if isinstance(output, Mapping) else range(len(output)))
+    return next((key for key in keys if getattr(output[key], "ndim", 0) > 0), keys[0])
+
+
+def _with_main_tensor(output: Any, tensor: torch.Tensor) -> Any:
+    if isinstance(output, torch.Tensor):
+        return tensor
+    key = _main_key(output)
+    replaced = _with_main_tensor(output[key], tensor)
+    if isinstance(output, Mapping):
+        return type(output)(**{**output, key: replaced})
+    items = [*output[:key], replaced, *output[key + 1 :]]
+    return getattr(output, "_make", type(output))(items)
+
+
+def batches(data: Any, size: int) -> tuple[Iterator[tuple[Any, Any]], int | None]:
+    """(inputs, labels or None) for each batch, and the number of batches if it is known.
+
+    Data is an iterable of batches, such as a DataLoader; a Dataset; or one big batch, to be cut up.
+    """
+    if isinstance(data, torch.utils.data.Dataset):
+        data = torch.utils.data.DataLoader(data, batch_size=size)
+    is_pair = isinstance(data, tuple) and len(data) == 2 and _is_inputs(data[0])
+    if is_pair or _is_inputs(data):
+        data = _cut(*_inputs_and_labels(data), size)
+    try:
+        total = len(data)
+    except TypeError:
+        total = None
+    return map(_inputs_and_labels, data), total
+
+
+def _is_inputs(value: Any) -> bool:
+    return isinstance(value, torch.Tensor | np.ndarray | Mapping)
+
+
+def _cut(inputs: Any, labels: Any, size: int) -> list[tuple[Any, Any]]:
+    def part(value: Any, start: int) -> Any:
+        if isinstance(value, Mapping):
+            return {key: part(item, start) for key, item in value.items()}
+        return None if value is None else value[start : start + size]
+
+    count = len(next(iter(inputs.values())) if isinstance(inputs, Mapping) else inputs)
+    if labels is not None and len(labels) != count:
+        raise InputError(f"there are {count:,} inputs but {len(labels):,} labels")
+    return [(part(inputs, start), part(labels, start)) for start in range(0, count, size)]
+
+
+def _inputs_and_labels(batch: Any) -> tuple[Any, Any]:
+    if isinstance(batch, Mapping):
+        inputs = {key: value for key, value in batch.items() if key not in LABEL_KEYS}
+        return inputs, next((batch[key] for key in LABEL_KEYS if key in batch), None)
+    if isinstance(batch, tuple | list):
+        return batch[0], batch[1] if len(batch) > 1 else None
+    return batch, None
+
+
+def placed(value: Any, model: torch.nn.Module) -> Any:
+    """The tensors in `value` on the model's device, with floats in the model's precision."""
+    if isinstance(value, Mapping):
+        return {key: placed(item, model) for key, item in value.items()}
+    if isinstance(value, np.ndarray):
+        value = torch.tensor(value)
+    own = chain(model.parameters(), model.buffers())
+    like = next((tensor for tensor in own if tensor.is_floating_point()), None)
+    if like is None or not isinstance(value, torch.Tensor):
+        return value
+    return value.to(like.device, like.dtype if value.is_floating_point() else value.dtype)
+
+
+def forward(model: torch.nn.Module, inputs: Any) -> Any:
+    moved = placed(inputs, model)
+    return model(**moved) if isinstance(moved, Mapping) else model(moved)
