@@ -1,0 +1,179 @@
+"""Which cells of a grid are titles, names and numbers.
+
+Where two readings are possible the reader refuses, or says in a note which one it took.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from blackwell_exact.errors import InputError
+from blackwell_exact.files.table_numbers import NumberReader, is_number, is_value
+from blackwell_exact.files.table_options import spelt
+from blackwell_exact.files.table_text import Grid
+
+STATE_WORDS = {"state", "states", "label", "labels", "class", "hypothesis", "theta", "secret"}
+_CORNER_WORDS = STATE_WORDS | {"", "index", "name", "id", "unnamed: 0"}
+_MOST_TITLES = 20
+
+
+def trim(grid: Grid, long: bool) -> None:
+    """Drop titles, footnotes and empty margins, and refuse ragged rows."""
+    if not grid.rows:
+        raise InputError("there is no table here; give one row for each state")
+    extents = list(map(_extent, grid.rows))
+    filled = [extent for extent, row in zip(extents, grid.rows) if long or any(map(is_number, row))]
+    width = max(Counter(filled or extents).items(), key=lambda pair: pair[::-1])[0]
+    start, stop = _titles(grid, extents, width, long), _footnotes(grid, extents, width)
+    for first, last, what in ((0, start, "a title"), (stop, len(extents), "a footnote")):
+        if first < last:
+            span = f" to {grid.lines[last - 1]}" * (last - first > 1)
+            grid.notes.append(f"skipped as {what}: {grid.place(first)}{span}")
+    grid.rows, grid.lines = grid.rows[start:stop], grid.lines[start:stop]
+    if len(grid.rows) > 1 and _lacks_corner(grid.rows[0], grid.rows[1], width):
+        grid.rows[0] = ["", *grid.rows[0]]
+    _square_off(grid, width)
+
+
+def _extent(row: Sequence[str]) -> int:
+    extent = len(row)
+    while extent and not row[extent - 1]:
+        extent -= 1
+    return extent
+
+
+def _is_wordy(row: Sequence[str]) -> bool:
+    return any(row) and not any(is_value(cell) for cell in row if cell)
+
+
+def _lacks_corner(first: Sequence[str], second: Sequence[str], width: int) -> bool:
+    """R and printed data frames write no cell above the row names."""
+    return len(first) == width - 1 and _is_wordy(first) and not is_number(second[0])
+
+
+def _titles(grid: Grid, extents: Sequence[int], width: int, long: bool) -> int:
+    """How many rows stand above the table. A row that could be data is never among them."""
+    top = [[cell for cell in row if cell] or [""] for row in grid.rows[:_MOST_TITLES]]
+    full = [extent == width for extent in extents[: len(top)]]
+    if long:
+        return next((at for at, is_full in enumerate(full) if is_full), 0)
+    data = next((at for at, row in enumerate(top) if _could_be_data(row, full[at])), 0)
+    if data and (_lacks_corner(grid.rows[data - 1], grid.rows[data], width)):
+        full[data - 1] = True
+    for at in range(data):
+        header_follows = any(full[at + 1 : data]) and _is_wordy(top[data - 1])
+        apart = grid.lines[at + 1] - grid.lines[at] > 1
+        in_table = full[at] or top[at][0].casefold() in STATE_WORDS
+        if (in_table and not (header_follows and apart)) or not (
+            header_follows or not any(map(is_number, top[at][1:]))
+        ):
+            return at
+    return data
+
+
+def _could_be_data(cells: Sequence[str], full: bool) -> bool:
+    return is_number(cells[0]) or (full and len(cells) > 1 and all(map(is_value, cells[1:])))
+
+
+def _footnotes(grid: Grid, extents: Sequence[int], width: int) -> int:
+    """Where the table ends: before words that follow an empty line and do not fill a row."""
+    stop = len(extents)
+    for at in range(stop - 1, 0, -1):
+        if extents[at] == width or not _is_wordy(grid.rows[at]):
+            break
+        if grid.lines[at] - grid.lines[at - 1] > 1:
+            stop = at
+    return stop
+
+
+def _square_off(grid: Grid, width: int) -> None:
+    for at, row in enumerate(grid.rows):
+        if len(row) < width or any(row[width:]):
+            raise InputError(
+                f"{grid.place(at)} has {_extent(row)} cells where the table has {width}; write a 0 "
+                "for each missing entry, and quote any cell that holds the delimiter"
+            )
+    margin = next((at for at in range(width) if any(row[at] for row in grid.rows)), 0)
+    grid.rows = [row[margin:width] for row in grid.rows]
+    grid.margin = margin
+
+
+def drop_row_numbers(grid: Grid) -> None:
+    """Drop the unnamed column of row numbers that pandas and R write before a column of names."""
+    first, *body = grid.rows
+    unnamed = first[0].casefold() in ("", "unnamed: 0") and len(first) > 2
+    if unnamed and body and all(row[0].isdigit() and not is_value(row[1]) for row in body):
+        grid.rows = [row[1:] for row in grid.rows]
+        grid.margin += 1
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Are these 0, 1, 2, ... or 1, 2, 3, ..., as programs number rows and columns?"""
+    return len(cells) > 1 and any(
+        all(cell == str(number) for number, cell in enumerate(cells, start)) for start in (0, 1)
+    )
+
+
+def _sums_to_one(cells: Sequence[str]) -> bool:
+    try:
+        return sum(map(NumberReader((), None, at_most_one=True).read, cells)) == 1
+    except InputError:
+        return False
+
+
+def has_header(grid: Grid, laws: bool) -> bool:
+    """Does the first row hold names? With `laws`, a row of data must sum to 1."""
+    (corner, *rest), body = grid.rows[0], grid.rows[1:]
+    if not body:
+        return False
+    if _is_wordy(rest or [corner]) and not is_number(corner):
+        return True
+    if corner.casefold() in _CORNER_WORDS and (corner or len(set(rest)) == len(rest)):
+        if corner or counts_up(rest) or not is_number(body[0][0]) or _is_wordy(rest):
+            return True
+    mixed = not all(map(is_value, rest))
+    named_alone = not is_value(corner) and all(is_number(row[0]) for row in body)
+    numbered = counts_up(grid.rows[0]) or (not is_number(corner) and counts_up(rest))
+    if not (mixed or named_alone or numbered):
+        return False
+    if numbered and not mixed and len(body) == 1:  # a header would leave a single row
+        return _decided(grid, f"{grid.place(0)} was read as data", "header", False)
+    law = laws and _sums_to_one(grid.rows[0] if is_number(corner) else rest)
+    if numbered and (named_alone or (laws and not law)):
+        return _decided(grid, f"{grid.place(0)} was read as a header", "header", True)
+    raise InputError(
+        f"{grid.place(0)} ({_quoted(grid.rows[0])}) could be a header or data; say which with "
+        f"{spelt('header')} or {spelt('header', False)}"
+    )
+
+
+def has_names(grid: Grid, header: bool, laws: bool) -> bool:
+    """Does the first column hold names?"""
+    body = grid.rows[header:]
+    column = [row[0] for row in body]
+    if len(grid.rows[0]) == 1:
+        return False
+    if not any(map(is_number, column)):
+        return not all(map(is_value, column))
+    if header and grid.rows[0][0].casefold() in _CORNER_WORDS:
+        return True
+    if laws and all(_sums_to_one(row) for row in body[:20]):
+        return False
+    distinct = len(set(column)) == len(column)
+    if laws and distinct and all(_sums_to_one(row[1:]) for row in body[:20]):
+        if not any(set(cell) & set("./,%") for cell in column if is_number(cell)):
+            return _decided(grid, "the first column was read as names", "names", True)
+    if not laws and len(grid.rows[0]) > 2 and counts_up(column):
+        raise InputError(
+            f"the first column ({_quoted(column)}) could be names or data; say which with "
+            f"{spelt('names')} or {spelt('names', False)}"
+        )
+    return False
+
+
+def _decided(grid: Grid, reading: str, option: str, value: bool) -> bool:
+    grid.notes.append(f"{reading}; {spelt(option, not value)} says otherwise")
+    return value
+
+
+def _quoted(cells: Sequence[str]) -> str:
+    return ", ".join(repr(cell[:20]) for cell in cells[:5]) + ", ..." * (len(cells) > 5)

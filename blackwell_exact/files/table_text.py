@@ -1,0 +1,103 @@
+"""Delimited text as rows of cells."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from blackwell_exact import limits
+from blackwell_exact.errors import InputError
+from blackwell_exact.files.table_numbers import is_number, is_value
+
+_DELIMITERS = "\t;|, "  # a tie goes to the earlier: 1,0;0,5 has two cells
+_SAMPLED_LINES = 40
+_PRINTED_ARRAY = re.compile(r"\s*\[[\[\s]*[0-9.]")
+_RULE = re.compile(r"[|+ :]*[-=]{3}[-=|+ :]*")
+_COMMENT = re.compile(r"#(\s|$)")
+
+
+@dataclass
+class Grid:
+    """The cells of a file as text, before anything is known of their roles."""
+
+    rows: list[list[str]]
+    lines: list[int]  # where each row stands in the file
+    unit: str = "line"
+    margin: int = 0  # columns dropped on the left
+    header: bool | None = None  # where the format itself says so
+    names: bool | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]}"
+
+
+def text_grid(text: str, long: bool) -> Grid:
+    if "\0" in text:
+        raise InputError("this is not UTF-8 text; save the table as CSV in UTF-8, or as .xlsx")
+    if _PRINTED_ARRAY.match(text):
+        text = re.sub(r"\] *,? *\[|;", "\n", text).replace("],", "").translate({91: "", 93: ""})
+    limits.at_most(limits.MATRIX_ENTRIES, text.count("\n"), "lines")
+    lines = text.split("\n")
+    comments = {
+        at: line for at, line in enumerate(lines) if line[:1] == "#" and _COMMENT.match(line)
+    }
+    lines = [
+        "" if at in comments or _RULE.fullmatch(line) else line for at, line in enumerate(lines)
+    ]
+    sample = list(islice(filter(str.strip, lines), _SAMPLED_LINES))
+    delimiter = max(_DELIMITERS, key=lambda each: _fit(sample, each, long))
+    if delimiter != " ":
+        limits.at_most(limits.MATRIX_ENTRIES, text.count(delimiter), "cells")
+    grid = Grid([], [])
+    for line, row in _split(lines, delimiter):
+        grid.rows.append(row)
+        grid.lines.append(line)
+    if comments and grid.rows:
+        _use_comments(grid, comments, delimiter)
+    return grid
+
+
+def _split(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    if delimiter == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            if any(cells := list(map(str.strip, row))):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}; is a quote left open?") from None
+
+
+def _fit(sample: Sequence[str], delimiter: str, long: bool) -> tuple[int, int]:
+    """How many lines the delimiter splits into numbers, and how many it splits at all."""
+    try:
+        rows = [row for _, row in _split(sample, delimiter) if len(row) > 1]
+    except InputError:
+        return 0, 0
+    numeric = sum(
+        all(map(is_value, rest)) and any(map(is_number, rest)) and first[-1:] not in (",", ";")
+        for first, *rest in rows
+    )
+    # Titles and names hold spaces too, so spaces delimit only if nothing else will do.
+    return 0 if long else numeric, int(bool(rows)) if delimiter == " " else len(rows)
+
+
+def _use_comments(grid: Grid, comments: dict[int, str], delimiter: str) -> None:
+    """numpy.savetxt writes its header as a comment, just above the numbers."""
+    above = grid.lines[0] - 2
+    for _, names in _split([comments.get(above, "#")[1:]], delimiter):
+        first = grid.rows[0]
+        if (
+            len(names) == len(first)
+            and all(map(is_number, first))
+            and not any(map(is_value, names))
+        ):
+            grid.rows.insert(0, names)
+            grid.lines.insert(0, above + 1)
+            grid.notes.append(f"the comment on line {above + 1} was read as the header")
+            del comments[above]
+    if comments:
+        grid.notes.append(f"comments were skipped, the first on line {min(comments) + 1}")

@@ -1,0 +1,237 @@
+"""Experiments from tables as people have them: CSV, TSV, text, JSON, .npy and .xlsx."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from blackwell_exact import limits
+from blackwell_exact.disk import read_text
+from blackwell_exact.errors import InputError
+from blackwell_exact.files.table_layout import drop_row_numbers, has_header, has_names, trim
+from blackwell_exact.files.table_long import looks_long, tally
+from blackwell_exact.files.table_numbers import NumberReader
+from blackwell_exact.files.table_options import TableOptions, spelt
+from blackwell_exact.files.table_text import Grid, text_grid
+from blackwell_exact.model.display import show_with_decimal
+from blackwell_exact.model.experiment import Experiment, Names, aligned, read_names
+from blackwell_exact.model.matrix import Matrix, Rows
+from blackwell_exact.model.numbers import common_multiple
+
+_TOTAL_WORDS = {"total", "totals", "all", "sum", "grand total", "row total", "column total"}
+
+
+class LoadedTable(NamedTuple):
+    """An experiment, and notes on every choice made in reading it, to show with any result."""
+
+    experiment: Experiment
+    notes: tuple[str, ...]
+
+
+class NamedMatrix(Matrix):
+    """A matrix whose names pass on to an experiment or a decision problem made from it."""
+
+    def __init__(self, rows: Rows, states: Sequence[str] | None, signals: Sequence[str] | None):
+        super().__init__(rows)
+        self.states = read_names(states, len(self), "state")
+        self.signals = read_names(signals, self.shape[1], "signal")
+
+
+class _Block(NamedTuple):
+    """The numbers of a table and their names, with one row for each state."""
+
+    rows: Sequence[Sequence[Fraction | int]]
+    side: Names
+    top: Names
+    places: Sequence[str]
+
+    def transposed(self, places: Sequence[str]) -> "_Block":
+        return _Block(list(zip(*self.rows)), self.top, self.side, places)
+
+
+def read_experiment(path: str | PathLike[str], **options: Any) -> Experiment:
+    """The experiment in a file. Notes on how it was read are given as warnings.
+
+    Options: counts, transpose, long, header, names, columns, sheet, decimal, digits.
+    """
+    experiment, notes = read_table(path, **options)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return experiment
+
+
+def read_table(path: str | PathLike[str], **options: Any) -> LoadedTable:
+    matrix, notes = _read(Path(path), TableOptions.of(options), _laws)
+    return LoadedTable(Experiment.from_counts(matrix), notes)
+
+
+def read_matrix(path: str | PathLike[str], **options: Any) -> tuple[NamedMatrix, tuple[str, ...]]:
+    """A matrix whose rows need not be laws, such as a loss, and the notes on reading it."""
+    return _read(Path(path), TableOptions.of(options), _any_matrix)
+
+
+def on_shared_states(tables: Sequence[LoadedTable], paths: Sequence[str]) -> list[LoadedTable]:
+    """The tables with their states in one order: by name where they have names."""
+    named = [at for at, table in enumerate(tables) if table.experiment.states]
+    lead = min(named, key=lambda at: _is_numbered(tables[at].experiment), default=0)
+    leader, matched = tables[lead].experiment, []
+    for (experiment, notes), path in zip(tables, paths):
+        if _is_numbered(experiment) and set(experiment.states or ()) != set(leader.states or ()):
+            experiment = experiment.named(None, experiment.signals)
+        try:
+            experiment = aligned(leader, experiment)[1]
+        except InputError as error:
+            raise InputError(f"{paths[lead]} and {path}: {error}") from None
+        if leader.states and not experiment.states:
+            notes += (
+                f"{path}: its states have no names, so they were taken in {paths[lead]}'s order",
+            )
+        matched.append(LoadedTable(experiment.named(leader.states, experiment.signals), notes))
+    return matched
+
+
+def _is_numbered(experiment: Experiment) -> bool:
+    """A default pandas index names nothing, unless the other table uses the same names."""
+    return experiment.states == tuple(map(str, range(len(experiment))))
+
+
+def _read(
+    path: Path, options: TableOptions, build: Callable[[Grid, TableOptions], NamedMatrix]
+) -> tuple[NamedMatrix, tuple[str, ...]]:
+    grid = Grid([], [])
+    try:
+        grid = _grid(path, options)
+        trim(grid, options.long)
+        matrix = NamedMatrix(*tally(grid, options)) if options.long else build(grid, options)
+    except InputError as error:
+        if not options.long and looks_long(grid):
+            grid.notes.insert(0, f"for lines of (state, signal) observations use {spelt('long')}")
+        cause = str(error).removeprefix(f"{path}: ")
+        raise InputError("\n  note: ".join([f"{path}: {cause}", *grid.notes])) from None
+    return matrix, tuple(f"{path}: {note}" for note in grid.notes)
+
+
+def _grid(path: Path, options: TableOptions) -> Grid:
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".ods", ".pkl", ".pickle", ".pt", ".parquet", ".mat"):
+        raise InputError(f"{suffix} files are not read; save the table as .csv, .xlsx or .npy")
+    if suffix not in (".json", ".npy", ".npz", ".xlsx", ".xlsm"):
+        return text_grid(read_text(path), options.long)
+    from blackwell_exact.files.table_formats import array_grid, json_grid, xlsx_grid
+
+    if suffix == ".json":
+        return json_grid(read_text(path))
+    return xlsx_grid(path, options.sheet) if "xls" in suffix else array_grid(path, options)
+
+
+def _block(grid: Grid, options: TableOptions, probabilities: bool) -> _Block:
+    laws = probabilities and not options.transpose and not options.digits
+    if options.names is None:
+        drop_row_numbers(grid)
+    header = _first_given(options.header, grid.header, lambda: has_header(grid, laws))
+    names = _first_given(options.names, grid.names, lambda: has_names(grid, header, laws))
+    cells = [row[names:] for row in grid.rows[header:]]
+    if not cells or not cells[0]:
+        raise InputError("there are names but no numbers")
+    limits.at_most(limits.MATRIX_ENTRIES, len(cells) * len(cells[0]), "cells")
+    places = list(map(grid.place, range(header, len(grid.rows))))
+    columns = [f"column {grid.margin + names + at + 1}" for at in range(len(cells[0]))]
+    distinct = dict.fromkeys(chain.from_iterable(cells))
+    reader, values = NumberReader(distinct, options.decimal, probabilities), {}
+    for cell in distinct:
+        try:
+            values[cell] = reader.read(cell)
+        except InputError as error:
+            at = next(at for at, row in enumerate(cells) if cell in row)
+            raise InputError(f"{places[at]}, {columns[cells[at].index(cell)]}: {error}") from None
+    grid.notes += reader.notes()
+    block = _Block(
+        [list(map(values.__getitem__, row)) for row in cells],
+        tuple(row[0] for row in grid.rows[header:]) if names else None,
+        tuple(grid.rows[0][names:]) if header else None,
+        places,
+    )
+    _refuse_long_denominators(block, common_multiple(v.denominator for v in values.values()))
+    return _without_totals(block, columns, grid.notes, options.transpose)
+
+
+def _refuse_long_denominators(block: _Block, common: int) -> None:
+    """One cell such as 1e-9999 lengthens every entry of its row."""
+    limits.computed_matrix(len(block.rows) * len(block.rows[0]), common.bit_length())
+
+
+def _first_given(chosen: bool | None, known: bool | None, infer: Callable[[], bool]) -> bool:
+    return chosen if chosen is not None else known if known is not None else infer()
+
+
+def _without_totals(
+    block: _Block, columns: Sequence[str], notes: list[str], transpose: bool
+) -> _Block:
+    """Margins would pass for a state and a signal. Returns the block with states as rows."""
+    if _ends_with_total(block):
+        notes.append(f"skipped as totals: {block.places[-1]}")
+        block = _Block(
+            block.rows[:-1], block.side and block.side[:-1], block.top, block.places[:-1]
+        )
+    if not transpose and not (block.top and block.top[-1].casefold() in _TOTAL_WORDS):
+        return block
+    turned = block.transposed(columns)
+    if _ends_with_total(turned):
+        notes.append(f"skipped as totals: {columns[-1]}")
+        turned = _Block(
+            turned.rows[:-1], turned.side and turned.side[:-1], turned.top, columns[:-1]
+        )
+    return turned if transpose else turned.transposed(block.places)
+
+
+def _ends_with_total(block: _Block) -> bool:
+    named_so = block.side and len(block.side) > 2 and block.side[-1].casefold() in _TOTAL_WORDS
+    return bool(named_so) and all(sum(column) == 2 * column[-1] for column in zip(*block.rows))
+
+
+def _any_matrix(grid: Grid, options: TableOptions) -> NamedMatrix:
+    return NamedMatrix(*_block(grid, options, probabilities=False)[:3])
+
+
+def _laws(grid: Grid, options: TableOptions) -> NamedMatrix:
+    """Rows that sum to 1, or with `counts` to anything positive."""
+    block = _block(grid, options, probabilities=not options.counts)
+    weights = NamedMatrix(*block[:3])
+    for at, (row, one) in enumerate(zip(weights.numerators, weights.denominators)):
+        where = block.places[at] + (f" (state {block.side[at]!r})" if block.side else "")
+        if block.side and not block.side[at]:
+            raise InputError(f"{block.places[at]}: the state's name is empty")
+        if min(row) < 0:
+            entry = show_with_decimal(Fraction(min(row), one))
+            raise InputError(f"{where}: {entry} is negative; a probability or count is at least 0")
+        if options.counts and not any(row):
+            raise InputError(f"{where} has no counts; leave that state out")
+        if sum(row) != one and not (options.counts or options.digits):
+            total = show_with_decimal(Fraction(sum(row), one))
+            raise InputError(f"{where} sums to {total}, not 1; {_remedy(block, options)}")
+    if not options.digits:
+        return weights
+    grid.notes.append(f"rounded to {options.digits} decimals; results are about the rounded table")
+    return NamedMatrix(Experiment.from_floats(block.rows, options.digits), block.side, block.top)
+
+
+def _remedy(block: _Block, options: TableOptions) -> str:
+    sums = list(map(sum, block.rows))
+    if all(abs(total - 1) < Fraction(1, 20) for total in sums):
+        return (
+            f"write exact entries such as 1/3, round on request with {spelt('digits', 'N')}, "
+            f"or divide each row by its sum with {spelt('counts')}"
+        )
+    if all(abs(sum(column) - 1) < Fraction(1, 1000) for column in zip(*block.rows)):
+        turn = "leave out --transpose" if options.transpose else f"use {spelt('transpose')}"
+        return f"it sums to 1 the other way, and states must be rows, so {turn}"
+    if not block.top and len(sums) > 1 and all(total == 1 for total in sums[1:]):
+        return f"correct it, or if it holds names use {spelt('names' if options.transpose else 'header')}"
+    if all(total == 100 for total in sums):
+        return f"if these are percentages or counts, use {spelt('counts')}"
+    if all(entry.denominator == 1 for row in block.rows for entry in row):
+        return f"if these are counts, use {spelt('counts')}"
+    return f"correct the entries, or divide each row by its sum with {spelt('counts')}"
