@@ -5,6 +5,7 @@ Where two readings are possible the reader refuses, or says in a note which one 
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NoReturn
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.table_numbers import NumberReader, is_number, is_value
@@ -127,9 +128,11 @@ def has_header(grid: Grid, laws: bool) -> bool:
         return False
     if _is_wordy(rest or [corner]) and not is_number(corner):
         return True
-    if corner.casefold() in _CORNER_WORDS and (corner or len(set(rest)) == len(rest)):
-        if corner or counts_up(rest) or not is_number(body[0][0]) or _is_wordy(rest):
-            return True
+    if corner and corner.casefold() in _CORNER_WORDS:
+        return True
+    if not corner and all(map(_could_name, body)):  # else the corner is a missing number
+        obvious = counts_up(rest) or not is_number(body[0][0])
+        return obvious or _ambiguous_header(grid)
     mixed = not all(map(is_value, rest))
     named_alone = not is_value(corner) and all(is_number(row[0]) for row in body)
     numbered = counts_up(grid.rows[0]) or (not is_number(corner) and counts_up(rest))
@@ -140,6 +143,10 @@ def has_header(grid: Grid, laws: bool) -> bool:
     law = laws and _sums_to_one(grid.rows[0] if is_number(corner) else rest)
     if numbered and (named_alone or (laws and not law)):
         return _decided(grid, f"{grid.place(0)} was read as a header", "header", True)
+    return _ambiguous_header(grid)
+
+
+def _ambiguous_header(grid: Grid) -> NoReturn:
     raise InputError(
         f"{grid.place(0)} ({_quoted(grid.rows[0])}) could be a header or data; say which with "
         f"{spelt('header')} or {spelt('header', False)}"
@@ -158,16 +165,19 @@ def has_names(grid: Grid, header: bool, laws: bool) -> bool:
         return True
     if laws and all(_sums_to_one(row) for row in body[:20]):
         return False
-    distinct = len(set(column)) == len(column)
-    if laws and distinct and all(_sums_to_one(row[1:]) for row in body[:20]):
-        if not any(set(cell) & set("./,%") for cell in column if is_number(cell)):
-            return _decided(grid, "the first column was read as names", "names", True)
+    whole = len(set(column)) == len(column) and all(map(_could_name, body))
+    if laws and whole and all(_sums_to_one(row[1:]) for row in body[:20]):
+        return _decided(grid, "the first column was read as names", "names", True)
     if not laws and len(grid.rows[0]) > 2 and counts_up(column):
         raise InputError(
             f"the first column ({_quoted(column)}) could be names or data; say which with "
             f"{spelt('names')} or {spelt('names', False)}"
         )
     return False
+
+
+def _could_name(row: Sequence[str]) -> bool:
+    return not is_number(row[0]) or row[0].removeprefix("-").removesuffix(".0").isdigit()
 
 
 def _decided(grid: Grid, reading: str, option: str, value: bool) -> bool:

@@ -18,13 +18,13 @@ _COUNT_WORDS = {"count", "counts", "n", "freq", "frequency", "weight", "probabil
 
 
 def looks_long(grid: Grid) -> bool:
-    body = grid.rows[1:]
-    if len(body) < 3 or set(map(len, grid.rows)) not in ({2}, {3}, {4}):
-        return False
-    columns = list(zip(*body))
-    label = columns[grid.rows[0][0] == "" and len(columns) > 2]
-    categories = all(cell.isdigit() or not is_value(cell) for cell in (*label, *columns[1]))
-    return categories and len(set(label)) < len(label)
+    """Does a column repeat its words, or the first of two or three its whole numbers?"""
+    columns = list(zip(*grid.rows[1:200]))
+    repeating = [column for column in columns if len(set(column)) < len(column)]
+    if any(not any(map(is_value, column)) for column in repeating):
+        return True
+    whole = all(cell.isdigit() for column in columns[:2] for cell in column)
+    return whole and len(columns) in (2, 3) and columns[0] in repeating
 
 
 def tally(grid: Grid, options: TableOptions) -> tuple[list[list[Any]], list[str], list[str]]:

@@ -71,10 +71,8 @@ class NumberReader:
         return meaning
 
     def notes(self) -> list[str]:
-        return [
-            f"floats printed in full were read as the numbers they stand for: {cell} as {show(mean)}"
-            for cell, mean in self._floats[:1]
-        ]
+        note = "floats printed in full were read as the numbers they stand for, such as {} as {}"
+        return [note.format(cell, show(meaning)) for cell, meaning in self._floats[:1]]
 
     def _with_point(self, cell: str) -> str:
         if _EITHER_MARK.fullmatch(cell) and not self._mark and not self._at_most_one:

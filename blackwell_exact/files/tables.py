@@ -229,7 +229,8 @@ def _remedy(block: _Block, options: TableOptions) -> str:
         turn = "leave out --transpose" if options.transpose else f"use {spelt('transpose')}"
         return f"it sums to 1 the other way, and states must be rows, so {turn}"
     if not block.top and len(sums) > 1 and all(total == 1 for total in sums[1:]):
-        return f"correct it, or if it holds names use {spelt('names' if options.transpose else 'header')}"
+        option = spelt("names" if options.transpose else "header")
+        return f"correct it, or if it holds names use {option}"
     if all(total == 100 for total in sums):
         return f"if these are percentages or counts, use {spelt('counts')}"
     if all(entry.denominator == 1 for row in block.rows for entry in row):

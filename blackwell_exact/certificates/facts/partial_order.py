@@ -1,0 +1,116 @@
+"""The whole of Blackwell's order on a set of experiments, from far fewer witnesses than pairs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import groupby
+
+from blackwell_exact import limits
+from blackwell_exact.certificates.checker import Fact, require, require_pair
+from blackwell_exact.certificates.facts.order import Garbling
+from blackwell_exact.certificates.facts.risk import least_risk, require_problem
+from blackwell_exact.model.matrix import Matrix
+
+EXPERIMENTS = 1_000
+PRODUCTS = 2_000_000_000  # multiplications needed to check one order
+
+Below = tuple[tuple[int, ...], ...]  # for each experiment, the positions of those it dominates
+
+
+@dataclass(frozen=True)
+class Edge:
+    upper: int
+    lower: int
+    garbling: Matrix
+
+
+@dataclass(frozen=True)
+class Contest:
+    """A decision problem. No experiment dominates one that does better in it."""
+
+    loss: Matrix
+    prior: tuple[Fraction, ...]
+
+
+class Knowledge:
+    """Bit j of `below[i]` says that i dominates j, and of `beaten_by[i]` that it does not."""
+
+    def __init__(self, experiments: Sequence[Matrix]) -> None:
+        self.experiments = experiments
+        self.below = [1 << index for index in range(len(experiments))]
+        self.beaten_by = [0] * len(experiments)
+
+    def add_edge(self, upper: int, lower: int) -> None:
+        """Garblings compose, so all that dominates `upper` dominates all that is below `lower`."""
+        gained = self.below[lower]
+        self.below = [mask | gained if mask >> upper & 1 else mask for mask in self.below]
+
+    def add_contest(self, contest: Contest) -> None:
+        risks = [least_risk(each, contest.loss, contest.prior) for each in self.experiments]
+        better = 0
+        for _, group in groupby(
+            sorted(range(len(risks)), key=risks.__getitem__), risks.__getitem__
+        ):
+            tied = list(group)
+            for index in tied:
+                self.beaten_by[index] |= better
+            better |= sum(1 << index for index in tied)
+
+    def settles(self, upper: int, lower: int) -> bool:
+        return bool((self.below[upper] | self.beaten_by[upper]) >> lower & 1)
+
+    def order(self) -> Below:
+        everyone = range(len(self.below))
+        return tuple(tuple(j for j in everyone if mask >> j & 1) for mask in self.below)
+
+
+@dataclass(frozen=True)
+class WholeOrder(Fact[Below]):
+    kind = "partial-order"
+    names: tuple[str, ...]
+    experiments: tuple[Matrix, ...]
+    below: Below
+    edges: tuple[Edge, ...]
+    contests: tuple[Contest, ...]
+
+    def check(self) -> Below:
+        everyone = range(len(self.experiments))
+        self._refuse_too_large()
+        one_each = 0 < len(everyone) == len(self.names) == len(set(self.names))
+        require(one_each, "there must be experiments, each with a name of its own")
+        for experiment in self.experiments:
+            require_pair(experiment, experiment)
+            require(len(experiment) == len(self.experiments[0]), "the numbers of states differ")
+        known = Knowledge(self.experiments)
+        for edge in self.edges:
+            require(edge.upper in everyone and edge.lower in everyone, "an edge joins nothing")
+            P, Q = self.experiments[edge.upper], self.experiments[edge.lower]
+            Garbling(P, Q, edge.garbling).check()
+            known.add_edge(edge.upper, edge.lower)
+        for contest in self.contests:
+            require_problem(contest.loss, contest.prior, len(self.experiments[0]))
+            known.add_contest(contest)
+        complete = all(known.settles(i, j) for i in everyone for j in everyone)
+        require(complete, "some pair has neither a path of garblings nor a problem")
+        require(known.order() == self.below, "the witnesses prove another order")
+        return self.below
+
+    def statement(self) -> str:
+        lines = [
+            f"{name!r} = {experiment.inline()} dominates {self._listed(set(lower) - {index})}"
+            for index, (name, experiment, lower) in enumerate(
+                zip(self.names, self.experiments, self.below)
+            )
+        ]
+        return "\n".join([f"among these {len(lines)} experiments, and in no other case:", *lines])
+
+    def _listed(self, indices: Iterable[int]) -> str:
+        return ", ".join(repr(self.names[index]) for index in sorted(indices)) or "only itself"
+
+    def _refuse_too_large(self) -> None:
+        limits.at_most(EXPERIMENTS, len(self.experiments), "experiments in one order")
+        sizes = [len(each) * each.shape[1] for each in self.experiments]
+        actions = sum(contest.loss.shape[1] for contest in self.contests)
+        states = max(map(len, self.experiments), default=0)
+        entries = sum(len(edge.garbling) * edge.garbling.shape[1] for edge in self.edges)
+        limits.at_most(PRODUCTS, actions * sum(sizes) + states * entries, "products to check")

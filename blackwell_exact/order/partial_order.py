@@ -1,0 +1,152 @@
+"""Blackwell's order on a whole set of experiments, with few pairs put to a solver.
+
+Garblings compose, so only the edges of the Hasse diagram need one. And a decision problem found
+for one pair is tried on every experiment, which settles each pair that it ranks.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from blackwell_exact import limits
+from blackwell_exact.certificates.facts.order import RELATIONS, Garbling, RelationName, Separation
+from blackwell_exact.certificates.facts.partial_order import (
+    EXPERIMENTS,
+    Below,
+    Contest,
+    Edge,
+    Knowledge,
+    WholeOrder,
+)
+from blackwell_exact.certificates.result import Result
+from blackwell_exact.errors import InputError
+from blackwell_exact.model.display import printable
+from blackwell_exact.model.experiment import (
+    Experiment,
+    aligned,
+    as_experiment,
+    positions,
+    read_names,
+)
+from blackwell_exact.model.matrix import Rows, cells
+from blackwell_exact.order.dominance import Comparison, compare
+from blackwell_exact.solvers.routes import settle_dominance
+
+
+class PartialOrder(Result[Below]):
+    """`.classes` of equivalent experiments, and the `.edges` of their Hasse diagram, by name."""
+
+    fact: WholeOrder
+
+    def __init__(self, fact: WholeOrder, experiments: Sequence[Experiment]) -> None:
+        super().__init__(fact)
+        self.names, self.experiments = fact.names, dict(zip(fact.names, experiments))
+        self.solved = len(fact.edges) + len(fact.contests)  # ordered pairs put to a solver
+        self._below = list(map(frozenset, self.value))
+
+    def relation(self, first: str, second: str) -> RelationName:
+        i, j = positions([first, second], self.names, "experiment")
+        return RELATIONS[j in self._below[i], i in self._below[j]]
+
+    def explain(self, first: str, second: str) -> Comparison:
+        """One pair, with witnesses of its own."""
+        positions([first, second], self.names, "experiment")
+        return compare(self.experiments[first], self.experiments[second], names=(first, second))
+
+    @cached_property
+    def _classes(self) -> dict[int, list[int]]:
+        """The members of each class under its first one. No class comes before one above it."""
+        members: dict[frozenset[int], list[int]] = {}
+        for index in sorted(range(len(self.names)), key=lambda i: -len(self._below[i])):
+            members.setdefault(self._below[index], []).append(index)
+        return {group[0]: group for group in members.values()}
+
+    @cached_property
+    def classes(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(tuple(self.names[i] for i in group) for group in self._classes.values())
+
+    @cached_property
+    def edges(self) -> tuple[tuple[str, str], ...]:
+        """(upper, lower) with nothing strictly between. A class goes by its first name."""
+        edges = []
+        for upper in self._classes:
+            unreached = set(self._below[upper]) - {upper}
+            for lower in self._classes:
+                if lower in unreached:
+                    edges.append((self.names[upper], self.names[lower]))
+                    unreached -= self._below[lower]
+        return tuple(edges)
+
+    def summary(self) -> str:
+        label = {group[0]: printable(" = ".join(group)) for group in self.classes}
+        under: dict[str, list[str]] = {name: [] for name in label}
+        for upper, lower in self.edges:
+            under[upper].append(printable(lower))
+        covered, count = {lower for _, lower in self.edges}, len(self.names)
+        lines = [
+            f"Blackwell's order on {count} experiments, the more informative first "
+            "(> is directly above, = is equivalent):"
+        ]
+        for name, lower in under.items():
+            nothing = "is above no other" if name in covered else "is comparable with no other"
+            lines.append(f"  {label[name]} {'> ' + ', '.join(lower) if lower else nothing}")
+        lines.append(
+            f"Pairs that no chain of > joins are incomparable. {self.solved} of the "
+            f"{count * (count - 1)} ordered pairs needed a solver."
+        )
+        return "\n".join(lines)
+
+
+def partial_order(
+    experiments: Mapping[Any, Rows] | Iterable[Rows], *, solver: Any = None
+) -> PartialOrder:
+    """The relation of every pair. Give a mapping by name, or a list to be named E1, E2, ..."""
+    if not isinstance(experiments, Mapping):
+        experiments = {f"E{at}": each for at, each in enumerate(cells(experiments), 1)}
+    limits.at_most(EXPERIMENTS, len(experiments), "experiments in one order")
+    names = read_names(experiments, len(experiments), "experiment")
+    if not names:
+        raise InputError("an order needs at least one experiment")
+    members = _on_shared_states(names, list(experiments.values()))
+    known, edges, contests = Knowledge(members), [], []
+    for upper, lower in _neighbours_first(members):
+        if known.settles(upper, lower):
+            continue
+        fact = settle_dominance(members[upper], members[lower], solver)
+        if isinstance(fact, Garbling):
+            edges.append(Edge(upper, lower, fact.garbling))
+            known.add_edge(upper, lower)
+        elif isinstance(fact, Separation):
+            contests.append(Contest(fact.loss, fact.prior))
+            known.add_contest(contests[-1])
+    whole = WholeOrder(names, tuple(members), known.order(), tuple(edges), tuple(contests))
+    return PartialOrder(whole, members)
+
+
+def _on_shared_states(names: Sequence[str], given: Sequence[Rows]) -> list[Experiment]:
+    members = [_about(name, as_experiment, each) for name, each in zip(names, given)]
+    leader = next((member for member in members if member.states), members[0])
+    return [_about(name, aligned, leader, member)[1] for name, member in zip(names, members)]
+
+
+def _about(name: str, step: Any, *arguments: Any) -> Any:
+    try:
+        return step(*arguments)
+    except InputError as error:
+        raise InputError(f"experiment {name!r}: {error}") from None
+
+
+def _neighbours_first(members: Sequence[Experiment]) -> Iterator[tuple[int, int]]:
+    """All ordered pairs, so arranged that a pair comes after those that could imply it."""
+    ranked = sorted(range(len(members)), key=lambda index: -_sharpness(members[index]))
+    for gap in range(1, len(ranked)):
+        for upper, lower in zip(ranked, ranked[gap:]):
+            yield upper, lower
+            yield lower, upper
+
+
+def _sharpness(experiment: Experiment) -> float:
+    """The mean squared length of the posterior, up to a factor. Any garbling lowers it."""
+    rows = zip(experiment.numerators, experiment.denominators)
+    columns = zip(*[[entry / one for entry in row] for row, one in rows])
+    return sum(sum(p * p for p in column) / sum(column) for column in columns if any(column))

@@ -1,0 +1,21 @@
+"""Pictures of experiments and of results. Each function returns a `Picture`, with `.save(path)`."""
+
+from blackwell_exact.reports.pictures.comparison import plot_comparison
+from blackwell_exact.reports.pictures.experiments import (
+    plot_garbling,
+    plot_posteriors,
+    plot_risk,
+    plot_testing_curves,
+)
+from blackwell_exact.reports.pictures.hasse import plot_hasse
+from blackwell_exact.reports.pictures.truth import plot_truth
+
+__all__ = [
+    "plot_comparison",
+    "plot_garbling",
+    "plot_hasse",
+    "plot_posteriors",
+    "plot_risk",
+    "plot_testing_curves",
+    "plot_truth",
+]

@@ -1,0 +1,248 @@
+"""Pictures of experiments: testing curves, posteriors, risk against the prior, and a garbling.
+
+Lines are drawn in floats. Every number written on a picture is computed exactly.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from blackwell_exact.certificates.facts.risk import least_risk
+from blackwell_exact.errors import InputError
+from blackwell_exact.model.curves import curve_corners
+from blackwell_exact.model.display import decimal
+from blackwell_exact.model.experiment import Experiment, aligned, as_experiment, positions
+from blackwell_exact.model.matrix import Matrix, Rows
+from blackwell_exact.model.numbers import whole
+from blackwell_exact.model.operations import minimal
+from blackwell_exact.model.problem import DecisionProblem, numbered, read_prior
+from blackwell_exact.reports.figures import COLOURS, Picture, heat_map, plain
+from blackwell_exact.risk.bayes import problem_for
+
+Named = Sequence[tuple[str, Experiment]]
+
+_DASHES = ("-", "--", "-.", ":")
+_TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
+_PRIORS_DRAWN = 301
+
+
+def plot_testing_curves(*experiments: Rows, names: Sequence[str] | None = None) -> Picture:
+    """Power against size for two states. For a pair, the largest gap each way is marked."""
+    picture = Picture(5.2, 5)
+    draw_testing_curves(picture.subplots(), _named(experiments, names))
+    return picture
+
+
+def plot_posteriors(
+    *experiments: Rows, prior: Any = None, names: Sequence[str] | None = None
+) -> Picture:
+    """Each signal's posterior on the triangle of three states; its area is its probability."""
+    picture = Picture(5.6, 5)
+    draw_posteriors(picture.subplots(), _named(experiments, names), prior)
+    return picture
+
+
+def plot_risk(
+    *experiments: Rows,
+    problem: DecisionProblem | None = None,
+    loss: Rows = None,
+    prior: Any = None,
+    state: str | int | None = None,
+    names: Sequence[str] | None = None,
+) -> Picture:
+    """Bayes risk as one state's prior goes from 0 to 1, the others keeping their proportions."""
+    picture, named = Picture(), _named(experiments, names)
+    draw_risk(picture.subplots(), named, problem_for(named[0][1], problem, loss, prior), state)
+    return picture
+
+
+def plot_garbling(garbling: Any, names: Sequence[str] = ("P", "Q")) -> Picture:
+    """A heat map of a garbling, or of the one in an answer of `dominates` or `deficiency`."""
+    matrix = getattr(garbling, "garbling", garbling)
+    if matrix is None:
+        raise InputError("there is no garbling to draw: the first experiment does not dominate")
+    picture = Picture(5.6, 4.6)
+    draw_garbling(picture.subplots(), as_experiment(matrix), getattr(garbling, "names", names))
+    return picture
+
+
+def _named(experiments: Sequence[Rows], names: Sequence[str] | None) -> Named:
+    members = list(map(as_experiment, experiments))
+    if names is None:
+        names = "PQ"[: len(members)] if len(members) <= 2 else numbered("experiment", len(members))
+    if not members or len(names) != len(members):
+        raise InputError("give one or more experiments, and as many names")
+    leader = next((member for member in members if member.states), members[0])
+    rows = [aligned(leader, member)[1] for member in members]
+    return [(str(name), E.named(leader.states, E.signals)) for name, E in zip(names, rows)]
+
+
+def _states(named: Named, needed: int | None = None, what: str = "") -> list[str]:
+    first = named[0][1]
+    if needed and len(first) != needed:
+        raise InputError(f"{what} need {needed} states, not {len(first)}; restrict the experiments")
+    return [plain(name, 24) for name in first.states or numbered("state", len(first))]
+
+
+def _legend(axes: Axes, handles: Sequence[Any], named: Named, place: str) -> None:
+    axes.legend(handles, [plain(name) for name, _ in named], loc=place, frameon=False)
+
+
+def short(value: Fraction) -> str:
+    """A number that fits in a label."""
+    fits = abs(value.numerator) < 1000 and value.denominator < 1000
+    return str(value) if fits else decimal(value, 3)
+
+
+class Gap(NamedTuple):
+    height: Fraction
+    size: Fraction
+    power: Fraction  # of the lower curve
+
+
+def largest_gap(lower: Experiment, upper: Experiment) -> Gap:
+    """Where the second testing curve most exceeds the first, which is at one of its corners."""
+    sizes, powers = curve_corners(lower)
+    (d, e), (own_d, own_e) = lower.denominators, upper.denominators
+    gaps = []
+    for size, power in zip(*curve_corners(upper)):
+        at = bisect_right(sizes, size * d // own_d) - 1
+        run, rise = (
+            (1, 0) if sizes[at] == d else (sizes[at + 1] - sizes[at], powers[at + 1] - powers[at])
+        )
+        reached = powers[at] * run * own_d + rise * (size * d - sizes[at] * own_d)
+        scale = e * run * own_d
+        gaps.append((Fraction(power * scale - reached * own_e, scale * own_e), size, power))
+    height, size, power = max(gaps)
+    return Gap(height, Fraction(size, own_d), Fraction(power, own_e) - height)
+
+
+def draw_testing_curves(axes: Axes, named: Named) -> None:
+    null, alternative = _states(named, 2, "testing curves")
+    axes.plot([0, 1], [0, 1], color="0.8", linewidth=1)
+    lines = []
+    for (_, experiment), colour, dash in zip(named, cycle(COLOURS), cycle(_DASHES)):
+        corners = Matrix.from_integers(curve_corners(experiment), experiment.denominators)
+        marker = "o" if corners.shape[1] <= 30 else ""
+        lines += axes.plot(*corners.to_numpy(), dash, color=colour, marker=marker, markersize=4)
+    if len(named) == 2:
+        for winner, (name, experiment) in enumerate(named):
+            _mark_gap(axes, largest_gap(named[1 - winner][1], experiment), name, winner)
+    axes.set(title="Testing curves", aspect="equal")
+    axes.set_xlabel(f"size: the chance of saying {alternative} under {null}")
+    axes.set_ylabel(f"power: the chance of saying {alternative} under {alternative}")
+    _legend(axes, lines, named, "lower right")
+
+
+def _mark_gap(axes: Axes, gap: Gap, name: str, winner: int) -> None:
+    if gap.height > 0:
+        size, low, high = map(float, (gap.size, gap.power, gap.power + gap.height))
+        axes.plot([size, size], [low, high], color="black", linewidth=2.5, marker="_", zorder=3)
+        axes.annotate(
+            f"{plain(name, 24)} leads by {short(gap.height)}\nat size {short(gap.size)}",
+            (size, (low + high) / 2),
+            (0.98, 0.42 - 0.14 * winner),
+            ha="right",
+            color=COLOURS[winner],
+            arrowprops={"arrowstyle": "-", "color": "0.5", "linewidth": 0.7, "relpos": (0, 0.7)},
+        )
+
+
+def draw_posteriors(axes: Axes, named: Named, prior: Any) -> None:
+    states, first = _states(named, 3, "posteriors on the triangle"), named[0][1]
+    weights = read_prior(prior, 3, first.states)
+    axes.fill(*_TRIANGLE.T, facecolor="none", edgecolor="0.4")
+    for (x, y), state, shift in zip(_TRIANGLE, states, (-0.07, -0.07, 0.06)):
+        axes.text(x, y + shift, state, ha="center", va="center")
+    keys = []
+    for (_, experiment), colour, marker in zip(named, cycle(COLOURS), cycle("oD^s")):
+        joint = minimal(experiment).to_numpy().T * np.array(weights, dtype=float)
+        joint = joint[joint.any(axis=1)]
+        masses = joint.sum(axis=1)
+        points = (joint / masses[:, None]) @ _TRIANGLE
+        axes.fill(*_hull(points).T, facecolor=(colour, 0.08), edgecolor=(colour, 0.6))
+        area = (450 if marker in "Ds" else 700) * masses + 3
+        axes.scatter(*points.T, area, colour, marker=marker, alpha=0.6, linewidths=0, clip_on=False)
+        keys += axes.plot([], [], marker, color=colour)
+    centre = np.array(weights, dtype=float) @ _TRIANGLE
+    keys += axes.plot(*centre, "+", color="black", markersize=9)
+    axes.set(title="Posteriors (area: the signal's probability)", aspect="equal")
+    axes.set(xlim=(-0.12, 1.12), ylim=(-0.12, 0.98))
+    axes.set_axis_off()
+    _legend(axes, keys, [*named, ("the prior", first)], "upper left")
+
+
+def _hull(points: np.ndarray) -> np.ndarray:
+    from scipy.spatial import ConvexHull
+
+    # QJ jiggles the input, so that points on one line still have a hull.
+    return points if len(points) < 4 else points[ConvexHull(points, qhull_options="QJ").vertices]
+
+
+def draw_risk(
+    axes: Axes, named: Named, problem: DecisionProblem, state: str | int | None = None
+) -> None:
+    states, first = _states(named), named[0][1]
+    if len(states) < 2:
+        raise InputError("with one state there is only one prior, so nothing to draw")
+    varied = _varied_state(first, problem, state)
+    rest = [weight * (index != varied) for index, weight in enumerate(problem.prior)]
+    rest = rest if any(rest) else [Fraction(index != varied) for index in range(len(rest))]
+    others = np.array([weight / sum(rest) for weight in rest], dtype=float)
+    marked = float(problem.prior[varied])
+    shares = np.sort(np.append(np.linspace(0, 1, _PRIORS_DRAWN), marked))
+    loss, unit = _drawable(problem.loss)
+    lines, labels = [], []
+    for (name, experiment), colour, dash in zip(named, cycle(COLOURS), cycle(_DASHES)):
+        P = experiment.to_numpy()
+        absent, certain = loss.T @ (P * others[:, None]), np.outer(loss[varied], P[varied])
+        risks = [((1 - share) * absent + share * certain).min(axis=0).sum() for share in shares]
+        lines += axes.plot(shares, risks, dash, color=colour)
+        axes.plot(marked, np.interp(marked, shares, risks), "o", color=colour)
+        risk = least_risk(experiment, problem.loss, problem.prior)
+        labels.append(f"{plain(name, 28)}: {short(risk)}")
+    axes.axvline(marked, color="0.7", linewidth=1, zorder=0)
+    axes.set(title="Risk against the prior", xlabel=f"prior of {states[varied]}", xlim=(0, 1))
+    axes.set_ylabel(f"Bayes risk{unit}")
+    axes.margins(y=0.1)
+    axes.legend(lines, labels, title=f"risk at {short(problem.prior[varied])}", loc="best")
+
+
+def _varied_state(first: Experiment, problem: DecisionProblem, state: str | int | None) -> int:
+    if state is None:
+        return 1 if len(first) == 2 else problem.prior.index(max(problem.prior))
+    if isinstance(state, str):
+        return positions([state], first.states or numbered("state", len(first)))[0]
+    if whole(state, "a state's position") >= len(first):
+        raise InputError(f"choose a state at positions 0 to {len(first) - 1}")
+    return int(state)
+
+
+def _drawable(loss: Matrix) -> tuple[np.ndarray, str]:
+    """The loss in floats, and its unit if it is too large or too small for them."""
+    rows = zip(loss.numerators, loss.denominators)
+    largest = max(Fraction(max(map(abs, row)), one) for row, one in rows)
+    if largest == 0 or 1e-100 < largest < 1e100:
+        return loss.to_numpy(), ""
+    scaled = Matrix([[entry / largest for entry in row] for row in loss])
+    return scaled.to_numpy(), f", in units of {decimal(largest, 3)}"
+
+
+def draw_garbling(axes: Axes, garbling: Experiment, names: Sequence[str]) -> None:
+    first, second = (plain(str(name), 24) for name in names)
+    values = garbling.to_numpy()
+    heat_map(
+        axes,
+        values,
+        garbling.states,
+        garbling.signals,
+        label="probability",
+        limits=(0, 1 if values.shape[1] <= 12 else values.max()),
+        cell_text=lambda row, column: short(garbling[row, column]),
+    )
+    axes.set(title="The garbling", ylabel=f"signal of {first}", xlabel=f"signal of {second}")
