@@ -1,0 +1,89 @@
+"""YAML as nested text with positions. No scalar is converted, and no tag builds an object.
+
+It is built from the parser's events, since only then can depth and aliases be limited as they come.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from blackwell_exact import limits
+from blackwell_exact.errors import InputError
+
+ALIASED = 2_000_000  # items that aliases stand for, in one file; 20 characters count as one
+
+# A value (text, a list of nodes, or a Mapping), its line and its column, both from 1.
+Node = tuple[Any, int, int]
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class Mapping(list[Node]):
+    """Keys and values in turn, with any repeats, which the reader reports claim by claim."""
+
+
+def documents(text: str, first_line: int = 1) -> Iterator[Node]:
+    try:
+        yield from _documents(_Loader(text), first_line)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        place = f"line {mark.line + first_line}, column {mark.column + 1}" if mark else "somewhere"
+        raise InputError(
+            f"{place}: not valid YAML: {error.problem}; indent with spaces, and put quotes round "
+            "text that holds ': ' or starts with a bracket or a quote"
+        ) from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise InputError(f"not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _documents(parser: Any, first_line: int) -> Iterator[Node]:
+    scalar, alias = yaml.ScalarEvent, yaml.AliasEvent
+    starts = {yaml.SequenceStartEvent: list, yaml.MappingStartEvent: Mapping}
+    ends = (yaml.SequenceEndEvent, yaml.MappingEndEvent)
+    anchors: dict[str, Node] = {}
+    unfinished: list[tuple[list[Node], Any]] = []
+    current: list[Node] = []
+    aliased = 0
+    node: Node
+    for event in iter(parser.get_event, None):
+        sort = type(event)
+        if sort in starts:
+            unfinished.append((current, event))
+            limits.at_most(limits.NESTING, len(unfinished), "levels of nesting")
+            current = starts[sort]()
+            continue
+        if sort is scalar:
+            mark = event.start_mark
+            on_one_line = event.end_mark.line == mark.line
+            column = mark.column + (2 if event.style else 1) if on_one_line else 0
+            node = (event.value, mark.line + first_line + (event.style in ("|", ">")), column)
+        elif sort in ends:
+            value, (current, event) = current, unfinished.pop()
+            node = (value, event.start_mark.line + first_line, event.start_mark.column + 1)
+        elif sort is alias:
+            if event.anchor not in anchors:
+                line = event.start_mark.line + first_line
+                raise InputError(f"line {line}: the alias *{event.anchor} has no anchor before it")
+            aliased = _add_size(aliased, anchors[event.anchor], len(unfinished))
+            current.append(anchors[event.anchor])
+            continue
+        else:
+            if sort is yaml.DocumentEndEvent:
+                yield current.pop()
+            continue
+        if event.tag:
+            raise InputError(f"line {node[1]}: YAML tags such as {event.tag!r} are not read")
+        if event.anchor:
+            anchors[event.anchor] = node
+        current.append(node)
+
+
+def _add_size(total: int, node: Node, depth: int) -> int:
+    level = [node]
+    while level:
+        depth += 1
+        limits.at_most(limits.NESTING, depth, "levels of nesting")
+        total += sum(len(value) // 20 if type(value) is str else len(value) for value, *_ in level)
+        limits.at_most(ALIASED, total, "items that YAML aliases stand for")
+        level = [inner for value, *_ in level if type(value) is not str for inner in value]
+    return total

@@ -1,0 +1,90 @@
+"""The explanation of one instance: each expression, both sides' values, and the witnesses."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from blackwell_exact.certificates.facts.formula import show_value
+from blackwell_exact.certificates.result import Result
+from blackwell_exact.claims.operators import COMPARISONS
+from blackwell_exact.claims.outcome import Evidence
+from blackwell_exact.claims.syntax import clipped
+from blackwell_exact.claims.traced import Traced, value_of
+from blackwell_exact.model.display import Table
+
+_MOST_PARTS = 8  # of one operation
+_MOST_LINES = 200
+
+Evaluated = Sequence[tuple[str, Any]]
+
+
+def explain(assumptions: Evaluated, checks: Evaluated) -> Evidence:
+    writer = _Writer()
+    failed = [pair for pair in checks if value_of(pair[1]) is not True]
+    for source, value in failed or checks:
+        writer.say(0, clipped(" ".join(source.split()), 300))
+        writer.explain(value, 0)
+    for source, value in assumptions:
+        state = {True: "holds", False: "fails", None: "is not settled"}[value_of(value)]
+        writer.say(0, f"The assumption {clipped(' '.join(source.split()), 300)} {state}.")
+        writer.explain(value, 1)
+    return Evidence(writer.lines, writer.tables)
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.tables: dict[str, Table] = {}
+        self.seen: set[int] = set()
+
+    def say(self, depth: int, text: str) -> None:
+        self.lines += ["  " * depth + line for line in text.split("\n")]
+
+    def explain(self, value: Any, depth: int) -> None:
+        if type(value) is not Traced or id(value) in self.seen or len(self.lines) > _MOST_LINES:
+            return
+        self.seen.add(id(value))
+        operator = getattr(value.fact, "operator", "")
+        if isinstance(value.result, Result):
+            self._result(value.result, value.source, depth)
+        elif isinstance(value.result, str):
+            self.say(depth, f"{value.source or 'It'} is not settled: {value.result}")
+        elif isinstance(value.result, dict):
+            shown = [f"{name} = {show_value(value_of(x))}" for name, x in value.result.items()]
+            self.say(depth, f"at {clipped(', '.join(shown), 200)}")
+            self.explain(value.parts[0], depth + 1)
+        elif operator in COMPARISONS:
+            self._comparison(value, depth)
+        else:
+            self._parts(value, operator, depth)
+
+    def _result(self, result: Result[Any], source: str, depth: int) -> None:
+        self.say(depth, result.summary())
+        for caption, table in result.tables().items():
+            taken = caption in self.tables and source
+            self.tables.setdefault(f"{caption}, for {source}" if taken else caption, table)
+
+    def _comparison(self, value: Traced, depth: int) -> None:
+        by_word = not any(sign in value.source for sign in "<=>")  # such as equivalent(P, Q)
+        written = [text.strip() for text in re.split("[<=>!]+", value.source)]
+        for side, part in zip(("left", "right"), value.parts):
+            shown, is_traced = show_value(value_of(part)), type(part) is Traced
+            if by_word and isinstance(value_of(part), str):
+                self.explain(part, depth)
+            elif id(part) not in self.seen if is_traced and value.value else shown not in written:
+                name = getattr(part, "source", "") if by_word else ""
+                if is_traced or not (value.value and by_word):
+                    self.say(depth, f"{name or f'the {side} side'} is {shown}")
+                    self.explain(part, depth + 1)
+
+    def _parts(self, value: Traced, operator: str, depth: int) -> None:
+        parts = [part for part in value.parts if type(part) is Traced]
+        if operator in ("and", "or"):  # those that settle it, or else keep it unsettled
+            parts = [part for part in parts if part.value is value.value]
+        for part in parts[:_MOST_PARTS]:
+            named = part.source and (len(value.parts) > 1 or operator != "not")
+            if named and id(part) not in self.seen:
+                self.say(depth, f"{part.source} is {show_value(part.value)}")
+            self.explain(part, depth + bool(named))
+        if len(parts) > _MOST_PARTS:
+            self.say(depth, f"... and {len(parts) - _MOST_PARTS} more")

@@ -1,0 +1,183 @@
+"""Claims from the text of a file. A claim that cannot be read carries its error; the rest are kept.
+
+Expressions stay as text here. They are parsed where the claim is judged.
+"""
+
+from collections.abc import Container, Iterator
+from keyword import iskeyword
+from typing import Any, NamedTuple
+
+from blackwell_exact import limits
+from blackwell_exact.claims.document import Mapping, Node, documents
+from blackwell_exact.claims.scope import Definitions
+from blackwell_exact.claims.syntax import Written, clipped, locate
+from blackwell_exact.claims.words import Access
+from blackwell_exact.errors import InputError, suggestion
+
+CHARACTERS = 50_000_000  # of a claim file
+ID_LENGTH = 200
+
+FILE_KEYS = ("let", "claims", "$schema")
+CLAIM_KEYS = ("id", "says", "let", "for_all", "exists", "assume", "check", "expect", "cited")
+EXPECTATIONS = ("proved", "refuted", "open")
+
+
+class Claim(NamedTuple):
+    id: str
+    file: str
+    line: int
+    says: str = ""
+    expect: str = "proved"
+    cited: str = ""
+    error: str = ""
+    section: int = 0
+    let: Definitions = {}  # noqa: RUF012  (never changed)
+    quantifier: str = ""
+    binders: tuple[Written, ...] = ()
+    assume: tuple[Written, ...] = ()
+    check: tuple[Written, ...] = ()
+
+
+class ClaimFile(NamedTuple):
+    """A section is a fence of a note, or a YAML document. It sees the `let` of those before it."""
+
+    access: Access
+    sections: list[Definitions]
+    claims: list[Claim]
+
+
+def read_claims(text: str, file: str, access: Access, markdown: bool = False) -> ClaimFile:
+    found = ClaimFile(access, [], [])
+    limits.at_most(CHARACTERS, len(text), "characters in a claim file")
+    for part, first_line in _fences(text) if markdown else [(text, 1)]:
+        try:
+            for document in documents(part, first_line):
+                if document[0] != "":
+                    _read_section(document, file, found)
+        except InputError as error:
+            found.claims.append(unreadable(file, error, first_line))
+    first_lines: dict[str, int] = {}
+    for index, claim in enumerate(found.claims):
+        if claim.id in first_lines and not claim.error:
+            message = f"the id {claim.id!r} is already used at line {first_lines[claim.id]}"
+            found.claims[index] = claim._replace(error=f"line {claim.line}: {message}")
+        first_lines.setdefault(claim.id, claim.line)
+    return found
+
+
+def unreadable(file: str, error: InputError, line: int = 1) -> Claim:
+    """Stands for a file, or a fence, that could not be read at all."""
+    return Claim("(file)", file, line, error=str(error), section=-1)
+
+
+def _fences(text: str) -> Iterator[tuple[str, int]]:
+    from markdown_it import MarkdownIt
+
+    for token in MarkdownIt().disable("inline").parse(text):
+        if token.type == "fence" and token.info.lower().split()[:1] == ["claims"] and token.map:
+            yield token.content, token.map[0] + 2
+
+
+def _read_section(document: Node, file: str, found: ClaimFile) -> None:
+    fields = _fields(document, "a claim file", FILE_KEYS)
+    found.sections.append(_definitions(fields["let"]) if "let" in fields else {})
+    claims = fields.get("claims", ("", 0, 0))
+    if type(claims[0]) is not list and claims[0] != "":
+        raise _error(claims, "claims must be a list, each item starting with '- id:'")
+    section = len(found.sections) - 1
+    for node in claims[0]:
+        try:
+            found.claims.append(_read_claim(node, file, section))
+        except InputError as error:
+            found.claims.append(Claim(_id_if_any(node), file, node[1], error=str(error)))
+
+
+def _read_claim(node: Node, file: str, section: int) -> Claim:
+    fields = _fields(node, "a claim", CLAIM_KEYS)
+    id, says, cited = _text(fields, "id"), _text(fields, "says"), _text(fields, "cited")
+    if not id or len(id) > ID_LENGTH:
+        raise _error(node, f"a claim needs an id, of at most {ID_LENGTH} characters")
+    if "cited" in fields:
+        if not cited or fields.keys() - {"id", "says", "cited"}:
+            raise _error(node, "a cited claim is never checked: give it only id, says and a source")
+        return Claim(id, file, node[1], says, "cited", cited)
+    if "check" not in fields:
+        raise _error(node, "a claim needs a check, or else cited with its source")
+    expect = _text(fields, "expect") if "expect" in fields else "proved"
+    if expect not in EXPECTATIONS:
+        hint = suggestion(clipped(expect), EXPECTATIONS)
+        raise _error(fields["expect"], f"expect must be proved, refuted or open{hint}")
+    if "for_all" in fields and "exists" in fields:
+        raise _error(node, "use for_all or exists, not both; any(...) and all(...) can be nested")
+    quantifier = "for_all" if "for_all" in fields else "exists" if "exists" in fields else ""
+    let = _definitions(fields["let"]) if "let" in fields else {}
+    lists = [_expressions(fields, key) for key in (quantifier, "assume", "check")]
+    return Claim(id, file, node[1], says, expect, "", "", section, let, quantifier, *lists)
+
+
+def _fields(node: Node, what: str, known: Container[str] | None = None) -> dict[str, Node]:
+    if type(node[0]) is not Mapping:
+        example = {"a claim file": "claims:", "a claim": "id: and check:"}.get(what, "name: value")
+        raise _error(node, f"{what} must be a mapping, with lines such as {example}")
+    fields = {}
+    for key, value in zip(node[0][::2], node[0][1::2]):
+        name = key[0]
+        if type(name) is not str:
+            raise _error(key, f"a key in {what} must be text")
+        if name in fields:
+            raise _error(key, f"the key {clipped(name)!r} appears twice in {what}")
+        if known is not None and name not in known:
+            options: Any = known
+            hint = suggestion(clipped(name), options) or f"; the keys are {', '.join(options)}"
+            raise _error(key, f"unknown key {clipped(name)!r} in {what}{hint}")
+        fields[name] = value
+    return fields
+
+
+def _text(fields: dict[str, Node], key: str) -> str:
+    if key not in fields:
+        return ""
+    text = fields[key][0]
+    if not isinstance(text, str):
+        raise _error(fields[key], f"{key} must be text; put it in quotes")
+    return text.strip()
+
+
+def _definitions(node: Node) -> Definitions:
+    definitions = {}
+    for name, value in _fields(node, "let").items() if node[0] != "" else ():
+        if not name.isidentifier() or iskeyword(name):
+            raise _error(value, f"{clipped(name)!r} cannot be a name; use letters, digits and _")
+        definitions[name] = Written(_bare(value), value[1], value[2])
+    return definitions
+
+
+def _bare(node: Node) -> Any:
+    value = node[0]
+    if type(value) is list:
+        return [each[0] if type(each[0]) is str else _bare(each) for each in value]
+    if type(value) is Mapping:
+        return {key: _bare(each) for key, each in _fields(node, "a mapping").items()}
+    return value
+
+
+def _expressions(fields: dict[str, Node], key: str) -> tuple[Written, ...]:
+    if key not in fields:
+        return ()
+    node = fields[key]
+    nodes = node[0] if type(node[0]) is list else [node]
+    for each in nodes or [node]:
+        if type(each[0]) is not str or not each[0].strip():
+            remedy = "put quotes round one that holds ': ' or starts with a bracket"
+            raise _error(each, f"{key} must be an expression or a list of them; {remedy}")
+    return tuple(map(Written._make, nodes))
+
+
+def _id_if_any(node: Node) -> str:
+    pairs = zip(node[0][::2], node[0][1::2]) if type(node[0]) is Mapping else ()
+    ids = [value[0] for key, value in pairs if key[0] == "id" and type(value[0]) is str]
+    return clipped(ids[0].strip(), ID_LENGTH) if ids and ids[0].strip() else f"(line {node[1]})"
+
+
+def _error(node: Node, message: str) -> InputError:
+    return locate(InputError(message), Written._make(node))

@@ -1,0 +1,214 @@
+"""A claim as something to evaluate: once, or at each point that a quantifier's search picks."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from fractions import Fraction
+from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from blackwell_exact.claims.binders import Binders
+from blackwell_exact.claims.explanation import explain
+from blackwell_exact.claims.expressions import compiled, evaluate
+from blackwell_exact.claims.operators import connect, plain, truth_of
+from blackwell_exact.claims.outcome import Finding
+from blackwell_exact.claims.reader import Claim
+from blackwell_exact.claims.scope import Definitions, Scope
+from blackwell_exact.claims.syntax import Written, locate
+from blackwell_exact.claims.traced import operate, value_of
+from blackwell_exact.claims.words import RUN
+from blackwell_exact.errors import InputError
+
+INSTANCE = "this instance"
+
+Bindings = dict[str, Any]
+
+
+class Range(NamedTuple):
+    low: Fraction | None = None
+    low_closed: bool = False
+    high: Fraction | None = None
+    high_closed: bool = False
+
+
+def decide(claim: Claim, scope: Scope) -> Finding:
+    if not claim.quantifier:
+        return _instance(claim, claim.assume, Scope(scope, {}, claim.let))
+    return Sentence(claim, scope).decide()
+
+
+def _instance(claim: Claim, assumptions: Sequence[Written], scope: Scope) -> Finding:
+    """Is 'assume implies check' true here? Under `exists`, is 'assume and check'?"""
+    if assumptions or len(claim.check) > 1:
+        for written in (*assumptions, *claim.check):
+            _require_names(written, scope)
+    premises = _until_false(assumptions, scope)
+    assumed = connect("and", [value for _, value in premises]) if premises else True
+    met = value_of(assumed) is not False
+    checks = _until_false(claim.check, scope) if met else []
+    parts = [connect("and", [value for _, value in checks])] if met else []
+    if claim.quantifier:
+        whole = operate("and" if claim.quantifier == "exists" else "implies", assumed, *parts)
+    elif premises:  # either way, a verdict then certifies the assumption too
+        refutes = met and parts[0].value is False
+        whole = operate("implies" if refutes else "and", assumed, *parts)
+    else:
+        whole = parts[0]
+    certified = whole.value is not None and "trust" not in RUN.get().notes.values()
+    fact = whole.fact if certified else None
+    return Finding(whole.value, INSTANCE, fact, partial(explain, premises, checks), met)
+
+
+def _require_names(written: Written, scope: Scope) -> None:
+    try:
+        compiled(written.source).require_names(scope)
+    except InputError as error:
+        raise locate(error, written) from None
+
+
+def _until_false(expressions: Iterable[Written], scope: Scope) -> list[tuple[str, Any]]:
+    found = []
+    for written in expressions:
+        value = evaluate(written, scope)
+        found.append((written.source, value))
+        try:
+            if truth_of(value) is False:
+                break
+        except InputError as error:
+            raise locate(error, written) from None
+    return found
+
+
+class Sentence:
+    """A quantified claim. Members of spaces are bound first, and then the real parameters."""
+
+    def __init__(self, claim: Claim, scope: Scope) -> None:
+        self.claim, self.quantifier = claim, claim.quantifier
+        self._outer, self._binders = scope, Binders(claim, scope)
+        self._given: Bindings = {}
+        self.names = tuple(self._binders.members or self._binders.parameters)
+
+    def decide(self) -> Finding:
+        method = "spaces" if self.names[0] in self._binders.members else "regions"
+        finding: Finding = import_module(f"{__package__}.{method}").decide(self)
+        return finding
+
+    def evaluate(self, bindings: Bindings) -> Finding:
+        parameters = self._binders.parameters
+        if parameters and self.names[0] in self._binders.members:
+            inner = copy(self)
+            inner.names, inner._given = tuple(parameters), dict(bindings)
+            return inner.decide()
+        assumptions = (*self._binders.conditions, *self.claim.assume)
+        return _instance(self.claim, assumptions, self._scope(bindings))
+
+    def _scope(self, bindings: Bindings) -> Scope:
+        RUN.get().work = 0  # the budget is for one evaluation; a search has limits of its own
+        values = self._given | bindings
+        # Until it is bound, a variable must not be mistaken for a name that the file defines.
+        unbound = [
+            x for x in (*self._binders.members, *self._binders.parameters) if x not in values
+        ]
+        hidden = {name: Written(name, self.claim.line, 0) for name in unbound}
+        return Scope(self._outer, values, self.claim.let | hidden if hidden else self.claim.let)
+
+    def space(self, name: str, earlier: Bindings) -> Any:
+        return plain(evaluate(self._binders.members[name], self._scope(earlier)))
+
+    def space_source(self, name: str) -> str:
+        return str(self._binders.members[name].source)
+
+    @property
+    def independent(self) -> bool:
+        return not any(map(self._varies, self._binders.members.values()))
+
+    def constraints(self, bindings: Bindings) -> list[tuple[Any, str, Any]]:
+        scope = self._scope(bindings)
+        return [
+            (value_of(evaluate(left, scope)), operator, value_of(evaluate(right, scope)))
+            for left, operator, right in self._binders.inequalities
+        ]
+
+    def range_of(self, name: str) -> Range:
+        """The tightest rational constant bounds. `evaluate` applies every inequality anyway."""
+        lows, highs = [], []
+        for left, operator, right in self._binders.inequalities:
+            if operator == "!=" or name not in (left.source, right.source):
+                continue
+            other = right if left.source == name else left
+            if not self._varies(other):
+                bound = value_of(evaluate(other, self._scope({})))
+                if type(bound) in (int, Fraction):
+                    if (other is right) == ("<" in operator):
+                        highs.append((Fraction(bound), "=" in operator))
+                    else:
+                        lows.append((Fraction(bound), "=" not in operator))
+        low, low_open = max(lows, default=(None, True))
+        return Range(low, not low_open, *min(highs, default=(None, False)))
+
+    def _varies(self, written: Written) -> bool:
+        return not self._names_used([written]).keys().isdisjoint(self.names)
+
+    def _names_used(self, expressions: Iterable[Written]) -> dict[str, Written | None]:
+        """Every name that the expressions rest on, with its definition if it has one."""
+        scope = Scope(self._outer, {}, self.claim.let)
+        bound = {*self._binders.members, *self._binders.parameters}
+        used: dict[str, Written | None] = {}
+        waiting = list(expressions)
+        for written in waiting:
+            try:
+                names = [x for text in _texts(written.source) for x in compiled(text).names]
+            except InputError as error:
+                raise locate(error, written) from None
+            for name in names:
+                if name not in used:
+                    home = None if name in bound else scope.home_of(name)
+                    used[name] = definition = home.definitions[name] if home else None
+                    waiting += [definition] if definition else []
+        return used
+
+    def _definitions(self) -> Definitions:
+        claim = self.claim
+        used = self._names_used([*self._binders.conditions, *claim.assume, *claim.check])
+        found = [(name, written) for name, written in used.items() if written]
+        return dict(sorted(found, key=lambda pair: pair[1].line))
+
+    def sources(self) -> list[str]:
+        everything = [*self.claim.assume, *self.claim.check, *self._definitions().values()]
+        return [text for written in everything for text in _texts(written.source)]
+
+    def pasteable(self, values: dict[str, str]) -> str:
+        """A claim file for the instance at which the variables are these expressions."""
+        import yaml
+
+        claim, binders = self.claim, self._binders
+        lets = values | {name: written.source for name, written in self._definitions().items()}
+        left = [name for name in binders.parameters if name not in values]
+        conditions = [written.source for written in binders.conditions]
+        entry = {
+            "id": f"{claim.id}-{'example' if self.quantifier == 'exists' else 'counterexample'}",
+            "says": claim.says,
+            "let": {name: _one_line(source) for name, source in lets.items()},
+            self.quantifier: [*[f"{name} in reals" for name in left], *conditions] * bool(left),
+            "assume": [written.source for written in claim.assume],
+            "check": [written.source for written in claim.check],
+            "expect": "refuted" * (self.quantifier == "for_all"),
+        }
+        entry = {
+            key: x[0] if type(x) is list and len(x) == 1 else x for key, x in entry.items() if x
+        }
+        return yaml.safe_dump({"claims": [entry]}, sort_keys=False, allow_unicode=True, width=10**6)
+
+
+def _texts(source: Any) -> Iterator[str]:
+    if isinstance(source, str):
+        yield source
+    else:
+        for each in source.values() if isinstance(source, dict) else source:
+            yield from _texts(each)
+
+
+def _one_line(source: Any) -> str:
+    if isinstance(source, dict):
+        return f"{{{', '.join(f'{key!r}: {_one_line(each)}' for key, each in source.items())}}}"
+    return source if isinstance(source, str) else f"[{', '.join(map(_one_line, source))}]"

@@ -1,0 +1,59 @@
+"""Finding and reading the claim files under the paths that a user names."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from blackwell_exact.claims.reader import ClaimFile, read_claims, unreadable
+from blackwell_exact.claims.words import Access
+from blackwell_exact.disk import read_text
+from blackwell_exact.errors import InputError
+
+_NOTES = (".md", ".markdown")
+_SUFFIXES = (".yaml", ".yml", ".json", *_NOTES)
+_CLAIM_KEY = re.compile(r"""\b(?:claims?|check|cited)["']?\s*:""")
+_OUR_OUTPUT = re.compile(r'\s*\{\s*"format":\s*"blackwell-exact')
+
+
+def claim_files(
+    paths: Iterable[Path], allow_data: Iterable[Path], skipped: list[str]
+) -> Iterator[ClaimFile]:
+    """Each file once, in order. A folder's other YAML and JSON files are listed in `skipped`."""
+    paths, allowed, seen = list(paths), [folder.resolve() for folder in allow_data], set()
+    for path in paths:
+        if not os.path.exists(path):
+            raise InputError(f"{path}: no such file or folder")
+    for path in paths:
+        in_folder = path.is_dir()
+        root = (path if in_folder else path.parent).resolve()
+        for file in _files_under(path) if in_folder else [path]:
+            if (real := os.path.realpath(file)) not in seen:
+                seen.add(real)
+                access = Access(file.parent.resolve(), (root, *allowed))
+                if found := _read(file, access, in_folder):
+                    yield found
+                else:
+                    skipped.append(str(file))
+
+
+def _files_under(folder: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: {error.strerror}")
+
+    files = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [Path(parent, x) for x in names if x.lower().endswith(_SUFFIXES) and x[0] != "."]
+    return sorted(files)
+
+
+def _read(file: Path, access: Access, in_folder: bool) -> ClaimFile | None:
+    is_note = file.suffix.lower() in _NOTES
+    try:
+        text = read_text(file)
+        if in_folder and not is_note and (_OUR_OUTPUT.match(text) or not _CLAIM_KEY.search(text)):
+            return None
+        return read_claims(text, str(file), access, is_note)
+    except InputError as error:
+        return ClaimFile(access, [], [unreadable(str(file), error)])

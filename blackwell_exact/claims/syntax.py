@@ -1,0 +1,94 @@
+"""From the text of an expression to its syntax tree, or straight to a number."""
+
+import ast
+import re
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from blackwell_exact import limits
+from blackwell_exact.claims.operators import whole_if_so
+from blackwell_exact.errors import InputError
+from blackwell_exact.model.numbers import exact
+
+CHARACTERS = 200_000  # of one expression
+
+_UNSIGNED = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_NUMBER = re.compile(rf"(-?[0-9]{{1,99}})/([1-9][0-9]{{0,99}})|[+-]?{_UNSIGNED}(?:%|/[0-9]+)?")
+_STRING_COMMENT_OR_PERCENT = re.compile(
+    rf"""("[^"]*"|'[^']*')|(#)|(?<![\w.])((?>{_UNSIGNED}))%(?![\w(])"""
+)
+
+
+class Written(NamedTuple):
+    """An expression, or YAML lists and mappings of them, and where it stands in its file."""
+
+    source: Any
+    line: int
+    column: int  # 0 where positions in the source do not match those in the file
+
+
+class Misread(InputError):
+    """An error at an offset into an expression."""
+
+    def __init__(self, message: str, offset: int = 0) -> None:
+        super().__init__(message)
+        self.offset = offset
+
+
+class Located(InputError):
+    """An error whose message starts with its line and column."""
+
+
+def locate(error: InputError, written: Written) -> Located:
+    if isinstance(error, Located):
+        return error
+    offset = getattr(error, "offset", 0) if isinstance(written.source, str) else 0
+    column = f", column {written.column + offset}" if written.column else ""
+    return Located(f"line {written.line}{column}: {error}")
+
+
+@lru_cache(maxsize=1 << 16)
+def number(text: str) -> int | Fraction:
+    """The number that the whole text spells. Raises KeyError if it spells none."""
+    match = len(text) <= limits.INPUT_DIGITS and _NUMBER.fullmatch(text)
+    if not match:
+        raise KeyError
+    value: int | Fraction = whole_if_so(
+        Fraction(int(match[1]), int(match[2])) if match[1] else exact(text)
+    )
+    return value
+
+
+def parse(source: str) -> tuple[str, ast.expr]:
+    """The text on one line, with percentages spelt out, and its tree."""
+    limits.at_most(CHARACTERS, len(source), "characters in an expression")
+    text = source.replace("\n", " ").replace("\r", " ").replace("\N{MINUS SIGN}", "-").strip()
+    if "%" in text or "#" in text:
+        text = _STRING_COMMENT_OR_PERCENT.sub(_without_percent, text)
+    try:
+        return text, ast.parse(text, mode="eval").body
+    except (RecursionError, MemoryError):
+        raise InputError(f"the expression is nested more than {limits.NESTING} deep") from None
+    except (SyntaxError, ValueError) as error:
+        reason = str(getattr(error, "msg", error)).partition(";")[0]
+        offset = max((getattr(error, "offset", 0) or 1) - 1, 0)
+        raise Misread(f"cannot read {clipped(text)!r}: {reason}{_hint(text)}", offset) from None
+
+
+def _without_percent(match: re.Match[str]) -> str:
+    if match[2]:  # once YAML has folded the lines, a comment would hide the rest of the claim
+        raise Misread("an expression cannot hold a comment", match.start())
+    return match[1] or f"({match[3]}/100)"
+
+
+def _hint(text: str) -> str:
+    if not text:
+        return "; the expression is empty"
+    if text.count("(") != text.count(")"):
+        return "; if it stands inside YAML's [ ], which splits at every comma, put it in quotes"
+    return "; equality is written ==" if re.search(r"\) *=[^=]", text) else ""
+
+
+def clipped(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."

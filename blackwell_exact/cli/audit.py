@@ -1,0 +1,114 @@
+"""`blackwell audit`: judge the claims in files, notes and folders."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from blackwell_exact.disk import read_text, write_atomically
+
+if TYPE_CHECKING:
+    from blackwell_exact.claims.outcome import Audit
+
+
+def _option(help: str, metavar: str | None = None, *names: str) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
+
+
+def _print_schema(wanted: bool) -> None:
+    if wanted:
+        print(read_text(Path(__file__).parents[1] / "claims" / "schema.json"), end="")
+        raise typer.Exit
+
+
+def audit(
+    paths: Annotated[list[Path], typer.Argument(help="Claim files, Markdown notes, or folders.")],
+    json: Annotated[bool, _option("Print the report as JSON.", None, "--json")] = False,
+    verbose: Annotated[bool, _option("Explain every claim.", None, "--verbose", "-v")] = False,
+    quiet: Annotated[bool, _option("Show only the unexpected.", None, "--quiet", "-q")] = False,
+    select: Annotated[
+        list[str] | None, _option("Judge only these ids; * matches.", "ID", "--select", "-k")
+    ] = None,
+    jobs: Annotated[
+        int | None, _option("Processes (default: all cores).", "N", "--jobs", "-j")
+    ] = None,
+    time_limit: Annotated[
+        float | None, _option("For each claim; past it, open.", "SECONDS")
+    ] = None,
+    scheduler: Annotated[str | None, _option("Run on this Dask cluster.", "ADDRESS")] = None,
+    allow_data: Annotated[list[Path] | None, _option("Let claims read here too.", "DIR")] = None,
+    since: Annotated[Path | None, _option("Show changes from a --json report.", "FILE")] = None,
+    certificates: Annotated[Path | None, _option("Save each certificate here.", "DIR")] = None,
+    markdown: Annotated[Path | None, _option("Write a Markdown report.", "FILE")] = None,
+    junit: Annotated[Path | None, _option("Write JUnit XML.", "FILE")] = None,
+    html: Annotated[Path | None, _option("Write one self-contained page.", "FILE")] = None,
+    plot: Annotated[Path | None, _option("Save pictures here.", "DIR")] = None,
+    progress: Annotated[bool | None, _option("Show progress (default: on a terminal).")] = None,
+    schema: Annotated[
+        bool,
+        typer.Option(
+            "--schema",
+            help="Print claim files' JSON Schema.",
+            callback=_print_schema,
+            is_eager=True,
+        ),
+    ] = False,
+) -> None:
+    """Judge claims. Exit status: 0 as expected, 1 against an expect, 2 bad input, 3 open."""
+    from blackwell_exact.claims.audit import audit as judge
+    from blackwell_exact.reports import json_report, text
+
+    earlier = json_report.read_report(since) if since else None
+    with _progress(sys.stderr.isatty() if progress is None else progress) as advance:
+        result = judge(
+            paths,
+            select=select or (),
+            jobs=jobs,
+            time_limit=time_limit,
+            scheduler=scheduler,
+            allow_data=allow_data or (),
+            progress=advance,
+        )
+    partial = bool(select) or result.interrupted
+    changed = None if earlier is None else json_report.changes(earlier, result, partial)
+    if json:
+        print(json_report.render(result, verbose, changed), end="")
+    else:
+        print(text.render(result, verbose, quiet), end="")
+        if changed is not None:
+            print(f"\n{len(changed)} changed since {since}", *changed, sep="\n    ")
+    if certificates:
+        _save_certificates(result, certificates)
+    for form, file in {"markdown": markdown, "junit": junit, "html": html}.items():
+        if file:
+            write_atomically(file, import_module(f"blackwell_exact.reports.{form}").render(result))
+    if plot:
+        import_module("blackwell_exact.reports.audit_plots").save_audit_plots(result, plot)
+    raise typer.Exit(130 if result.interrupted else result.exit_status)
+
+
+def _save_certificates(result: "Audit", folder: Path) -> None:
+    from blackwell_exact.certificates.storage import save
+
+    for outcome, name in zip(result.outcomes, result.certificate_names()):
+        if outcome.certificate:
+            save(outcome.certificate, folder / f"{name}.json")
+
+
+@contextmanager
+def _progress(shown: bool) -> Iterator[Callable[[int, int], None] | None]:
+    if not shown:
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = "judging claims", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=console.is_terminal) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda judged, read: bar.update(task, completed=judged, total=read)
