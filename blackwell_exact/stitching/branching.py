@@ -1,0 +1,160 @@
+"""Branch and bound on conflicts, for classes with many parameters. It builds the checker's tree."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from heapq import heappop, heappush
+from itertools import count
+
+from blackwell_exact.certificates.facts.stitching import LowerBound
+from blackwell_exact.certificates.facts.stitching_maps import Vector
+from blackwell_exact.certificates.facts.stitching_network import Term
+from blackwell_exact.certificates.facts.stitching_tree import (
+    MOST_TREE_SIZE,
+    Conflict,
+    Node,
+    Terms,
+    branches,
+    leaf_gain,
+)
+from blackwell_exact.stitching.conditions import gain, solve_or_refute
+
+
+@dataclass
+class _Node:
+    lost: Terms
+    kept: Terms
+    bound: int  # on the gain, if the node is a leaf with this packing
+    packing: list[Terms] = field(default_factory=list)
+    split: Terms | None = None
+    children: list["_Node"] = field(default_factory=list)
+
+    def proved(self) -> int | None:
+        """The least bound that this subtree can prove. None if no parameters are left in it."""
+        if self.split is None:
+            return self.bound
+        bounds = [bound for child in self.children if (bound := child.proved()) is not None]
+        return min(self.bound, max(bounds)) if bounds else None
+
+
+class Branching:
+    """Looks for a gain above `best`, using only the parameters in `columns`."""
+
+    def __init__(self, terms: Sequence[Term], columns: Sequence[int], best: int) -> None:
+        self.terms, self.columns, self.best = terms, columns, best
+        self.solution: Vector | None = None  # where a gain above the first `best` lies
+        self.steps = 0
+        self._conditions = [
+            [((*[form[j] for j in columns], form[-1]), strict) for form, strict in term.conditions]
+            for term in terms
+        ]
+        self._conflicts: dict[Terms, tuple[list[int], Conflict]] = {}
+        self._root = _Node(0, 0, leaf_gain(terms, 0, 0, []))
+
+    def run(self, steps: int) -> tuple[int, LowerBound]:
+        """A gain that no parameters exceed, which is `best` unless the steps ran out; and why."""
+        order = count(0, -1)
+        queue = [(-self._root.bound, next(order), self._root)]
+        while queue and -queue[0][0] > self.best and self.steps <= steps:
+            node = heappop(queue)[2]
+            self._pack(node, steps)
+            room = -next(order) * len(self.terms) < MOST_TREE_SIZE // 2
+            if node.bound > self.best and node.packing and room:
+                self._branch(node)
+                for child in node.children:
+                    heappush(queue, (-min(child.bound, node.bound), next(order), child))
+        proved = self._root.proved()
+        most = self.best if proved is None else max(proved, self.best)
+        return most, self._proof(most)
+
+    def _pack(self, node: _Node, steps: int) -> None:
+        """Gather conflicts among the points' best terms that share no doubtful term."""
+        tops = {
+            t.point: i for i, t in reversed(list(enumerate(self.terms))) if not node.lost >> i & 1
+        }
+        free, doubtful = sum(1 << index for index in tops.values()), ~node.kept
+        known = [members for members in self._conflicts if members & free == members]
+        self.steps += len(self._conflicts) // 16 + len(known) + 2 * len(self.terms)
+        packing = []
+        for members in sorted(known, key=lambda members: (members & doubtful).bit_count()):
+            if members & free == members:
+                packing.append(members)
+                free &= ~(members & doubtful)
+        while not self._settled(node, packing):
+            if not (members := self._new_conflict(free, node.kept, steps)):
+                return
+            packing.append(members)
+            free &= ~(members & doubtful)
+
+    def _settled(self, node: _Node, packing: list[Terms]) -> bool:
+        """Give the node this packing, and say whether it needs nothing more."""
+        for members in packing:
+            if members & node.kept == members:
+                node.split, node.packing = members, []
+                return True
+        node.packing = list(packing)
+        lists = [self._conflicts[members][0] for members in packing]
+        node.bound = leaf_gain(self.terms, node.lost, node.kept, lists)
+        self.steps += len(self.terms)
+        return node.bound <= self.best
+
+    def _new_conflict(self, among: Terms, kept: Terms, steps: int) -> Terms:
+        """A conflict among these terms. If there is none, their solution may be the best yet."""
+        indices = [index for index in range(len(self.terms)) if among >> index & 1]
+        cited = [(i, c) for i in indices for c in range(len(self._conditions[i]))]
+        rows = len(self.columns) + 2
+        effort = len(cited) * rows * rows * (rows + 8) // 24
+        if not cited or self.steps + effort > steps:
+            self.steps += effort
+            return 0
+        self.steps += effort + 40
+        prices = [int(not kept >> index & 1) for index, _ in cited]
+        solution, weights = solve_or_refute([self._conditions[i][c] for i, c in cited], prices)
+        if solution is not None:
+            self._offer(solution)
+            return 0
+        members = sorted({cited[place][0] for place in weights})
+        conflict = tuple([self._citation(*cited[place], w) for place, w in weights.items()])
+        bits = sum(1 << index for index in members)
+        self._conflicts[bits] = members, conflict
+        return bits
+
+    def _citation(
+        self, index: int, condition: int, weight: Fraction
+    ) -> tuple[int, int, int, Fraction]:
+        return self.terms[index].point, self.terms[index].case, condition, weight
+
+    def _offer(self, reduced: Vector) -> None:
+        values = dict(zip(self.columns, reduced))
+        size = len(self.terms[0].conditions[0][0]) - 1
+        solution = (*[values.get(column, 0) for column in range(size)], reduced[-1])
+        if (earned := gain(self.terms, solution)) > self.best:
+            self.best, self.solution = earned, solution
+
+    def _branch(self, node: _Node) -> None:
+        node.split = min(node.packing, key=lambda members: (members & ~node.kept).bit_count())
+        others = [members for members in node.packing if members != node.split]
+        for lost, kept in branches(self._conflicts[node.split][0], node.lost, node.kept):
+            child = _Node(lost, kept, node.bound)
+            self._settled(child, others)
+            node.children.append(child)
+
+    def _proof(self, most: int) -> LowerBound:
+        numbers: dict[Terms, int] = {}
+
+        def number(members: Terms) -> int:
+            return numbers.setdefault(members, len(numbers))
+
+        def nodes() -> Iterator[Node]:
+            waiting = [self._root]
+            while waiting:
+                node = waiting.pop()
+                if node.split is None or (node.packing and node.bound <= most):
+                    yield tuple(map(number, node.packing))
+                else:
+                    yield number(node.split)
+                    waiting += node.children
+
+        tree = tuple(nodes())
+        conflicts = tuple([self._conflicts[members][1] for members in numbers])
+        return LowerBound("tree", conflicts=conflicts, tree=tree)

@@ -1,0 +1,142 @@
+"""A network is a bottom, a head, a label and a loss."""
+
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from blackwell_exact import limits
+from blackwell_exact.certificates.facts.stitching_maps import MOST_ENTRIES
+from blackwell_exact.certificates.facts.stitching_network import Head, Problem
+from blackwell_exact.errors import InputError
+from blackwell_exact.model.display import printable, show
+from blackwell_exact.model.matrix import Matrix, Rows, cells
+from blackwell_exact.model.variables import (
+    RandomVariable,
+    Value,
+    as_variable,
+    joint,
+    show_value,
+    value_order,
+)
+from blackwell_exact.stitching.classes import MapClass, identity
+from blackwell_exact.stitching.heads import HeadRule, Lookup, constant
+from blackwell_exact.stitching.layouts import Layout, flattened
+
+
+class Network:
+    """The head reads the bottom and acts; the loss compares its action with the label.
+
+    `labels` and `actions` name the rows and the columns of `loss`.
+    """
+
+    def __init__(
+        self, bottom: Any, head: HeadRule, label: Any, loss: Rows = None, actions: Any = None
+    ) -> None:
+        if not isinstance(head, HeadRule):
+            raise InputError(
+                "a head is a comparison such as z[0] > 0, or argmax(...) or lookup(...), "
+                "written with z for its input"
+            )
+        self.bottom, self.head, self.label = representation(bottom), head, as_variable(label)
+        self.layout = Layout.of(self.bottom, "the bottom")
+        self._head, outputs = head.compiled(self.layout)
+        self.labels = sorted(set(self.label.values), key=value_order)
+        self.actions = outputs if actions is None else _renamed(outputs, actions)
+        self.is_zero_one = loss is None
+        self.loss = self._zero_one_loss() if loss is None else self._given_loss(loss)
+        self._rows = {label: row for row, label in enumerate(self.labels)}
+        if self.needs_table_inputs:
+            self.require_in_table(flattened(z for (z,) in joint(self.bottom)), "the bottom")
+
+    def _zero_one_loss(self) -> Matrix:
+        unnamed = [label for label in self.labels if label not in self.actions]
+        if unnamed and any(action not in self.labels for action in self.actions):
+            raise InputError(
+                f"the head gives {_listed(self.actions)} but the labels are {_listed(self.labels)}; "
+                "name what the head's outputs stand for with actions=[...], or give loss="
+            )
+        self.actions = self.actions + unnamed  # a Bayes rule may name any label
+        limits.at_most(MOST_ENTRIES, len(self.labels) * len(self.actions), "entries in the loss")
+        rows = [[int(action != label) for action in self.actions] for label in self.labels]
+        return Matrix.from_integers(rows, [1] * len(rows))
+
+    def _given_loss(self, loss: Rows) -> Matrix:
+        if callable(loss):
+            return Matrix([[loss(y, action) for action in self.actions] for y in self.labels])
+        matrix = Matrix(loss)
+        height, width = matrix.shape
+        labels, actions = _indexed(self.labels, height), _indexed(self.actions, width)
+        if (len(labels), len(actions)) != matrix.shape:
+            raise InputError(
+                f"the loss is {height} x {width}, but it needs a row for each label "
+                f"({_listed(self.labels)}) and a column for each action ({_listed(self.actions)})"
+            )
+        if actions is not self.actions:
+            numbers = tuple([int(self.actions[action]) for action in self._head.actions])
+            self._head = Head(self._head.rule, self._head.rows, numbers)
+        self.labels, self.actions = labels, actions
+        return matrix
+
+    @property
+    def needs_table_inputs(self) -> bool:
+        return isinstance(self.head, Lookup) and self.head.otherwise is None
+
+    def require_in_table(self, values: Matrix, origin: str) -> None:
+        for value in set(values) - set(self._head.rows):
+            raise InputError(
+                f"{origin} gives {show_value(self.layout.nested(value))}, which the head's table "
+                "lacks; add it, or give lookup(..., otherwise=action)"
+            )
+
+    def problem(self, inputs: RandomVariable, source: Layout, maps: MapClass) -> Problem:
+        """The whole statement, point by point, of stitching the inputs into this network."""
+        law = joint(inputs, self.bottom, self.label)
+        seen, bottom, labels = zip(*law)
+        on_points = maps.on(flattened(seen), source, flattened(bottom), self.layout)
+        rows = tuple([self._rows[label] for label in labels])
+        return Problem(tuple(law.values()), rows, self.loss, self._head, on_points)
+
+    @cached_property
+    def own_loss(self) -> Fraction:
+        problem = self.problem(self.bottom, self.layout, identity)
+        return problem.loss_of(problem.maps.bottom)
+
+    @property
+    def loss_name(self) -> str:
+        return "error" if self.is_zero_one else "loss"
+
+    def __repr__(self) -> str:
+        return printable(
+            f"a network with head {self.head} and {self.loss_name} {show(self.own_loss)}"
+        )
+
+
+def network(bottom: Any, head: Any, label: Any, loss: Rows = None, actions: Any = None) -> Network:
+    """A network, with 0-1 loss unless `loss` has a row for each label and a column for each action.
+
+    Labels count in rising order. `actions` renames the head's outputs 0, 1, ..., for labels such
+    as -1 and 1. In Python, `loss` may also be a function of the label and the action.
+    """
+    return Network(bottom, head, label, loss, actions)
+
+
+def representation(value: Any) -> RandomVariable:
+    """A variable from a variable or a tuple of them. A network stands for its bottom."""
+    return value.bottom if isinstance(value, Network) else as_variable(value)
+
+
+def _renamed(outputs: list[Value], actions: Any) -> list[Value]:
+    names = list(map(constant, cells(actions)))
+    if len(names) != len(outputs):
+        raise InputError(f"the head has {len(outputs)} outputs, but actions= names {len(names)}")
+    return names
+
+
+def _indexed(values: list[Value], count: int) -> list[Value]:
+    """0, 1, ..., if the values are only some of those numbers; else the values."""
+    numbers = list(range(count))
+    return numbers if len(values) < count and set(values) <= set(numbers) else values
+
+
+def _listed(values: list[Value]) -> str:
+    return printable(", ".join(map(show_value, values[:12]))) + ", ..." * (len(values) > 12)
