@@ -1,0 +1,76 @@
+"""`blackwell generate`: seeded test cases with certified answers."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from blackwell_exact.disk import write_atomically
+from blackwell_exact.errors import InputError
+
+
+class Format(StrEnum):
+    CLAIMS = "claims"
+    JSON = "json"
+    PYTEST = "pytest"
+
+
+_BY_SUFFIX = {".json": Format.JSON, ".py": Format.PYTEST}
+_KINDS = "dominates, dominated, equivalent, incomparable, boundary, outside, equal-risk, stitching"
+
+
+def generate(
+    kind: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--kind", "--relation", help=f"One of {_KINDS}. Repeat for more; default all."
+        ),
+    ] = None,
+    count: Annotated[int, typer.Option(help="Cases of each kind.")] = 5,
+    states: Annotated[int, typer.Option(help="States of both experiments.")] = 3,
+    signals: Annotated[int, typer.Option(help="Signals of P.")] = 4,
+    target_signals: Annotated[int | None, typer.Option(help="Signals of Q; default as P.")] = None,
+    denominator: Annotated[
+        int | None, typer.Option(help="Random rows are in multiples of 1 over this.")
+    ] = None,
+    margin: Annotated[str, typer.Option(help="The exact deficiency of outside cases.")] = "1e-9",
+    seed: Annotated[int, typer.Option(help="The same seed gives the same cases.")] = 0,
+    format: Annotated[
+        Format | None, typer.Option(help="Default: by the output's ending, else claims.")
+    ] = None,
+    function: Annotated[
+        str | None, typer.Option(help="For pytest: the function to test, as module:name.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write here instead of printing.")
+    ] = None,
+) -> None:
+    """Write seeded test cases with certified answers."""
+    from blackwell_exact.search import suite_formats, suites
+
+    format = format or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.CLAIMS)
+    if function is not None:
+        if format != Format.PYTEST:
+            raise InputError("--function needs --format pytest, or an output that ends in .py")
+        suite_formats.import_line(function)  # refuse a bad name before the work
+    cases = suites.generate(
+        kind or suites.KINDS,
+        count,
+        states=states,
+        signals=signals,
+        target_signals=target_signals,
+        denominator=denominator,
+        margin=margin,
+        seed=seed,
+    )
+    if format == Format.PYTEST:
+        text = suite_formats.as_pytest(cases, *[function] if function else [])
+    else:
+        text = (suite_formats.as_json if format == Format.JSON else suite_formats.as_claims)(cases)
+    if output is None:
+        sys.stdout.write(text)
+    else:
+        write_atomically(output, text)
+        print(f"wrote {len(cases):,} case{'s' * (len(cases) != 1)} to {output}")

@@ -1,0 +1,205 @@
+"""The named spaces. A size is a number, or a range or list of numbers."""
+
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from blackwell_exact import limits
+from blackwell_exact.certificates.facts.spaces import MEMBER_ENTRIES, SHAPES
+from blackwell_exact.errors import InputError
+from blackwell_exact.model.experiment import Experiment
+from blackwell_exact.model.matrix import Matrix
+from blackwell_exact.model.problem import DecisionProblem
+from blackwell_exact.model.variables import RandomVariable, joint, show_value
+from blackwell_exact.model.variables import points as on_points
+from blackwell_exact.search.arguments import Sizes, read_sizes, read_values, signal_counts
+from blackwell_exact.search.rows import Laws, Vectors
+from blackwell_exact.search.space import Code, Grid, Shape, Space
+from blackwell_exact.search.spelling import spell_list
+
+_SIGNS = range(-1, 2)
+_BITS = (Fraction(0), Fraction(1))
+
+
+def experiments(states: Sizes = 2, signals: Sizes = 2, denominator: Sizes = 4) -> Space:
+    """Every experiment whose rows are in multiples of 1/denominator. Signals may be empty."""
+    denominators = read_sizes(denominator, "denominator")
+    return Grid(
+        "experiments",
+        _shapes(
+            lambda k, n: Shape((Laws(n, denominators),) * k, k), states=states, signals=signals
+        ),
+        Experiment,
+        lambda code: f"Experiment({spell_list(code)})",
+        ("is informative", _rows_differ),
+    )
+
+
+def garblings(source: Any, signals: Sizes = 2, denominator: Sizes = 4) -> Space:
+    """Every garbling that applies to `source`: an experiment, or its number of signals."""
+    return experiments(signal_counts(source), signals, denominator)
+
+
+def priors(states: Sizes = 2, denominator: Sizes = 4) -> Space:
+    """Every prior in multiples of 1/denominator."""
+    denominators = read_sizes(denominator, "denominator")
+    return Grid(
+        "priors",
+        _shapes(lambda k: Shape((Laws(k, denominators),)), states=states),
+        lambda code: code[0],
+        lambda code: show_value(code[0], str),
+        ("gives weight to every state", all),
+    )
+
+
+def decision_problems(
+    states: Sizes = 2,
+    actions: Sizes = 2,
+    losses: Sequence[Any] = range(2),
+    denominator: Sizes | None = None,
+) -> Space:
+    """Every loss with entries from `losses`: under the uniform prior, or under every prior in
+    multiples of 1/denominator."""
+    values = read_values(losses, "losses")
+    denominators = None if denominator is None else read_sizes(denominator, "denominator")
+
+    def shape(k: int, n: int) -> Shape:
+        prior = (Laws(k, denominators),) if denominators else ()
+        return Shape((Vectors(n, values),) * k + prior, k)
+
+    def parts(code: Code) -> tuple[Code, Any]:
+        return (code[:-1], code[-1]) if denominators else (code, None)
+
+    def spell(code: Code) -> str:
+        loss, prior = parts(code)
+        weighting = f", prior={spell_list(prior)}" if prior else ""
+        return f"DecisionProblem(loss={spell_list(loss)}{weighting})"
+
+    return Grid(
+        "decision problems",
+        _shapes(shape, states=states, actions=actions),
+        lambda code: DecisionProblem(*parts(code)),
+        spell,
+        ("has no action that is best in every possible state", _needs_information),
+    )
+
+
+def matrices(rows: Sizes = 3, columns: Sizes = 1, values: Sequence[Any] = _SIGNS) -> Space:
+    """Every matrix with entries from `values`."""
+    entries = read_values(values, "values")
+    return Grid(
+        "matrices",
+        _shapes(lambda k, n: Shape((Vectors(n, entries),) * k, k), rows=rows, columns=columns),
+        Matrix,
+        spell_list,
+        ("has two rows that differ", _rows_differ),
+    )
+
+
+def representations(points: Any = 2, values: Sequence[Any] = _SIGNS, width: Sizes = 1) -> Space:
+    """Every variable on some equally likely points: their number, or a network or variable on them.
+
+    With a width above 1, each value is a tuple.
+    """
+    entries, sizes = read_values(values, "values"), _point_counts(points)
+    return Grid(
+        "representations",
+        _shapes(lambda n, w: Shape((Vectors(n, entries),) * w), points=sizes, width=width),
+        _variable,
+        _spell_variable,
+        ("is not constant", lambda variable: len(set(variable.values)) > 1),
+    )
+
+
+def networks(
+    points: Sizes = range(2, 5),
+    values: Sequence[Any] = _SIGNS,
+    width: Sizes = 1,
+    thresholds: Sequence[Any] = (0,),
+) -> Space:
+    """Every 0-or-1 label and bottom on equally likely points, with every head `z > threshold`.
+
+    With a width above 1, the head first weights the positions by numbers from `values`.
+    """
+    entries, cuts = read_values(values, "values"), read_values(thresholds, "thresholds")
+
+    def shape(n: int, w: int) -> Shape:
+        weights = Vectors(w, entries if w > 1 else (Fraction(1),))
+        rows = (Vectors(n, _BITS), *[Vectors(n, entries)] * w, weights, Vectors(1, cuts))
+        return Shape(rows, 1 + w)
+
+    return Grid(
+        "networks",
+        _shapes(shape, points=points, width=width),
+        _network,
+        _spell_network,
+        ("has a head that beats chance", _beats_chance),
+    )
+
+
+def nondegenerate(space: Space) -> Space:
+    """The space without its constant or useless members. A verdict's scope says so."""
+    if not isinstance(space, Grid):
+        raise InputError("nondegenerate takes a named space, such as networks(points=3)")
+    description, keep = space.nondegenerate
+    return space.where(keep, description)
+
+
+def _shapes(shape: Callable[..., Shape], **sizes: Sizes) -> tuple[Shape, ...]:
+    choices = list(product(*[read_sizes(given, name) for name, given in sizes.items()]))
+    limits.at_most(SHAPES, len(choices), "shapes in a space")
+    limits.at_most(MEMBER_ENTRIES, max(choices[-1]), "entries in a member of a space")
+    limits.at_most(MEMBER_ENTRIES, shape(*choices[-1]).entries, "entries in a member of a space")
+    return tuple(shape(*choice) for choice in choices)
+
+
+def _point_counts(points: Any) -> Sizes:
+    carrier = getattr(points, "label", points)
+    if not isinstance(carrier, RandomVariable):
+        return points
+    shared = on_points(*range(len(carrier.values))).sources[0]
+    own = [(source.key, source.probabilities) for source in carrier.sources]
+    if own != [(shared.key, shared.probabilities)]:
+        raise InputError("representations needs a label made by points(...), with equal weights")
+    return len(carrier.values)
+
+
+def _point_values(channels: Code) -> Iterable[Any]:
+    return channels[0] if len(channels) == 1 else zip(*channels)
+
+
+def _variable(channels: Code) -> RandomVariable:
+    return on_points(*_point_values(channels))
+
+
+def _spell_variable(channels: Code) -> str:
+    return f"points({', '.join(show_value(value, str) for value in _point_values(channels))})"
+
+
+def _network(code: Code) -> Any:
+    from blackwell_exact.stitching import network, z
+
+    label, bottom, weights, (cut,) = code[:1], code[1:-2], code[-2], code[-1]
+    score = z if len(weights) == 1 else sum(w * z[i] for i, w in enumerate(weights))
+    return network(bottom=_variable(bottom), head=score > cut, label=_variable(label))
+
+
+def _spell_network(code: Code) -> str:
+    label, bottom, weights, (cut,) = code[:1], code[1:-2], code[-2], code[-1]
+    terms = [f"{w}*z[{i}]" for i, w in enumerate(weights)] if len(weights) > 1 else ["z"]
+    head = f"{' + '.join(terms).replace('+ -', '- ')} > {cut}"
+    return f"network(bottom={_spell_variable(bottom)}, head={head}, label={_spell_variable(label)})"
+
+
+def _rows_differ(matrix: Matrix) -> bool:
+    return len(set(matrix)) > 1
+
+
+def _needs_information(problem: DecisionProblem) -> bool:
+    rows = [row for row, weight in zip(problem.loss, problem.prior) if weight]
+    return not any(all(row[a] == min(row) for row in rows) for a in range(len(rows[0])))
+
+
+def _beats_chance(network: Any) -> bool:
+    return bool(network.own_loss < 1 - max(joint(network.label).values()))

@@ -1,0 +1,254 @@
+"""Seeded test cases with certified answers.
+
+A builder only proposes a case. Every answer that the case states comes from the checker, and a
+proposal that is not of the kind asked for is drawn again.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from random import Random
+from typing import Any
+
+from blackwell_exact import limits
+from blackwell_exact.certificates.facts.risk import action_costs
+from blackwell_exact.certificates.result import Result
+from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.model.display import show
+from blackwell_exact.model.experiment import Experiment
+from blackwell_exact.model.families import perfect
+from blackwell_exact.model.matrix import Matrix
+from blackwell_exact.model.numbers import Number, as_text, exact, whole
+from blackwell_exact.model.variables import about, points, show_value
+from blackwell_exact.order.deficiency import deficiency
+from blackwell_exact.order.dominance import Comparison, compare
+from blackwell_exact.risk.bayes import bayes_risk, optimal_rule
+from blackwell_exact.search.related import RelatedPairs
+from blackwell_exact.search.spelling import spell_list
+
+MOST_CASES = 100_000
+MOST_STATES = 100
+MOST_SIGNALS = 512
+MOST_ENTRIES = 5_000_000  # in all the experiments of a suite
+MOST_DENOMINATOR = 10**30
+_ATTEMPTS = 300
+_RELATION_CHECKS = {
+    "dominates": "strictly_dominates(P, Q)",
+    "dominated": "strictly_dominates(Q, P)",
+    "equivalent": "equivalent(P, Q)",
+    "incomparable": "incomparable(P, Q)",
+}
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A pair, with any further `given` data and certified `answers` about it."""
+
+    P: Experiment
+    Q: Experiment
+    relations: tuple[str, ...]  # those that the kind allows
+    given: dict[str, Any] = field(default_factory=dict)
+    answers: dict[str, Result[Any]] = field(default_factory=dict)
+    let: dict[str, str] = field(default_factory=dict)
+    checks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class KnownCase:
+    """`.P`, `.Q` and their `.relation`; `.answers` holds every result, with its certificate."""
+
+    id: str
+    kind: str
+    P: Experiment
+    Q: Experiment
+    comparison: Comparison
+    given: dict[str, Any]
+    answers: dict[str, Result[Any]]
+    let: dict[str, str]  # with `checks`, the case as a claim
+    checks: tuple[str, ...]
+
+    @property
+    def relation(self) -> str:
+        return self.comparison.relation
+
+
+@dataclass(frozen=True)
+class _Order:
+    """What was asked for, and the source of choices for one case."""
+
+    pairs: RelatedPairs
+    n: int
+    m: int
+    margin: Fraction
+
+
+def _in_relation(relation: str) -> Callable[[_Order], Proposal]:
+    def build(order: _Order) -> Proposal:
+        P, Q = getattr(order.pairs, relation)(order.n, order.m)
+        return Proposal(P, Q, (relation,))
+
+    return build
+
+
+def _bayes_output(order: _Order) -> tuple[Experiment, Experiment, Matrix]:
+    """P, the action that it takes in a random problem, and that problem's loss."""
+    pairs = order.pairs
+    P = pairs.informative(order.n)
+    loss = Matrix([[pairs.choose(10 * order.m) for _ in range(order.m)] for _ in range(len(P))])
+    return P, Experiment(P @ _function(optimal_rule(P, loss=loss).actions, order.m)), loss
+
+
+def _boundary(order: _Order) -> Proposal | None:
+    """Q does as well as P in a problem, so any trace of the true state makes it do better."""
+    P, Q, loss = _bayes_output(order)
+    own, rival, ideal = (optimal_rule(each, loss=loss) for each in (P, Q, perfect(len(P))))
+    if len(set(Q)) == 1 or not own.value == rival.value > ideal.value:
+        return None
+    check = (
+        f"risk(P, loss=L) == risk(Q, loss=L) == {as_text(own.value)} "
+        f"> risk(perfect({len(P)}), loss=L)"
+    )
+    answers: dict[str, Result[Any]] = {"risk_P": own, "risk_Q": rival, "risk_perfect": ideal}
+    let = {"L": spell_list(loss)}
+    return Proposal(P, Q, ("dominates", "equivalent"), {"loss": loss}, answers, let, (check,))
+
+
+def _outside(order: _Order) -> Proposal | None:
+    """Move Q off the boundary, towards the true state, until the deficiency is the margin.
+
+    The deficiency is convex and piecewise linear along the way, so Newton's method ends exactly.
+    """
+    P, inside, loss = _bayes_output(order)
+    informed = _function([row.index(min(row)) for row in loss], order.m)
+    share = Fraction(1)
+    while True:
+        Q = _between(inside, informed, share)
+        gap = deficiency(P, Q)
+        if gap.value <= order.margin:
+            break
+        problem, rule = gap.problem, optimal_rule(Q, gap.problem).actions
+        costs, common = action_costs(inside, problem.loss, problem.prior)
+        rule_inside = Fraction(sum(costs[action][x] for x, action in enumerate(rule)), common)
+        start = bayes_risk(P, problem) - rule_inside
+        share *= (order.margin - start) / (gap.value - start)
+    if gap.value < order.margin:
+        return None
+    check = f"deficiency(P, Q) == {as_text(gap.value)}"
+    return Proposal(P, Q, ("dominated", "incomparable"), {}, {"deficiency": gap}, {}, (check,))
+
+
+def _equal_risk(order: _Order) -> Proposal | None:
+    """Noise that ignores the state moves the 0-1 risk linearly towards chance."""
+    pairs = order.pairs
+    pair = [pairs.informative(order.n), pairs.informative(order.m)]
+    edges = [1 - Fraction(1, pairs.states) - bayes_risk(each) for each in pair]
+    better = edges.index(max(edges))
+    noise = Experiment([pair[better][0]] * pairs.states)
+    pair[better] = _between(noise, pair[better], min(edges) / max(edges))
+    own, rival = map(optimal_rule, pair)
+    if own.value != rival.value:
+        return None
+    check = f"risk(P) == risk(Q) == {as_text(own.value)}"
+    answers: dict[str, Result[Any]] = {"risk_P": own, "risk_Q": rival}
+    return Proposal(pair[0], pair[1], ("incomparable",), {}, answers, {}, (check,))
+
+
+def _stitching(order: _Order) -> Proposal | None:
+    """Swapping two positions loses nothing, but one map shared by both cannot undo it."""
+    from blackwell_exact.stitching import conv, network, penalty, z
+
+    choose, count = order.pairs.choose, min(order.n + 2, 12)
+    labels = [0, 1, *(choose(2) for _ in range(count - 2))]
+    values = [(choose(5) - 2, choose(5) - 2) for _ in labels]
+    given: dict[str, Any] = {"label": labels, "r": values, "swapped": [v[::-1] for v in values]}
+    Y, r, swapped = (points(*each) for each in given.values())
+    A = network(bottom=r, head=z[0] > 0, label=Y)
+    plain, crossed = penalty(r, A, conv(1)), penalty(swapped, A, conv(1))
+    if not (plain.exact and crossed.exact) or plain.value == crossed.value:
+        return None
+    let = {name: f"points{show_value(tuple(each))}" for name, each in given.items()}
+    let["A"] = "network(bottom=r, head=z[0] > 0, label=label)"
+    checks = (
+        "equivalent(about(label, r), about(label, swapped))",
+        f"penalty(r, A, conv(1)) == {plain.value}",
+        f"penalty(swapped, A, conv(1)) == {crossed.value}",
+    )
+    answers: dict[str, Result[Any]] = {"penalty_r": plain, "penalty_swapped": crossed}
+    P, Q = (about(Y, each).named(None, None) for each in (r, swapped))
+    return Proposal(P, Q, ("equivalent",), given, answers, let, checks)
+
+
+KINDS: dict[str, Callable[[_Order], Proposal | None]] = {
+    **{relation: _in_relation(relation) for relation in _RELATION_CHECKS},
+    "boundary": _boundary,
+    "outside": _outside,
+    "equal-risk": _equal_risk,
+    "stitching": _stitching,
+}
+
+
+def generate(
+    kinds: str | Iterable[str] = tuple(KINDS),
+    count: int = 5,
+    *,
+    states: int = 3,
+    signals: int = 4,
+    target_signals: int | None = None,
+    denominator: int | None = None,
+    margin: Number = "1e-9",
+    seed: int = 0,
+) -> list[KnownCase]:
+    """`count` cases of each kind. P has `signals` signals, and Q `target_signals` (the same).
+
+    A case depends on its kind, its number, the sizes and the seed, and not on the other cases.
+    """
+    names = list(dict.fromkeys([kinds] if isinstance(kinds, str) else kinds))
+    for name in names:
+        if name not in KINDS:
+            hint = suggestion(str(name), KINDS) or f"; choose from {', '.join(KINDS)}"
+            raise InputError(f"unknown kind {name!r}{hint}")
+    each, k, n = whole(count, "count", 1), whole(states, "states", 2), whole(signals, "signals", 2)
+    m = n if target_signals is None else whole(target_signals, "target signals", 2)
+    d = 5 * max(n, m, 4) if denominator is None else whole(denominator, "denominator", 2)
+    limits.at_most(MOST_CASES, each * len(names), "cases")
+    limits.at_most(MOST_STATES, k, "states")
+    limits.at_most(MOST_SIGNALS, max(n, m), "signals")
+    limits.at_most(MOST_DENOMINATOR, d, "units in the denominator")
+    limits.at_most(MOST_ENTRIES, each * len(names) * k * (n + m), "entries in a suite")
+    gap, widest = exact(margin), 1 - Fraction(1, min(k, m))
+    if "outside" in names and not 0 < gap < widest:
+        raise InputError(f"the margin must lie strictly between 0 and {widest}, not {show(gap)}")
+
+    def case(kind: str, number: int) -> KnownCase:
+        choose = Random(f"{seed} {kind} {number}").randrange
+        return _certified(kind, number, _Order(RelatedPairs(choose, k, (d,)), n, m, gap))
+
+    return [case(kind, number) for kind in names for number in range(1, each + 1)]
+
+
+def _certified(kind: str, number: int, order: _Order) -> KnownCase:
+    for _ in range(_ATTEMPTS):
+        made = KINDS[kind](order)
+        if made and (comparison := compare(made.P, made.Q)).relation in made.relations:
+            return KnownCase(
+                f"{kind}-{number}",
+                kind,
+                made.P,
+                made.Q,
+                comparison,
+                made.given,
+                {"relation": comparison, **made.answers},
+                {"P": spell_list(made.P), "Q": spell_list(made.Q), **made.let},
+                (_RELATION_CHECKS[comparison.relation], *made.checks),
+            )
+    remedy = "a smaller margin" if kind == "outside" else "more signals or a larger denominator"
+    raise InputError(f"no case of kind {kind} came up in {_ATTEMPTS} draws; try {remedy}")
+
+
+def _function(images: Iterable[int], width: int) -> Experiment:
+    return Experiment([[int(image == x) for x in range(width)] for image in images])
+
+
+def _between(start: Matrix, end: Matrix, share: Fraction) -> Experiment:
+    rows = zip(start, end)
+    return Experiment([[a + share * (b - a) for a, b in zip(first, last)] for first, last in rows])
