@@ -145,7 +145,7 @@ def dense(p: Any) -> Polynomial:
 
 
 def polynomial_text(terms: Mapping[Powers, Any], names: Sequence[str]) -> str:
-    """Such as '1 - 2*e + e^2*p'. A positive term comes first if there is one."""
+    """Such as '1 - 2*e + e**2*p'. A positive term comes first if there is one."""
     order = sorted(terms, key=lambda powers: (sum(powers), powers[::-1]))
     if order and terms[order[0]] < 0:
         order.reverse()
@@ -153,7 +153,7 @@ def polynomial_text(terms: Mapping[Powers, Any], names: Sequence[str]) -> str:
     parts = []
     for powers in order:
         size = abs(int(terms[powers]))
-        factors = [name + f"^{n}" * (n > 1) for name, n in zip(names, powers) if n]
+        factors = [name + f"**{n}" * (n > 1) for name, n in zip(names, powers) if n]
         factors = [as_text(size)] * (size != 1 or not factors) + factors
         parts.append(("-" if terms[powers] < 0 else "") + "*".join(factors))
     return " + ".join(parts).replace(" + -", " - ") or "0"
@@ -165,11 +165,11 @@ def read_polynomial(text: str, names: Sequence[str]) -> Multivariate:
 
 
 def _read_term(text: str, names: Sequence[str]) -> tuple[Powers, int]:
-    factors = text.removeprefix("-").split("*")
+    factors = text.removeprefix("-").replace("**", "^").split("*")
     size = read_rational(factors.pop(0)).numerator if factors[0].isdigit() else 1
     found = [_POWER.fullmatch(factor) for factor in factors]
     known = [(match[1], int(match[2] or 1)) for match in found if match and match[1] in names]
-    require(len(known) == len(found), "{} is not a term such as -2*e^3", repr(text[:40]))
+    require(len(known) == len(found), "{} is not a term such as -2*e**3", repr(text[:40]))
     powers = tuple(sum(power for name, power in known if name == own) for own in names)
     limits.at_most(DEGREE, sum(powers), "powers in a polynomial")
     return powers, -size if text.startswith("-") else size

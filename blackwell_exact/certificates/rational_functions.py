@@ -51,7 +51,7 @@ class Domain(ABC):
         return {name: self.read(name) for name in self.names}
 
     def read(self, text: str) -> Any:
-        """The number that text such as '(1 - 2*e)/(1 + e^2)' spells."""
+        """The number that text such as '(1 - 2*e)/(1 + e**2)' spells."""
         match = _QUOTIENT.fullmatch(text)
         parts = (match[1] or match[2], match[3] or match[4]) if match else (text, "1")
         top, bottom = (self.polynomial(read_polynomial(part, self.names).terms) for part in parts)

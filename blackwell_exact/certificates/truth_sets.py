@@ -80,15 +80,19 @@ class TruthSet:
         return rf"\mathit{{{latex_text(self.parameter)}}} \in {shown}"
 
 
+def cell_span(cuts: Sequence[Point], first: int, last: int) -> Span:
+    """The cuts divide the line into cells, numbered from 0: interval, cut, ..., cut, interval."""
+    lower = cuts[(first - 1) // 2] if first else None
+    upper = cuts[last // 2] if last < 2 * len(cuts) else None
+    return Span(lower, upper, first % 2 == 1, last % 2 == 1)
+
+
 def runs(cuts: Sequence[Point], labels: Sequence[Any]) -> list[tuple[Span, Any]]:
-    """Join neighbouring cells of one label. Cells alternate: open interval, cut, ..., interval."""
-    ends: list[End] = [None, *cuts, None]
+    """Join neighbouring cells that have one label."""
     found = []
     for label, group in groupby(range(len(labels)), labels.__getitem__):
         cells = list(group)
-        first, last = cells[0], cells[-1]
-        span = Span(ends[(first + 1) // 2], ends[last // 2 + 1], first % 2 == 1, last % 2 == 1)
-        found.append((span, label))
+        found.append((cell_span(cuts, cells[0], cells[-1]), label))
     return found
 
 
