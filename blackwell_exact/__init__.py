@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     pass
 
 _HOMES = {
-    "errors": "InputError InvalidCertificate",
+    "errors": "InputError InvalidCertificate Undecided",
     "model.experiment": "Experiment",
     "model.problem": "DecisionProblem",
     "model.families": "bec blank bsc erasure perfect randomised_response "
@@ -18,7 +18,14 @@ _HOMES = {
     "risk.bayes": "bayes_risk optimal_rule",
     "order.dominance": "compare dominates",
     "order.deficiency": "deficiency deficiency_bounds distance",
-    "claims.audit": "audit",
+    "claims.audit": "audit audit_text",
+    "claims.regions_library": "truth_set prove",
+    "files.tables": "read_experiment",
+    "order.partial_order": "partial_order",
+    "reports.pictures": "plot_comparison plot_testing_curves plot_posteriors plot_garbling "
+    "plot_risk plot_truth plot_hasse",
+    "stitching": "z argmax threshold scores lookup network Network penalty self_penalty reproduces "
+    "identity permutations affine linear conv functions mismatch r_squared",
 }
 
 
@@ -27,4 +34,6 @@ def __getattr__(name: str) -> Any:
         if name in names.split():
             globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
             return globals()[name]
+    if name in ("decoding", "neural", "search", "stitching", "strategies"):
+        return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -13,6 +13,10 @@ class InvalidCertificate(ValueError):
     """A certificate that does not prove its statement."""
 
 
+class Undecided(Exception):
+    """A search ran past its budget. The answer is neither yes nor no."""
+
+
 class MissingExtra(InputError, ImportError):
     """An optional dependency is not installed."""
 

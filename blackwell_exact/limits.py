@@ -5,8 +5,7 @@ from blackwell_exact.errors import InputError
 INPUT_DIGITS = 10_000  # of a number that a user writes, exponent included
 CERTIFICATE_DIGITS = 200_000  # of a computed number or a common denominator
 MATRIX_ENTRIES = 20_000_000
-GARBLING_ENTRIES = 4_000_000  # signals x signals, where a linear program must find the garbling
-PROGRAM_SIZE = 400_000_000  # states x signals x (signals + states), in that program
+PROGRAM_SIZE = 50_000_000  # coefficients of the linear program that looks for a garbling
 OUTCOMES = 1_000_000  # of a joint probability space
 DRAWS = 5_000
 STATES = 2_000  # of a named family

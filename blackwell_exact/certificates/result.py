@@ -31,11 +31,16 @@ class Result(ABC, Generic[V]):
         return {}
 
     @cached_property
+    def presented(self) -> Fact[V]:
+        """The fact to show and to save: the same statement, perhaps with a tidier witness."""
+        return self.fact
+
+    @cached_property
     def certificate(self) -> dict[str, Any]:
         """The certificate, as data ready for `json.dump`."""
         from blackwell_exact.certificates.format import encode
 
-        return encode(self.fact)
+        return encode(self.presented)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the certificate, for `blackwell check`."""

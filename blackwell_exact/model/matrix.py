@@ -47,6 +47,10 @@ class Matrix:
     def shape(self) -> tuple[int, int]:
         return len(self.numerators), len(self.numerators[0])
 
+    def is_rational(self) -> bool:
+        """False if entries depend on a parameter."""
+        return type(sum(map(sum, self.numerators))) is int
+
     def over_one_denominator(self) -> tuple[IntRows, int]:
         common = common_multiple(self.denominators)
         return [

@@ -1,16 +1,21 @@
 """Exact numbers: reading them from what users have, and the few operations beyond + - * /."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from decimal import Decimal
 from fractions import Fraction
+from functools import wraps
 from math import gcd, isfinite, lcm
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 
 Number = Any  # anything that `exact` reads
+Arguments = ParamSpec("Arguments")
+Found = TypeVar("Found")
+PROPOSING: ContextVar[bool] = ContextVar("proposing", default=False)
 
 # Significant digits of a "short" decimal, and the largest "small" denominator, by bytes of float.
 _PLAIN_FLOATS = {8: (12, 2**20), 4: (6, 2**8), 2: (3, 2**4)}
@@ -52,6 +57,8 @@ def exact(value: Number) -> Fraction:
         return _from_float(value)
     if kind == "b" and value.ndim == 0:
         return Fraction(int(value))
+    if getattr(value, "free_symbols", None):
+        raise InputError(f"{_clipped(str(value))} depends on a symbol; use truth_set for a range")
     raise InputError(f"{_clipped(repr(value))} is not a rational number; write 1/3, 0.25 or 25%")
 
 
@@ -155,3 +162,17 @@ def as_text(value: Fraction | int) -> str:
         return str(value)
     except ValueError:  # Python refuses to print an int of more than 4,300 digits; Decimal does not
         return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}".removesuffix("/1")
+
+
+def proposing(search: Callable[Arguments, Found]) -> Callable[Arguments, Found]:
+    """Mark a search whose comparisons don't matter once its witness has been checked."""
+
+    @wraps(search)
+    def marked(*arguments: Arguments.args, **options: Arguments.kwargs) -> Found:
+        token = PROPOSING.set(True)
+        try:
+            return search(*arguments, **options)
+        finally:
+            PROPOSING.reset(token)
+
+    return marked

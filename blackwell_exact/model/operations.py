@@ -106,10 +106,17 @@ def restrict(experiment: Rows, states: Iterable[Any]) -> Experiment:
 
 def signal_classes(experiment: Experiment) -> list[list[int]]:
     """The signals that can occur, grouped where their columns are proportional."""
-    classes: dict[tuple[int, ...], list[int]] = {}
-    for signal, column in enumerate(zip(*experiment.numerators)):
-        if any(column):
-            classes.setdefault(tuple(without_common_factor(column)), []).append(signal)
+    columns = list(zip(*experiment.numerators))
+    possible = [signal for signal, column in enumerate(columns) if any(column)]
+    keys: list[Any]
+    if experiment.is_rational():
+        keys = [tuple(without_common_factor(columns[x])) for x in possible]
+    else:  # symbolic numbers can be compared but not hashed
+        shapes = [[ratio(entry, sum(columns[x])) for entry in columns[x]] for x in possible]
+        keys = list(map(shapes.index, shapes))
+    classes: dict[Any, list[int]] = {}
+    for signal, key in zip(possible, keys):
+        classes.setdefault(key, []).append(signal)
     return list(classes.values())
 
 

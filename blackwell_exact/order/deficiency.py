@@ -9,15 +9,21 @@ from functools import cached_property
 from typing import Any
 
 from blackwell_exact.certificates.checker import Interval, V
+from blackwell_exact.certificates.facts.curves import CurveGap, widest_gap
 from blackwell_exact.certificates.result import Result, Tabular
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import decimal, show, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
-from blackwell_exact.model.matrix import Rows
+from blackwell_exact.model.matrix import Matrix, Rows
 from blackwell_exact.model.numbers import Number, exact
 from blackwell_exact.model.problem import DecisionProblem, Prior, read_prior
 from blackwell_exact.order.dominance import named_garbling
-from blackwell_exact.solvers.routes import bound_deficiency, settle_deficiency
+from blackwell_exact.solvers.routes import (
+    ZERO_ONE,
+    attain_deficiency,
+    bound_deficiency,
+    settle_deficiency,
+)
 
 
 class _Witnessed(Result[V]):
@@ -29,21 +35,33 @@ class _Witnessed(Result[V]):
 
     @cached_property
     def garbling(self) -> Experiment:
-        return named_garbling(self.fact.garbling, self.P, self.Q)
+        by_curves = isinstance(self.fact, CurveGap)
+        fact = attain_deficiency(self.P, self.Q, None) if by_curves else self.fact
+        return named_garbling(fact.garbling, self.P, self.Q)
 
     @cached_property
     def problem(self) -> DecisionProblem:
-        return DecisionProblem(self.fact.loss, self.fact.prior, self.P.states or self.Q.states)
+        states = self.P.states or self.Q.states
+        if isinstance(self.fact, CurveGap):
+            return DecisionProblem(ZERO_ONE, widest_gap(self.P, self.Q)[1], states)
+        loss = self.fact.loss
+        if loss.is_rational():
+            actions = dict.fromkeys(zip(*loss.numerators))  # each once
+            loss = Matrix.from_integers(zip(*actions), loss.denominators)
+        return DecisionProblem(loss, self.fact.prior, states)
 
     def subject(self) -> str:
-        return f"The {'weighted ' * self.fact.weighted}deficiency d({', '.join(self.names)})"
+        weighted = getattr(self.fact, "weighted", False)
+        return f"The {'weighted ' * weighted}deficiency d({', '.join(self.names)})"
 
     def witnesses(self) -> dict[str, Tabular]:
         first, second = self.names
-        return {
-            f"A garbling of {first} that comes this close to {second}": self.garbling,
-            f"A problem in which {first} loses this much (prior and losses)": self.problem,
-        }
+        found: dict[str, Tabular] = {}
+        if not isinstance(self.fact, CurveGap):
+            found[f"A garbling of {first} that comes this close to {second}"] = self.garbling
+        if self.value != 0:
+            found[f"A problem in which {first} loses this much (prior and losses)"] = self.problem
+        return found
 
 
 class Deficiency(_Witnessed[Fraction]):
@@ -53,16 +71,16 @@ class Deficiency(_Witnessed[Fraction]):
         return f"{self.subject()} is {show_with_decimal(self.value)}."
 
 
-class DeficiencyBounds(_Witnessed[Interval]):
+class DeficiencyBounds(_Witnessed[Interval | Fraction]):
     """Proved `.lower` and `.upper` bounds, from a `.problem` and a `.garbling`."""
 
     @property
     def lower(self) -> Fraction:
-        return self.value.lower
+        return self.value.lower if isinstance(self.value, Interval) else self.value
 
     @property
     def upper(self) -> Fraction:
-        return self.value.upper
+        return self.value.upper if isinstance(self.value, Interval) else self.value
 
     def summary(self) -> str:
         width = decimal(self.upper - self.lower, 2)
@@ -72,7 +90,12 @@ class DeficiencyBounds(_Witnessed[Interval]):
 
 
 def deficiency(
-    P: Rows, Q: Rows, prior: Any = None, *, solver: Any = None, names: tuple[str, str] = ("P", "Q")
+    P: Rows,
+    Q: Rows,
+    prior: Any = None,
+    *,
+    solver: str | None = None,
+    names: tuple[str, str] = ("P", "Q"),
 ) -> Deficiency:
     """The exact deficiency. With a prior, the mean over states replaces the max."""
     P, Q = aligned(P, Q)

@@ -1,7 +1,6 @@
 """Does P dominate Q? The answer always comes with a garbling or a decision problem."""
 
 from functools import cached_property
-from typing import Any
 
 from blackwell_exact.certificates.facts.order import (
     RELATIONS,
@@ -16,7 +15,10 @@ from blackwell_exact.model.display import show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
 from blackwell_exact.model.matrix import Matrix, Rows
 from blackwell_exact.model.problem import DecisionProblem, numbered
+from blackwell_exact.solvers.readable import simplified
 from blackwell_exact.solvers.routes import settle_dominance
+from blackwell_exact.solvers.two_states import two_state_garbling
+from blackwell_exact.solvers.witnesses import Problem
 
 
 class Dominance(Result[bool]):
@@ -35,15 +37,29 @@ class Dominance(Result[bool]):
 
     @cached_property
     def garbling(self) -> Experiment | None:
-        if not isinstance(self.fact, Garbling):
+        if not self.value:
             return None
-        return named_garbling(self.fact.garbling, self.P, self.Q)
+        fact = self.fact
+        if not isinstance(fact, Garbling):
+            fact = Garbling(self.P, self.Q, two_state_garbling(self.P, self.Q))
+            fact.established()
+        return named_garbling(fact.garbling, self.P, self.Q)
 
     @cached_property
     def problem(self) -> DecisionProblem | None:
-        if not isinstance(self.fact, Separation):
+        fact = self.presented
+        if not isinstance(fact, Separation):
             return None
-        return DecisionProblem(self.fact.loss, self.fact.prior, self.P.states or self.Q.states)
+        return DecisionProblem(fact.loss, fact.prior, self.P.states or self.Q.states)
+
+    @cached_property
+    def presented(self) -> OrderFact:
+        """Making the problem readable costs more than finding it, so it waits until asked for."""
+        fact, P, Q = self.fact, self.P, self.Q
+        if isinstance(fact, Separation) and P.is_rational() and Q.is_rational():
+            fact = Separation(P, Q, *simplified(P, Q, Problem(fact.loss, fact.prior)))
+            fact.established()
+        return fact
 
     def summary(self) -> str:
         first, second = self.names
@@ -62,7 +78,9 @@ class Dominance(Result[bool]):
         first, second = self.names
         if self.problem is not None:
             return {f"The problem that {second} wins (prior and losses)": self.problem}
-        return {f"The garbling of {first} into {second}": self.garbling} if self.garbling else {}
+        at_hand = isinstance(self.fact, Garbling) or self.P.shape[1] * self.Q.shape[1] <= 10_000
+        garbling = self.garbling if at_hand else None
+        return {f"The garbling of {first} into {second}": garbling} if garbling else {}
 
 
 class Comparison(Result[str]):
@@ -72,6 +90,11 @@ class Comparison(Result[str]):
         name = RELATIONS[forward.value, backward.value]
         super().__init__(Relation(name, forward.fact, backward.fact))
         self.forward, self.backward, self.relation = forward, backward, self.value
+
+    @cached_property
+    def presented(self) -> Relation:
+        name = RELATIONS[self.forward.value, self.backward.value]
+        return Relation(name, self.forward.presented, self.backward.presented)
 
     def headline(self) -> str:
         first, second = self.forward.names
@@ -98,7 +121,7 @@ def named_garbling(garbling: Matrix, P: Experiment, Q: Experiment) -> Experiment
 
 
 def dominates(
-    P: Rows, Q: Rows, *, solver: Any = None, names: tuple[str, str] = ("P", "Q")
+    P: Rows, Q: Rows, *, solver: str | None = None, names: tuple[str, str] = ("P", "Q")
 ) -> Dominance:
     """Is there a stochastic K with P K = Q?
 
@@ -109,7 +132,7 @@ def dominates(
 
 
 def compare(
-    P: Rows, Q: Rows, *, solver: Any = None, names: tuple[str, str] = ("P", "Q")
+    P: Rows, Q: Rows, *, solver: str | None = None, names: tuple[str, str] = ("P", "Q")
 ) -> Comparison:
     """Both directions of `dominates`."""
     P, Q = aligned(P, Q)

@@ -1,36 +1,155 @@
-"""Choosing the search that suits a pair, and turning its proposal into a fact."""
+"""Choosing the search that suits a pair, and putting its witnesses before the checker."""
 
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
+from blackwell_exact import limits
+from blackwell_exact.certificates.checker import Fact
+from blackwell_exact.certificates.facts.curves import CurveAbove, CurveGap, widest_gap
 from blackwell_exact.certificates.facts.order import (
     BoundedDeficiency,
     ExactDeficiency,
     Garbling,
     OrderFact,
     Separation,
-    risk_gap,
 )
+from blackwell_exact.errors import InvalidCertificate
 from blackwell_exact.model.experiment import Experiment
+from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.problem import Prior, read_prior
-from blackwell_exact.solvers.small import solve_small
+from blackwell_exact.solvers.reduction import Reduction
+from blackwell_exact.solvers.small import exact_bracket, order_witness
+from blackwell_exact.solvers.witnesses import Bracket, Problem, unit_problem
+
+F = TypeVar("F", bound=Fact[Any])
+ZERO_ONE = Matrix([[0, 1], [1, 0]])
+
+# Tableau sizes at which the interior-point method overtakes the exact simplex.
+_SMALL_ORDER, _SMALL_ELIMINATION, _SMALL_DEFICIENCY = 3000, 30_000, 3000
+_SMALL_CURVES = 100  # signals x signals; beyond it, two states are settled by their curves
 
 
-def settle_dominance(P: Experiment, Q: Experiment, solver: Any = None) -> OrderFact:
-    garbling, loss, prior = solve_small(P, Q, read_prior(None, len(P)))
-    return Garbling(P, Q, garbling) if P @ garbling == Q else Separation(P, Q, loss, prior)
+def settle_dominance(P: Experiment, Q: Experiment, solver: str | None = None) -> OrderFact:
+    if not solver and _suits_curves(P, Q):
+        with suppress(InvalidCertificate):
+            return _first_confirmed([CurveAbove(P, Q)])
+        return Separation(P, Q, ZERO_ONE, widest_gap(P, Q)[1])
+    if not solver and _is_small_order(P, Q):
+        return _order_fact(P, Q, order_witness(P, Q))
+    return _first_confirmed(
+        _order_fact(P, Q, witness) for witness in _order_witnesses(P, Q, solver)
+    )
 
 
 def settle_deficiency(
-    P: Experiment, Q: Experiment, prior: Prior | None, solver: Any = None
+    P: Experiment, Q: Experiment, prior: Prior | None, solver: str | None = None
+) -> ExactDeficiency | CurveGap:
+    if prior is None and not solver and _suits_curves(P, Q):
+        return CurveGap(P, Q, widest_gap(P, Q)[0])
+    return attain_deficiency(P, Q, prior, solver)
+
+
+def attain_deficiency(
+    P: Experiment, Q: Experiment, prior: Prior | None, solver: str | None = None
 ) -> ExactDeficiency:
-    found = solve_small(P, Q, prior)
-    return ExactDeficiency(P, Q, prior is not None, *found, risk_gap(P, Q, *found[1:]))
+    """The exact deficiency, with a garbling and a problem that attain it."""
+    return _first_confirmed(
+        ExactDeficiency(P, Q, prior is not None, garbling, *problem, value)
+        for garbling, problem, value, _ in _brackets(P, Q, prior, Fraction(0), solver)
+    )
 
 
 def bound_deficiency(
     P: Experiment, Q: Experiment, prior: Prior | None, width: Fraction
-) -> BoundedDeficiency:
-    found = solve_small(P, Q, prior)
-    value = risk_gap(P, Q, *found[1:])
-    return BoundedDeficiency(P, Q, prior is not None, *found, value, value)
+) -> BoundedDeficiency | CurveGap:
+    if prior is None and _suits_curves(P, Q):
+        return CurveGap(P, Q, widest_gap(P, Q)[0])
+    return _first_confirmed(
+        BoundedDeficiency(P, Q, prior is not None, garbling, *problem, lower, upper)
+        for garbling, problem, lower, upper in _brackets(P, Q, prior, width, None)
+    )
+
+
+def _first_confirmed(facts: Iterable[F]) -> F:
+    refusal = None
+    for fact in facts:
+        try:
+            fact.established()
+        except InvalidCertificate as error:
+            refusal = error
+        else:
+            return fact
+    raise refusal or InvalidCertificate("the search proposed nothing")
+
+
+def _order_fact(P: Experiment, Q: Experiment, witness: Matrix | Problem) -> OrderFact:
+    return Garbling(P, Q, witness) if isinstance(witness, Matrix) else Separation(P, Q, *witness)
+
+
+def _order_witnesses(
+    P: Experiment, Q: Experiment, solver: str | None
+) -> Iterator[Matrix | Problem]:
+    limits.at_most(limits.MATRIX_ENTRIES, P.shape[1] * Q.shape[1], "entries in the garbling")
+    pair = Reduction(P, Q)
+    witnesses: Iterable[Matrix | Problem]
+    if not solver and _is_small_order(pair.P, pair.Q):
+        witnesses = [order_witness(pair.P, pair.Q)]
+    elif not solver and (permutation := pair.relabelling()):
+        witnesses = [permutation]
+    else:
+        witnesses = _search(pair, read_prior(None, len(P)), solver, lambda s: s.order_witnesses())
+    for witness in witnesses:
+        yield pair.lift(witness) if isinstance(witness, Matrix) else witness
+
+
+def _brackets(
+    P: Experiment, Q: Experiment, prior: Prior | None, width: Fraction, solver: str | None
+) -> Iterator[Bracket]:
+    if not solver and _is_small_deficiency(P, Q):
+        yield exact_bracket(P, Q, prior)
+        return
+    if not width and isinstance(order := settle_dominance(P, Q, solver), Garbling):
+        yield Bracket(
+            order.garbling, unit_problem(Matrix([[0]] * len(P)), prior), Fraction(0), Fraction(0)
+        )
+    limits.at_most(limits.MATRIX_ENTRIES, P.shape[1] * Q.shape[1], "entries in the garbling")
+    pair = Reduction(P, Q)
+    if not solver and _is_small_deficiency(pair.P, pair.Q):
+        brackets: Iterable[Bracket] = [exact_bracket(pair.P, pair.Q, prior)]
+    else:
+        brackets = _search(pair, prior, solver, lambda search: search.brackets(width))
+    for bracket in brackets:
+        yield bracket._replace(garbling=pair.lift(bracket.garbling))
+
+
+def _search(
+    pair: Reduction, prior: Prior | None, solver: str | None, ask: Callable[[Any], Iterator[Any]]
+) -> Iterator[Any]:
+    (k, n), m = pair.P.shape, pair.Q.shape[1]
+    what = "coefficients in the linear program (states x Q's signals x (P's signals + 2 states))"
+    limits.at_most(limits.PROGRAM_SIZE, k * m * (n + 2 * k), what)
+    from blackwell_exact.solvers.large import Search, suitable_threads
+
+    with suitable_threads(pair.P, pair.Q):
+        yield from ask(Search(pair.P, pair.Q, prior, solver))
+
+
+def _suits_curves(P: Matrix, Q: Matrix) -> bool:
+    many = len(P) == 2 and P.shape[1] * Q.shape[1] > _SMALL_CURVES
+    return many and P.is_rational() and Q.is_rational()
+
+
+def _is_small_order(P: Matrix, Q: Matrix) -> bool:
+    (k, n), m = P.shape, Q.shape[1]
+    small = (
+        k * m * (n - k) * m <= _SMALL_ORDER and k * min(k, n) * (n + m + k) <= _SMALL_ELIMINATION
+    )
+    return small or not (P.is_rational() and Q.is_rational())
+
+
+def _is_small_deficiency(P: Matrix, Q: Matrix) -> bool:
+    (k, n), m = P.shape, Q.shape[1]
+    small = (n + k * m) * (n + k) * m <= _SMALL_DEFICIENCY
+    return small or not (P.is_rational() and Q.is_rational())

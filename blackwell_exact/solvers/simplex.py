@@ -9,7 +9,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from blackwell_exact.model.numbers import common_denominator, ratio, without_common_factor
+from blackwell_exact.model.numbers import (
+    common_denominator,
+    proposing,
+    ratio,
+    without_common_factor,
+)
 
 Coefficients = Sequence[Fraction | int]
 Constraint = tuple[Coefficients, Fraction | int]
@@ -31,6 +36,7 @@ class Solution:
     duals: list[Fraction]
 
 
+@proposing
 def minimise(
     costs: Coefficients,
     equal: Sequence[Constraint] = (),
@@ -58,7 +64,9 @@ def minimise(
     )
 
 
-_Combination = tuple[Sequence[int], int | None]  # a row, and the slack that is basic in it, if any
+_Combination = tuple[
+    Sequence[int], int | None
+]  # a row, and the variable that is basic in it, if any
 
 
 class _Tableau:
@@ -121,8 +129,25 @@ class _Tableau:
         return None
 
     def become_feasible(self) -> _Combination | None:
-        """Phase one: let one extra variable lift every negative row, and minimise it."""
-        short = [i for i, v in enumerate(self.basic) if v not in self.free and self.rows[i][-2] < 0]
+        """Phase one. Mending the worst row is quick but may cycle, so it gets only a few turns."""
+        for _ in range(2 * self.height):
+            short = self._negative_rows()
+            if not short:
+                return None
+            index = min(short, key=lambda index: self.rows[index][-2])
+            row = self.rows[index]
+            column = min(self._movable(), key=row.__getitem__, default=None)
+            if column is None or row[column] >= 0:
+                return [-entry for entry in row], self.basic[index]
+            self.pivot(index, column)
+        return self._lift_and_minimise(self._negative_rows())
+
+    def _negative_rows(self) -> list[int]:
+        rows = zip(range(self.height), self.rows)
+        return [i for i, row in rows if row[-2] < 0 and self.basic[i] not in self.free]
+
+    def _lift_and_minimise(self, short: list[int]) -> _Combination | None:
+        """Let one extra variable lift every negative row, and minimise it."""
         if not short:
             return None
         lift, column = -1, len(self.nonbasic)
@@ -182,6 +207,6 @@ class _Tableau:
         for variable, entry in zip(self.nonbasic, row):
             if variable >= self.width and entry:
                 weights[variable - self.width] = ratio(entry, abs(row[-1]))
-        if own_slack is not None:
+        if own_slack is not None and own_slack >= self.width:
             weights[own_slack - self.width] = ratio(row[-1], abs(row[-1]))
         return weights

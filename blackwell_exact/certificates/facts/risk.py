@@ -8,14 +8,13 @@ from operator import mul
 from blackwell_exact.certificates.checker import Fact, require, require_prior, require_stochastic
 from blackwell_exact.model.display import show
 from blackwell_exact.model.matrix import Matrix, dot_each
-from blackwell_exact.model.numbers import common_multiple, ratio
+from blackwell_exact.model.numbers import common_denominator, ratio
 
 
 def action_costs(P: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> tuple[list[list[int]], int]:
     """For each action and signal, the sum over states of prior x P x loss, over one denominator."""
-    owns = [p * l * w.denominator for p, l, w in zip(P.denominators, loss.denominators, prior)]
-    common = common_multiple(owns)
-    weights = [weight.numerator * (common // own) for weight, own in zip(prior, owns)]
+    owns = zip(prior, P.denominators, loss.denominators)
+    weights, common = common_denominator([weight / (p * l) for weight, p, l in owns])
     signals = list(zip(*P.numerators))
     actions = [list(map(mul, weights, action)) for action in zip(*loss.numerators)]
     return [dot_each(signals, action) for action in actions], common

@@ -1,0 +1,70 @@
+"""Two states, by testing curves: no garbling has to be written down, however many the signals.
+
+For two states, P dominates Q exactly when P's curve is nowhere below Q's (Blackwell 1953), and the
+deficiency is the largest risk gap over tests between the states (Torgersen 1970).
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from math import lcm
+
+from blackwell_exact.certificates.checker import Fact, require, require_pair
+from blackwell_exact.certificates.facts.order import OrderFact
+from blackwell_exact.model.curves import curve_corners
+from blackwell_exact.model.display import show
+from blackwell_exact.model.matrix import Matrix
+
+
+def widest_gap(P: Matrix, Q: Matrix) -> tuple[Fraction, tuple[Fraction, Fraction]]:
+    """The most by which P's error exceeds Q's in naming the state, and a prior where it does.
+
+    The curves are turned by 45 degrees, so that no segment is vertical and the gap is a height.
+    """
+    require_pair(P, Q)
+    require(len(P) == 2, "testing curves need two states, not {}", len(P))
+    require(P.is_rational() and Q.is_rational(), "testing curves need rational entries")
+    one = lcm(*P.denominators, *Q.denominators)
+    own, rival = _turned_corners(P, one), _turned_corners(Q, one)
+    gap, run_there, rise_there, corner = 0, 1, 0, 1
+    for x, y in rival:
+        while own[corner][0] < x:
+            corner += 1
+        (left, low), (right, high) = own[corner - 1], own[corner]
+        run, rise = right - left, high - low
+        excess = (y - low) * run - (x - left) * rise
+        if excess > 0 and excess * run_there > gap * run:
+            gap, run_there, rise_there = excess, run, rise
+    first = Fraction(run_there + rise_there, 2 * run_there)
+    return Fraction(gap, 2 * one * run_there), (first, 1 - first)
+
+
+def _turned_corners(experiment: Matrix, one: int) -> list[tuple[int, int]]:
+    a, b = (one // own for own in experiment.denominators)
+    return [(y * b + x * a, y * b - x * a) for x, y in zip(*curve_corners(experiment))]
+
+
+@dataclass(frozen=True)
+class CurveAbove(OrderFact):
+    kind = "curve-above"
+
+    def check(self) -> bool:
+        gap, _ = widest_gap(self.P, self.Q)
+        require(gap == 0, "Q's testing curve rises above P's by {}", gap)
+        return True
+
+
+@dataclass(frozen=True)
+class CurveGap(Fact[Fraction]):
+    kind = "curve-gap"
+    P: Matrix
+    Q: Matrix
+    deficiency: Fraction
+
+    def check(self) -> Fraction:
+        gap, _ = widest_gap(self.P, self.Q)
+        require(gap == self.deficiency, "the widest gap is {}, not {}", gap, self.deficiency)
+        return gap
+
+    def statement(self) -> str:
+        pair = f"{self.P.inline()} for {self.Q.inline()}"
+        return f"the deficiency of {pair} is {show(self.deficiency)}"

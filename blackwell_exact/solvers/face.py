@@ -1,0 +1,171 @@
+"""From an iterate that shows the optimal face to an exact point of that face.
+
+Floats choose a well-conditioned basis within the support. Everything else keeps its rounded value,
+and the basis is solved exactly to absorb the rounding. No pivots are needed, however degenerate
+the program is.
+
+Where the true answer lies closer to the face than floats can see, a tiny exact remainder is left
+over. `magnified` is then the same program with that remainder blown up, whose face floats can see.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_mat, fmpz_mat
+from scipy.linalg.lapack import dgetrf
+
+from blackwell_exact.solvers.basis import FILLER, Basis, ExactProgram, T, Unknown, Vector
+from blackwell_exact.solvers.interior import Iterate
+from blackwell_exact.solvers.program import Floats, Program
+from blackwell_exact.solvers.rounding import whole_numbers
+
+_BITS = 44  # kept of each scaled float
+_NEGLIGIBLE = 1e-11  # a direction that the support spans less than this gets a filler
+_MAGNIFIED_BITS = 10  # a remainder is blown up to 2**-10, far below the support and above the noise
+
+
+@dataclass(frozen=True)
+class Zoom:
+    """A program's floats stand for origin + (floats - base) / 2**bits."""
+
+    program: Program
+    base: Floats | float = 0.0
+    origin: dict[Unknown, Any] | None = None
+    bits: int = 0
+
+
+class Face:
+    """Raises ZeroDivisionError if the floats' basis is singular in exact arithmetic."""
+
+    def __init__(self, exact: ExactProgram, zoom: Zoom, iterate: Iterate) -> None:
+        self.exact, self.zoom, self.iterate = exact, zoom, iterate
+        self.support = iterate.support
+        self.basis = Basis(exact, _choose_basis(zoom.program, iterate.unknowns * self.support))
+        self.values = self._values()
+
+    def _is_filler(self, unknown: Unknown) -> bool:
+        return unknown != T and (unknown[0] == FILLER or not self.support[unknown])
+
+    @cached_property
+    def remainder(self) -> dict[Unknown, Any]:
+        """What the support could not absorb. Empty if `values` are a feasible point."""
+        basic = {unknown: self.values[unknown] for unknown in self.basis.unknowns}
+        return {
+            u: value for u, value in basic.items() if value < 0 or (value and self._is_filler(u))
+        }
+
+    def _values(self) -> dict[Unknown, Any]:
+        exact, zoom = self.exact, self.zoom
+        kept = self.support.copy()
+        for y, j in self.basis.unknowns:
+            if y >= 0:
+                kept[y, j] = False
+        scales = zoom.program.unknown_scales
+        bits = _BITS - int(scales.min())
+        grid = whole_numbers((self.iterate.unknowns - zoom.base) * kept, scales + bits, _BITS)
+        one = 1 << (bits + zoom.bits)
+        for unknown, value in (zoom.origin or {}).items():
+            if unknown[0] >= 0 and kept[unknown]:
+                grid[unknown] += int((value * one).floor())
+        used = fmpq_mat(fmpz_mat(grid.tolist()) * exact.transposed) / one
+        targets = (fmpq_mat(exact.targets) - used).tolist()
+        link_targets = [t - fmpq(s, one) for t, s in zip(exact.link_targets, grid.sum(axis=0))]
+        anchored = {(y, j): fmpq(grid[y, j], one) for y, j in np.argwhere(kept).tolist()}
+        return anchored | self.basis.values(targets, link_targets)
+
+    def prices(self) -> list[Vector]:
+        """Exact prices for the blocks: tight on the basis, and near the floats' where it is free."""
+        exact, iterate = self.exact, self.iterate
+
+        def cost(unknown: Unknown) -> Any:
+            y, j = unknown
+            if not self._is_filler(unknown):
+                return exact.cost(unknown)
+            price = (
+                iterate.link_prices[j] if y == FILLER else iterate.prices[y, j - exact.n - exact.k]
+            )
+            return fmpq(round(price * 2**_BITS), 2**_BITS)
+
+        return self.basis.prices({unknown: cost(unknown) for unknown in self.basis.unknowns})[:-1]
+
+    def magnified(self) -> Zoom:
+        """Iterative refinement: each value becomes a bound, and those far away are cut off at 1."""
+        program, links = self.zoom.program, self.exact.links
+        scaled = {
+            u: value * fmpq(2) ** (-int(program.unknown_scales[u]) if u[0] >= 0 else 0)
+            for u, value in self.values.items()
+        }
+        largest = max(abs(scaled[unknown]) for unknown in self.remainder)
+        bits = max(0, largest.q.bit_length() - largest.p.bit_length() - _MAGNIFIED_BITS)
+        base, left, link_targets = (
+            np.zeros(self.support.shape),
+            np.zeros(self.support.shape),
+            np.zeros(links),
+        )
+        for (y, j), value in scaled.items():
+            seen = float(min(value * 2**bits, 1))
+            if y == FILLER:
+                link_targets[j] += seen
+            elif (y, j) == T:
+                link_targets[self.exact.n :] -= seen
+            else:
+                (left if (y, j) in self.remainder else base)[y, j] = seen
+        link_targets += (program.links * (base + left)[:, :links]).sum(axis=0)
+        targets = (program.blocks @ (base + left)[:, :, None])[:, :, 0]
+        origin = {u: value for u, value in self.values.items() if u not in self.remainder}
+        return Zoom(
+            replace(program, targets=targets, link_targets=link_targets), base, origin, bits
+        )
+
+
+def _choose_basis(program: Program, X: Floats) -> list[Unknown]:
+    """Independent columns with large values: k in each block, then one more for each link."""
+    (m, k, _), n, links = program.blocks.shape, program.signals, program.links.shape[1]
+    # Beyond 2mk links, the most nearly decided signals keep just their largest entry in the basis.
+    runners_up = np.sort(X[:, :n], axis=0)[-2:][0]
+    decided = np.argsort(-runners_up, kind="stable")[2 * m * k :]
+    basis = list(zip(X[:, decided].argmax(axis=0).tolist(), decided.tolist()))
+    X = X.copy()
+    X[:, decided] = 0
+    open_links = np.setdiff1d(np.arange(links), decided)
+    place = np.full(X.shape[1], len(open_links))  # columns outside every link share a spare place
+    place[open_links] = np.arange(len(open_links))
+    candidates: list[Unknown] = []
+    effects = []
+    for y, block in enumerate(program.blocks):
+        members = np.flatnonzero(X[y])
+        chosen, fillers = _independent((block[:, members] * X[y, members]).T)
+        pivots = np.append(members[chosen], n + k + fillers)
+        others = np.delete(members, chosen)
+        others = others[np.argsort(-X[y, others])[: 4 * k + 8 * links // m]]
+        basis += [(y, j) for j in pivots.tolist()]
+        if len(others):
+            coefficients = np.append(program.links[y], np.zeros(X.shape[1] - links))
+            effect = np.zeros((len(others), len(open_links) + 1))
+            responses = -np.linalg.solve(block[:, pivots], block[:, others]).T
+            effect[:, place[pivots]] = responses * coefficients[pivots]
+            effect[np.arange(len(others)), place[others]] = coefficients[others]
+            effects.append(effect[:, :-1] * X[y, others, None])
+            candidates += [(y, j) for j in others.tolist()]
+    if program.worst_case and X[:, n : n + k].any():
+        effects.append((open_links >= n)[None].astype(float))
+        candidates.append(T)
+    chosen, fillers = _independent(np.vstack([np.zeros((0, len(open_links))), *effects]))
+    return (
+        basis
+        + [candidates[i] for i in chosen]
+        + [(FILLER, i) for i in open_links[fillers].tolist()]
+    )
+
+
+def _independent(vectors: Floats) -> tuple[Any, Any]:
+    """Large independent rows, and the coordinates whose unit vectors complete them to a basis."""
+    count, size = vectors.shape
+    _, swaps, _ = dgetrf(np.vstack([vectors, _NEGLIGIBLE * np.eye(size)]))
+    order = list(range(count + size))
+    for row, other in enumerate(swaps.tolist()):
+        order[row], order[other] = order[other], order[row]
+    chosen = np.array(order[:size])
+    return chosen[chosen < count], chosen[chosen >= count] - count

@@ -1,0 +1,205 @@
+"""Mehrotra's interior-point method on the block form.
+
+Its iterates stay strictly inside, which is what lets them be rounded to exact witnesses, and they
+tend to the middle of the optimal face, which shows that face's support. The normal equations are
+small blocks tied only by the links, so a step costs a few matrix products.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg.lapack import dpotrf, dpotrs
+
+from blackwell_exact.solvers.program import Floats, Program
+
+_MOST_STEPS = 80
+_RIDGES = (1e-15, 1e-13, 1e-11, 1e-8)  # relative, tried in turn when rounding spoils definiteness
+Solve = Callable[[Floats, Floats], tuple[Floats, Floats]]
+
+
+class Iterate(NamedTuple):
+    unknowns: Floats  # m x (n + 2k)
+    slacks: Floats  # their reduced costs
+    prices: Floats  # m x k, the multipliers of the blocks' equations
+    link_prices: Floats
+    gap: float  # between the primal and dual costs
+
+    @property
+    def support(self) -> NDArray[np.bool_]:
+        """The unknowns that seem to stay positive on the optimal face."""
+        return self.unknowns > self.slacks
+
+    @property
+    def shows_support(self) -> bool:
+        if self.gap > 1e-10:
+            return False
+        return not ((self.unknowns < 1e3 * self.slacks) & (self.slacks < 1e3 * self.unknowns)).any()
+
+
+def iterates(program: Program) -> Iterator[Iterate]:
+    """Ever better iterates, until floats can do no more."""
+    system = _System(program)
+    x, prices, z = system.start()
+    for _ in range(_MOST_STEPS):
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                x, prices, z, progress = _step(system, x, prices, z)
+        except (np.linalg.LinAlgError, FloatingPointError):
+            return
+        gap = float(x @ z)
+        yield Iterate(system.grid(x), system.grid(z), *system.split(prices), gap)
+        if gap < 1e-14 or progress < 1e-3:
+            return
+
+
+def _step(
+    system: "_System", x: Floats, prices: Floats, z: Floats
+) -> tuple[Floats, Floats, Floats, float]:
+    weights = x / z
+    solve = system.factorise(weights)
+    primal_error = system.bounds - system.apply(x)
+    dual_error = system.costs - system.transposed(prices) - z
+    mean = x @ z / len(x)
+
+    def direction(pull: Floats, refinements: int) -> tuple[Floats, Floats, Floats]:
+        dx, dprices, dz = pull - weights * dual_error, np.zeros_like(prices), dual_error
+        for _ in range(1 + refinements):
+            change = np.concatenate(
+                solve(*system.split(primal_error - system.apply(dx))), axis=None
+            )
+            moved = system.transposed(change)
+            dx, dprices, dz = dx + weights * moved, dprices + change, dz - moved
+        return dx, dprices, dz
+
+    dx, _, dz = direction(-x, 0)
+    predicted = (x + _reach(x, dx) * dx) @ (z + _reach(z, dz) * dz) / len(x)
+    centring = mean * min(1, predicted / mean) ** 3
+    dx, dprices, dz = direction((centring - dx * dz) / z - x, 2 if x @ z < 1e-7 else 0)
+    primal, dual = 0.99 * _reach(x, dx), 0.99 * _reach(z, dz)
+    return x + primal * dx, prices + dual * dprices, z + dual * dz, max(primal, dual)
+
+
+def _reach(values: Floats, direction: Floats) -> float:
+    """The longest step, up to 1, that keeps the values non-negative."""
+    return 1 / max(1.0, -float((direction / values).min()))
+
+
+class _System:
+    """The program as flat vectors: unknowns are X then t, and equations are blocks then links."""
+
+    def __init__(self, program: Program) -> None:
+        self.blocks, self.links, self.signals = program.blocks, program.links, program.signals
+        self.targets = program.targets
+        self.sums_to_t = (np.arange(self.links.shape[1]) >= self.signals).astype(float)
+        self.bounds = np.append(program.targets, program.link_targets)
+        self.costs = np.append(program.costs, 1)
+
+    def grid(self, unknowns: Floats) -> Floats:
+        return unknowns[:-1].reshape(len(self.blocks), -1)
+
+    def split(self, equations: Floats) -> tuple[Floats, Floats]:
+        size = self.targets.size
+        return equations[:size].reshape(self.targets.shape), equations[size:]
+
+    def apply(self, unknowns: Floats) -> Floats:
+        X = self.grid(unknowns)
+        linked = np.einsum("yj,yj->j", self.links, X[:, : len(self.sums_to_t)])
+        return np.append(self.blocks @ X[:, :, None], linked - self.sums_to_t * unknowns[-1])
+
+    def transposed(self, equations: Floats) -> Floats:
+        own, shared = self.split(equations)
+        X = (own[:, None, :] @ self.blocks)[:, 0]
+        X[:, : len(shared)] += self.links * shared
+        return np.append(X, -self.sums_to_t @ shared)
+
+    def start(self) -> tuple[Floats, Floats, Floats]:
+        """Spread each signal over the blocks by their mass, and let E and F take up the error.
+
+        The prices leave every reduced cost positive, and every product x * z of about one size.
+        """
+        n, (m, k) = self.signals, self.targets.shape
+        mass = (self.targets.sum(axis=1) / self.blocks[:, :, :n].sum(axis=(1, 2)))[:, None]
+        mass += mass.mean() / 10
+        K = np.minimum(mass / (mass * self.links[:, :n]).sum(axis=0), 1)
+        error = (self.blocks[:, :, :n] @ K[:, :, None])[:, :, 0] - self.targets
+        margin = np.abs(error).mean() + self.targets.mean() / 10
+        E, F = np.maximum(error, 0) + margin, np.maximum(-error, 0) + margin
+        x = np.append(np.hstack([K, E, F]), E.sum(axis=0).max())
+        share = self.sums_to_t.any() / (2 * k)
+        prices = np.append(np.full(m * k, -share / 2), -share * self.sums_to_t)
+        typical = np.mean(self.grid(x * (self.costs - self.transposed(prices)))[:, n:])
+        prices[m * k : m * k + n] = -typical * m
+        z = self.costs - self.transposed(prices)
+        self.grid(z)[:, :n] = np.maximum(self.grid(z)[:, :n], typical / K)
+        if not share:  # t is idle
+            x[-1] = typical
+        return x, prices, z
+
+    def factorise(self, weights: Floats) -> Solve:
+        """A solver for the normal equations, which eliminates the larger of their two parts."""
+        D = self.grid(weights)
+        weighted = self.blocks * D[:, None, :]
+        inner = weighted @ self.blocks.transpose(0, 2, 1)
+        cross = weighted[:, :, : self.links.shape[1]] * self.links[:, None, :]
+        diagonal = np.einsum("yj,yj,yj->j", self.links, self.links, D[:, : self.links.shape[1]])
+        many_links = self.signals > self.targets.size
+        eliminate = _without_links if many_links else _without_blocks
+        for ridge in _RIDGES:
+            try:
+                return eliminate(inner, cross, diagonal, self.signals, weights[-1], ridge)
+            except np.linalg.LinAlgError:
+                continue
+        raise np.linalg.LinAlgError
+
+
+def _without_blocks(
+    inner: Floats, cross: Floats, diagonal: Floats, n: int, t_weight: float, ridge: float
+) -> Solve:
+    m, k, _ = inner.shape
+    inverse_roots = np.linalg.inv(np.linalg.cholesky(inner * (1 + ridge * np.eye(k))))
+    V = (inverse_roots @ cross).reshape(m * k, -1)
+    schur = np.diag(diagonal * (1 + ridge)) - V.T @ V
+    schur[n:, n:] += t_weight
+    solve_links = _cholesky(schur)
+
+    def solve(own: Floats, shared: Floats) -> tuple[Floats, Floats]:
+        half = (inverse_roots @ own[:, :, None]).ravel()
+        links = solve_links(shared - half @ V)
+        return ((half - V @ links).reshape(m, 1, k) @ inverse_roots)[:, 0], links
+
+    return solve
+
+
+def _without_links(
+    inner: Floats, cross: Floats, diagonal: Floats, n: int, t_weight: float, ridge: float
+) -> Solve:
+    m, k, _ = inner.shape
+    size, flat = m * k, cross.reshape(m * k, -1)
+    kept = np.zeros((size + len(diagonal) - n,) * 2)
+    places = np.arange(size).reshape(m, k)
+    kept[places[:, :, None], places[:, None, :]] = inner
+    kept[:size, size:], kept[size:, :size] = flat[:, n:], flat[:, n:].T
+    kept[size:, size:] = np.diag(diagonal[n:]) + t_weight
+    kept[np.diag_indices_from(kept)] *= 1 + ridge
+    roots = np.sqrt(diagonal[:n])
+    V = flat[:, :n] / roots
+    kept[:size, :size] -= V @ V.T
+    solve_kept = _cholesky(kept)
+
+    def solve(own: Floats, shared: Floats) -> tuple[Floats, Floats]:
+        half = shared[:n] / roots
+        found = solve_kept(np.append(own.ravel() - V @ half, shared[n:]))
+        return found[:size].reshape(m, k), np.append(
+            (half - found[:size] @ V) / roots, found[size:]
+        )
+
+    return solve
+
+
+def _cholesky(matrix: Floats) -> Callable[[Floats], Floats]:
+    factor, failed = dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
+    if failed:
+        raise np.linalg.LinAlgError
+    return lambda right: dpotrs(factor, right, lower=True)[0]

@@ -1,0 +1,184 @@
+"""Searches for pairs too large for a tableau, cheapest first.
+
+Each yields witnesses until the checker accepts one: rounded iterates, then an exact point of the
+optimal face, then that face magnified, and last of all exact pivots, which cannot fail.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
+from fractions import Fraction
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from blackwell_exact.model.matrix import Matrix
+from blackwell_exact.model.numbers import exact
+from blackwell_exact.model.problem import Prior
+from blackwell_exact.solvers.basis import ExactProgram, Unknown, Vector, as_matrix
+from blackwell_exact.solvers.face import Face, Zoom
+from blackwell_exact.solvers.interior import Iterate, iterates
+from blackwell_exact.solvers.program import (
+    Floats,
+    Program,
+    deficiency_program,
+    relative_program,
+    to_floats,
+)
+from blackwell_exact.solvers.rounding import (
+    GarblingRounder,
+    float_garbling,
+    price_gap,
+    rounded_garbling,
+    separating_losses,
+    whole_numbers,
+)
+from blackwell_exact.solvers.witnesses import Bracket, Problem, uniform_problem, unit_problem
+
+_MAGNIFICATIONS = 6
+
+
+def suitable_threads(P: Matrix, Q: Matrix) -> AbstractContextManager[Any]:
+    """One BLAS thread, unless the matrices are large enough for more to repay their waking."""
+    (k, n), m = P.shape, Q.shape[1]
+    limit: AbstractContextManager[Any] = _thread_pools().limit(
+        limits=1 if k * m * n * min(n, k * m) < 3e8 else None, user_api="blas"
+    )
+    return limit
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
+
+
+class Search:
+    """One pair, with no empty signals, and the weighting of its states (None: the worst case)."""
+
+    def __init__(self, P: Matrix, Q: Matrix, prior: Prior | None, solver: str | None) -> None:
+        self.P, self.Q, self.prior, self.solver = P, Q, prior, solver
+        self.floats = to_floats(P), to_floats(Q)
+        self.program = deficiency_program(*self.floats, prior)
+
+    @cached_property
+    def exact(self) -> ExactProgram:
+        return ExactProgram(self.P, self.Q, self.prior)
+
+    def order_witnesses(self) -> Iterator[Matrix | Problem]:
+        """Garblings that may give Q, and problems that Q may win. Needs a positive prior."""
+        for program in self._programs():
+            rounder = GarblingRounder(self.P, self.Q, self.floats)
+            for zoom, step in self._approach(program):
+                if isinstance(step, Iterate):
+                    yield from map(
+                        uniform_problem, separating_losses(program, zoom.program, step.prices)
+                    )
+                    if zoom.program is program:
+                        yield from rounder.garblings(float_garbling(program, step.unknowns))
+                elif not step.support[:, self.exact.n :].any():
+                    yield self._garbling(step.values)
+                elif program is self.program:
+                    yield self._problem(step.prices())
+        optimum = self._last_resort()
+        yield optimum.problem if optimum.lower else optimum.garbling
+
+    def brackets(self, width: Fraction) -> Iterator[Bracket]:
+        """Pairs of witnesses that may bound the deficiency to within the width."""
+        for zoom, step in self._approach(self.program, patient=width > 0):
+            if isinstance(step, Face):
+                yield self._exact_bracket(step.values, step.prices())
+            elif zoom.program is self.program and step.gap < 4 * width:
+                yield from self._rounded_bracket(step, min(width, Fraction(1)))
+        yield self._last_resort()
+
+    def _programs(self) -> Iterator[Program]:
+        yield self.program
+        yield relative_program(self.P, self.Q)
+
+    def _approach(
+        self, program: Program, patient: bool = False
+    ) -> Iterator[tuple[Zoom, Iterate | Face]]:
+        """Iterates, and after each run of them the exact face, if its equations are met."""
+        if self.solver and program is self.program:
+            yield from self._descend(Zoom(program), self._outside_proposal(self.solver), 0, patient)
+        yield from self._descend(Zoom(program), iterates(program), _MAGNIFICATIONS, patient)
+
+    def _descend(
+        self, zoom: Zoom, run: Iterable[Iterate], magnifications: int, patient: bool
+    ) -> Iterator[tuple[Zoom, Iterate | Face]]:
+        last = None
+        for last in run:
+            yield zoom, last
+            if not patient and last.shows_support:
+                break
+        if last is None or last.gap > 1e-7:
+            return
+        with suppress(ZeroDivisionError, np.linalg.LinAlgError):
+            face = Face(self.exact, zoom, last)
+            if not face.remainder:
+                yield zoom, face
+            elif magnifications and (closer := face.magnified()).bits > zoom.bits:
+                yield from self._descend(closer, iterates(closer.program), magnifications - 1, True)
+
+    def _outside_proposal(self, solver: str) -> Iterator[Iterate]:
+        from blackwell_exact.solvers.convex import propose_unrestricted
+
+        p, q = self.floats
+        weights = None if self.prior is None else np.array(self.prior, float)
+        proposal = propose_unrestricted(p, q, weights, solver)
+        if proposal is not None:
+            yield iterate_at(self.program, *proposal)
+
+    def _rounded_bracket(self, iterate: Iterate, width: Fraction) -> Iterator[Bracket]:
+        K, (p, q) = float_garbling(self.program, iterate.unknowns), self.floats
+        errors = np.abs(p @ K - q).sum(axis=1) / 2
+        error = errors.max() if self.prior is None else errors @ np.array(self.prior, float)
+        if error - max(0, price_gap(self.program, iterate.prices)) > width / 2:
+            return
+        bits = min(52, int(np.log2(16 * K.shape[1] / float(width))))
+        garbling = Matrix.from_integers(rounded_garbling(K, bits).tolist(), [2**bits] * len(K))
+        costs = whole_numbers(-iterate.prices.T, np.array(bits), bits).tolist()
+        problem = unit_problem(Matrix.from_integers(costs, [2**bits] * len(costs)), self.prior)
+        upper = (Fraction(error) // (width / 10) + 2) * width / 10
+        yield Bracket(garbling, problem, max(upper - width, Fraction(0)), min(upper, Fraction(1)))
+
+    def _exact_bracket(self, values: dict[Unknown, Any], prices: list[Vector]) -> Bracket:
+        value = exact(sum(value * self.exact.cost(unknown) for unknown, value in values.items()))
+        return Bracket(self._garbling(values), self._problem(prices), value, value)
+
+    def _last_resort(self) -> Bracket:
+        from blackwell_exact.solvers.pivoting import highs_basis, optimal_vertex
+
+        return self._exact_bracket(*optimal_vertex(self.exact, highs_basis(self.program)))
+
+    def _garbling(self, values: dict[Unknown, Any]) -> Matrix:
+        n, m = self.exact.n, self.exact.m
+        entries = {(x, y): value for (y, x), value in values.items() if y >= 0 and x < n}
+        whole = as_matrix([list(entries.values())])
+        rows = [[0] * m for _ in range(n)]
+        for (x, y), entry in zip(entries, whole.numerators[0]):
+            rows[x][y] = entry
+        return Matrix.from_integers(rows, whole.denominators * n)
+
+    def _problem(self, prices: list[Vector]) -> Problem:
+        costs = [[-price * d for price in row] for row, d in zip(zip(*prices), self.P.denominators)]
+        return unit_problem(as_matrix(costs), self.prior)
+
+
+def iterate_at(program: Program, K: Floats, costs: Floats) -> Iterate:
+    """Another solver's garbling and prices on P K - E <= Q, in the block program's terms."""
+    k, n = program.blocks.shape[1], program.signals
+    P, K = program.blocks[0, :, :n], np.maximum(K, 1e-30)
+    error = (P @ K).T - program.targets
+    E, F = np.maximum(error, 0), np.maximum(-error, 0)
+    prices, link_prices = -costs.T, (P.T @ costs).min(axis=1)
+    if program.worst_case:
+        padding = (E.sum(axis=0).max() - E.sum(axis=0)) / len(E)
+        E, F, link_prices = E + padding, F + padding, np.append(link_prices, -costs.max(axis=1))
+    else:
+        prices = prices + program.costs[:, n : n + k]
+        link_prices = -(prices @ P).max(axis=0)
+    slacks = program.costs - prices @ program.blocks[0]
+    slacks[:, : len(link_prices)] -= link_prices
+    return Iterate(np.hstack([K.T, E, F]), np.maximum(slacks, 1e-8), prices, link_prices, 0.0)

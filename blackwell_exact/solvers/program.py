@@ -1,0 +1,100 @@
+"""The deficiency program in floats, in the block form that every large search works on.
+
+With k states, n signals of P and m signals of Q, the unknown X is m x (n + 2k). Its row y is
+block y: column y of the garbling K, of the excess E and of the shortfall F.
+
+    P K - E + F = Q        k equations in each block
+    K 1 = 1                n links between the blocks
+    E 1 = t                k more links, in the worst-case program only
+
+The cost is t in the worst-case program, and the prior-weighted mean of (E + F) / 2 otherwise.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import log2
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackwell_exact.model.matrix import Matrix
+
+Floats = NDArray[np.float64]
+Exponents = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Program:
+    """Scaled by powers of two: an unknown is its true value over 2**unknown_scales, and an
+    equation is the true one over 2**equation_scales."""
+
+    blocks: Floats  # m x k x (n + 2k)
+    targets: Floats  # m x k
+    links: Floats  # m x (n, or n + k): each unknown's coefficient in its link
+    link_targets: Floats
+    costs: Floats  # m x (n + 2k)
+    unknown_scales: Exponents  # m x (n + 2k)
+    equation_scales: Exponents  # m x k
+
+    @property
+    def signals(self) -> int:
+        return int(self.blocks.shape[2] - 2 * self.blocks.shape[1])
+
+    @property
+    def worst_case(self) -> bool:
+        return bool(self.links.shape[1] > self.signals)
+
+
+def to_floats(matrix: Matrix) -> Floats:
+    if max(matrix.denominators).bit_length() < 1000:
+        return np.array(matrix.numerators, float) / np.array(matrix.denominators, float)[:, None]
+    floats: Floats = matrix.to_numpy()
+    return floats
+
+
+def deficiency_program(P: Floats, Q: Floats, prior: Sequence[Fraction] | None) -> Program:
+    (k, n), m = P.shape, Q.shape[1]
+    links = n + k * (prior is None)
+    block = np.hstack([P, -np.eye(k), np.eye(k)])
+    costs = np.zeros((m, n + 2 * k))
+    if prior is not None:
+        costs[:, n:] = np.tile(np.array(prior, float), 2) / 2
+    return Program(
+        np.broadcast_to(block, (m, *block.shape)),
+        Q.T,
+        np.ones((m, links)),
+        (np.arange(links) < n).astype(float),
+        costs,
+        np.zeros(costs.shape, np.int64),
+        np.zeros((m, k), np.int64),
+    )
+
+
+def relative_program(P: Matrix, Q: Matrix) -> Program:
+    """The program that measures each error relative to its entry of Q.
+
+    Its value is 0 exactly when the deficiency is, and floats can see every entry, however small.
+    Each unknown is scaled by the largest value that it could take in a garbling.
+    """
+    log_P, log_Q = _logarithms(P), _logarithms(Q).T
+    least = np.where(np.isfinite(log_P), log_P, 0).min(axis=1)
+    equations = np.ceil(np.where(np.isfinite(log_Q), log_Q, least))
+    shares = log_P[None] - equations[:, :, None]
+    unknowns = np.minimum(0, np.floor(-shares.max(axis=1)))
+    m, k, n = shares.shape
+    errors = np.broadcast_to(np.hstack([-np.eye(k), np.eye(k)]), (m, k, 2 * k))
+    return Program(
+        np.concatenate([np.exp2(shares + unknowns[:, None, :]), errors], axis=2),
+        np.exp2(log_Q - equations),
+        np.exp2(unknowns),
+        np.ones(n),
+        np.hstack([np.zeros((m, n)), np.full((m, 2 * k), 1 / (k * m))]),
+        np.hstack([unknowns, equations, equations]).astype(np.int64),
+        equations.astype(np.int64),
+    )
+
+
+def _logarithms(matrix: Matrix) -> Floats:
+    tops = [[log2(entry) if entry else -np.inf for entry in row] for row in matrix.numerators]
+    return np.array(tops) - np.array([[log2(own)] for own in matrix.denominators])

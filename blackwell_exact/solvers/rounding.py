@@ -1,0 +1,115 @@
+"""Exact witnesses by rounding an iterate. These settle most pairs long before it converges."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_mat, fmpz_mat
+from scipy.linalg import qr
+
+from blackwell_exact.model.matrix import IntRows, Matrix
+from blackwell_exact.solvers.basis import as_matrix
+from blackwell_exact.solvers.program import Floats, Program
+
+_NOISE = 1e-13
+
+
+def whole_numbers(values: Floats, shifts: Any, bits: int) -> Any:
+    """Python ints near values * 2**shifts, each with at most `bits` bits after the point kept."""
+    kept = np.minimum(shifts, bits)
+    rounded = np.rint(np.ldexp(values, kept)).astype(np.int64).astype(object)
+    return rounded if np.all(shifts <= bits) else rounded << (shifts - kept).astype(object)
+
+
+def float_garbling(program: Program, unknowns: Floats) -> Floats:
+    K = (unknowns[:, : program.signals] * program.links[:, : program.signals]).T
+    return K / K.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+
+def price_gap(program: Program, prices: Floats) -> float:
+    """P's risk minus Q's, if Q's signal is the action and the prices are the losses, negated."""
+    n = program.signals
+    gains = (prices[:, None, :] @ program.blocks)[:, 0, :n] / np.maximum(
+        program.links[:, :n], 1e-290
+    )
+    return float((prices * program.targets).sum() - gains.max(axis=0) @ program.link_targets[:n])
+
+
+def separating_losses(program: Program, magnified: Program, prices: Floats) -> Iterator[IntRows]:
+    """Whole-number losses near the prices that Q seems to win, coarsest first."""
+
+    def separates(rounded: Floats) -> bool:
+        gap = price_gap(program, rounded)
+        return gap > _NOISE or (gap > -_NOISE and price_gap(magnified, rounded) > _NOISE)
+
+    prices = prices / max(np.abs(prices).max(), 1e-290)
+    if not separates(prices):
+        return
+    scales = program.equation_scales
+    for bits in (1, 2, 3, 4, 6, 9, 13, 20, 30, 44):
+        if separates(np.rint(prices * 2**bits) / 2**bits):
+            yield whole_numbers(-prices, bits - scales + scales.max(), bits).T.tolist()
+
+
+def rounded_garbling(K: Floats, bits: int) -> Any:
+    """Whole numbers near K * 2**bits, each row's largest adjusted to make its sum exact."""
+    grid = np.rint(K * 2**bits).astype(np.int64)
+    grid[np.arange(len(K)), grid.argmax(axis=1)] += 2**bits - grid.sum(axis=1)
+    return grid
+
+
+class GarblingRounder:
+    """Finds the garblings that need no basis: functions, and those deep inside the feasible set."""
+
+    def __init__(self, P: Matrix, Q: Matrix, floats: tuple[Floats, Floats]) -> None:
+        self.P, self.Q, (self.p, self.q) = P, Q, floats
+        self.function_tried = self.repair_tried = False
+        self.inverse: Floats | None = None
+
+    def garblings(self, K: Floats) -> Iterator[Matrix]:
+        error = self.q - self.p @ K
+        if np.abs(error).sum() > len(self.p) / 4:
+            return
+        function = np.arange(K.shape[1]) == K.argmax(axis=1)[:, None]
+        if not self.function_tried and np.abs(self.p @ function - self.q).max() < _NOISE:
+            self.function_tried = True
+            yield Matrix.from_integers(function.astype(int).tolist(), [1] * len(K))
+        if self.inverse is None:
+            self.inverse = np.linalg.pinv(self.p, rcond=1e-12)
+        # The error's rows sum to zero, so moving it through any inverse of P keeps K's row sums.
+        moved = K + self.inverse @ error
+        if not self.repair_tried and moved.min() > 1e-12:
+            yield from self._repaired(moved)
+
+    def _repaired(self, K: Floats) -> Iterator[Matrix]:
+        """Round K, and move the exact error into a few rows whose columns of P are independent."""
+        triangle, order = qr(self.p * K.min(axis=1), mode="r", pivoting=True)
+        sizes = np.abs(np.diag(triangle))
+        hubs = order[: np.count_nonzero(sizes > 1e-12 * sizes[0])]
+        inverse = np.linalg.pinv(self.p[:, hubs])
+        for bits in (20, 29, 40, 52):
+            grid = rounded_garbling(K, bits)
+            error = self.q - self.p @ grid / 2**bits
+            mendable = np.abs(self.p[:, hubs] @ (inverse @ error) - error).max() < _NOISE
+            if mendable and (np.abs(inverse @ error) < K[hubs] / 2).all():
+                self.repair_tried = True
+                grid[hubs] = 0
+                yield self._completed(grid.tolist(), 2**bits, hubs.tolist())
+                return
+
+    def _completed(self, rows: list[Any], one: int, hubs: list[int]) -> Matrix:
+        P, Q = self.P, self.Q
+        used = (fmpz_mat(list(map(list, P.numerators))) * fmpz_mat(rows)).tolist()
+        equations = [
+            [p[x] for x in hubs]
+            + [fmpq(q * d * one - u * e, e * one) for q, u in zip(target, spent)]
+            for p, d, target, e, spent in zip(
+                P.numerators, P.denominators, Q.numerators, Q.denominators, used
+            )
+        ]
+        echelon = fmpq_mat(equations).rref()[0].tolist()
+        solved = as_matrix([row[len(hubs) :] for row in echelon[: len(hubs)]])
+        denominators = [one] * len(rows)
+        for x, row, denominator in zip(hubs, solved.numerators, solved.denominators):
+            rows[x], denominators[x] = row, denominator
+        return Matrix.from_integers(rows, denominators)
