@@ -140,13 +140,15 @@ def _chosen_sheet(book: Any, name: str | None) -> Grid:
     if name is not None and name not in sheets:
         raise InputError(f"no sheet {name!r} among {listed}{suggestion(name, sheets)}")
     visible = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    for title in visible if name is None else [name]:
-        if (grid := _sheet_grid(sheets[title])).rows:
-            if name is None and len(visible) > 1:
-                choose = spelt("sheet", "NAME")
-                grid.notes.append(f"read sheet {title!r} of {listed}; {choose} picks another")
+    if name is not None or len(visible) == 1:
+        return _sheet_grid(sheets[name or visible[0]])
+    for title in visible:
+        grid = _sheet_grid(sheets[title])
+        if any(sum(map(bool, row)) > 1 for row in grid.rows):  # not empty, nor a page of prose
+            choose = spelt("sheet", "NAME")
+            grid.notes.append(f"read sheet {title!r} of {listed}; {choose} picks another")
             return grid
-    return Grid([], [])
+    raise InputError(f"no visible sheet holds a table; choose among {listed}")
 
 
 def _sheet_grid(sheet: Any) -> Grid:

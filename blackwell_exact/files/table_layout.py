@@ -19,7 +19,7 @@ _MOST_TITLES = 20
 
 def trim(grid: Grid, long: bool) -> None:
     """Drop titles, footnotes and empty margins, and refuse ragged rows."""
-    if not grid.rows:
+    if not any(map(any, grid.rows)):
         raise InputError("there is no table here; give one row for each state")
     extents = list(map(_extent, grid.rows))
     filled = [extent for extent, row in zip(extents, grid.rows) if long or any(map(is_number, row))]
@@ -93,18 +93,29 @@ def _square_off(grid: Grid, width: int) -> None:
                 f"{grid.place(at)} has {_extent(row)} cells where the table has {width}; write a 0 "
                 "for each missing entry, and quote any cell that holds the delimiter"
             )
-    margin = next((at for at in range(width) if any(row[at] for row in grid.rows)), 0)
-    grid.rows = [row[margin:width] for row in grid.rows]
-    grid.margin = margin
+    grid.columns = list(range(1, width + 1))
+    used = [at for at in range(width) if any(row[at] for row in grid.rows)]
+    if len(used) < max(map(len, grid.rows)):
+        grid.keep_columns(used)
 
 
-def drop_row_numbers(grid: Grid) -> None:
-    """Drop the unnamed column of row numbers that pandas and R write before a column of names."""
+def lead_with_names(grid: Grid) -> None:
+    """Put a column headed 'state' first, and drop the row numbers of pandas and R before it."""
     first, *body = grid.rows
-    unnamed = first[0].casefold() in ("", "unnamed: 0") and len(first) > 2
-    if unnamed and body and all(row[0].isdigit() and not is_value(row[1]) for row in body):
-        grid.rows = [row[1:] for row in grid.rows]
-        grid.margin += 1
+    labelled = [at for at, name in enumerate(first) if name.casefold() in STATE_WORDS]
+    others = range(first[0].casefold() in ("", "unnamed: 0") and _counts_rows(body), len(first))
+    if (
+        len(labelled) == 1
+        and labelled[0]
+        and (others.start or all(is_number(row[0]) for row in body))
+    ):
+        grid.keep_columns([*labelled, *(at for at in others if at not in labelled)])
+    elif others.start and len(first) > 2 and not any(is_value(row[1]) for row in body):
+        grid.keep_columns(others)
+
+
+def _counts_rows(body: Sequence[Sequence[str]]) -> bool:
+    return all(row[0].isdigit() for row in body)
 
 
 def counts_up(cells: Sequence[str]) -> bool:
@@ -124,10 +135,10 @@ def _sums_to_one(cells: Sequence[str]) -> bool:
 def has_header(grid: Grid, laws: bool) -> bool:
     """Does the first row hold names? With `laws`, a row of data must sum to 1."""
     (corner, *rest), body = grid.rows[0], grid.rows[1:]
-    if not body:
-        return False
     if _is_wordy(rest or [corner]) and not is_number(corner):
         return True
+    if not body:
+        return False
     if corner and corner.casefold() in _CORNER_WORDS:
         return True
     if not corner and all(map(_could_name, body)):  # else the corner is a missing number

@@ -38,7 +38,7 @@ def tally(grid: Grid, options: TableOptions) -> tuple[list[list[Any]], list[str]
     body = grid.rows[header:]
     if not body:
         raise InputError("there is a header but no observations")
-    named = [repr(grid.rows[0][at]) if header else str(grid.margin + at + 1) for at in columns]
+    named = [repr(grid.rows[0][at]) if header else str(grid.columns[at]) for at in columns]
     roles = zip(("states", "signals", "counts"), named)
     grid.notes.append("read " + ", ".join(f"{role} from column {name}" for role, name in roles))
     lines = Counter(map(itemgetter(*columns), body))
@@ -79,7 +79,7 @@ def _has_header(grid: Grid) -> bool:
     if len(first) == 3 and is_number(first[2]) and first[0]:
         return False
     recurs = [any(row[at] == cell for row in body) for at, cell in enumerate(first[:3])]
-    if any(recurs) or not body:
+    if any(recurs):
         return False
     if first[0] and not STATE_WORDS & {cell.casefold() for cell in first}:
         otherwise = spelt("header", False)
@@ -96,7 +96,7 @@ def _columns(grid: Grid, options: TableOptions, header: bool) -> list[int]:
             raise InputError(
                 "name two or three different columns: state,signal or state,signal,count"
             )
-        return positions(wanted, first if header else _numbered(first), "column")
+        return positions(wanted, first if header else list(map(str, grid.columns)), "column")
     columns = [at for at, name in enumerate(first) if not header or name or at]
     names = [first[at].casefold() if header else "" for at in columns]
     if len(columns) != 2 and (len(columns) != 3 or (header and names[2] not in _COUNT_WORDS)):
@@ -107,7 +107,3 @@ def _columns(grid: Grid, options: TableOptions, header: bool) -> list[int]:
     if names[0] == "signal" or (names[1] in STATE_WORDS and names[0] not in STATE_WORDS):
         columns[:2] = columns[1::-1]
     return columns
-
-
-def _numbered(row: Sequence[str]) -> list[str]:
-    return [str(at + 1) for at in range(len(row))]

@@ -13,7 +13,7 @@ from blackwell_exact.files.table_numbers import is_number, is_value
 _DELIMITERS = "\t;|, "  # a tie goes to the earlier: 1,0;0,5 has two cells
 _SAMPLED_LINES = 40
 _PRINTED_ARRAY = re.compile(r"\s*\[[\[\s]*[0-9.]")
-_RULE = re.compile(r"[|+ :]*[-=]{3}[-=|+ :]*")
+_RULE = re.compile(r"[|+ :]*+[-=]{3}[-=|+ :]*+|```\w*")  # of a table pasted from Markdown
 _COMMENT = re.compile(r"#(\s|$)")
 
 
@@ -24,13 +24,17 @@ class Grid:
     rows: list[list[str]]
     lines: list[int]  # where each row stands in the file
     unit: str = "line"
-    margin: int = 0  # columns dropped on the left
+    columns: list[int] = field(default_factory=list)  # and each column, once they are squared off
     header: bool | None = None  # where the format itself says so
     names: bool | None = None
     notes: list[str] = field(default_factory=list)
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
+
+    def keep_columns(self, kept: Sequence[int]) -> None:
+        self.rows = [[row[at] for at in kept] for row in self.rows]
+        self.columns = [self.columns[at] for at in kept]
 
 
 def text_grid(text: str, long: bool) -> Grid:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from blackwell_exact import limits
 from blackwell_exact.disk import read_text
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.table_layout import drop_row_numbers, has_header, has_names, trim
+from blackwell_exact.files.table_layout import has_header, has_names, lead_with_names, trim
 from blackwell_exact.files.table_long import looks_long, tally
 from blackwell_exact.files.table_numbers import NumberReader
 from blackwell_exact.files.table_options import TableOptions, spelt
@@ -129,16 +129,18 @@ def _grid(path: Path, options: TableOptions) -> Grid:
 
 def _block(grid: Grid, options: TableOptions, probabilities: bool) -> _Block:
     laws = probabilities and not options.transpose and not options.digits
-    if options.names is None:
-        drop_row_numbers(grid)
+    if options.names is None and grid.names is None and options.header is not False:
+        lead_with_names(grid)
     header = _first_given(options.header, grid.header, lambda: has_header(grid, laws))
+    if len(grid.rows) == header:
+        raise InputError("there is a header but no numbers")
     names = _first_given(options.names, grid.names, lambda: has_names(grid, header, laws))
     cells = [row[names:] for row in grid.rows[header:]]
-    if not cells or not cells[0]:
+    if not cells[0]:
         raise InputError("there are names but no numbers")
     limits.at_most(limits.MATRIX_ENTRIES, len(cells) * len(cells[0]), "cells")
     places = list(map(grid.place, range(header, len(grid.rows))))
-    columns = [f"column {grid.margin + names + at + 1}" for at in range(len(cells[0]))]
+    columns = [f"column {number}" for number in grid.columns[names:]]
     distinct = dict.fromkeys(chain.from_iterable(cells))
     reader, values = NumberReader(distinct, options.decimal, probabilities), {}
     for cell in distinct:

@@ -9,15 +9,12 @@ from blackwell_exact.claims.outcome import Outcome
 from blackwell_exact.errors import InvalidCertificate
 from blackwell_exact.model.display import printable, show
 
-INTERRUPTED = "The audit was interrupted, so some claims were not judged."
-
 
 def verdict_words(outcome: Outcome) -> str:
     """Such as 'refuted, as expected'."""
     if outcome.status == "unexpected":
         return f"{outcome.verdict}, but expected {outcome.expected}"
-    as_expected = outcome.verdict == outcome.expected and outcome.verdict in ("refuted", "open")
-    return outcome.verdict + ", as expected" * as_expected
+    return outcome.verdict + ", as expected" * (outcome.verdict == "refuted")
 
 
 def one_line(text: str) -> str:

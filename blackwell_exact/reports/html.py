@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from blackwell_exact.certificates.format import Json
 from blackwell_exact.claims.outcome import Audit
 from blackwell_exact.model.display import printable
-from blackwell_exact.reports.details import INTERRUPTED, exact_values, one_line, verdict_words
+from blackwell_exact.reports.details import exact_values, one_line, verdict_words
 
 VERDICTS = ("proved", "refuted", "open", "cited", "error")
 
@@ -31,7 +31,6 @@ def render(audit: Audit) -> str:
         claims=zip(audit.outcomes, audit.certificate_names()),
         counts={verdict: tally[verdict] for verdict in VERDICTS},
         troubled=sum(outcome.status != "ok" for outcome in audit.outcomes),
-        interrupted=INTERRUPTED,
     )
     return page.encode(errors="backslashreplace").decode()  # YAML can spell lone surrogates
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from blackwell_exact.claims.outcome import Audit, Outcome
 from blackwell_exact.model.display import printable
-from blackwell_exact.reports.details import INTERRUPTED, evidence_text, one_line, verdict_words
+from blackwell_exact.reports.details import evidence_text, one_line, verdict_words
 
 _PROBLEMS = {"unexpected": "failure", "error": "error"}
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -19,7 +19,7 @@ def render(audit: Audit) -> str:
     if audit.interrupted:  # or CI would pass on the claims that happened to come first
         suite = SubElement(root, "testsuite", name="audit")
         case = SubElement(suite, "testcase", classname="audit", name="finished")
-        SubElement(case, "error", message=INTERRUPTED)
+        SubElement(case, "error", message=audit.summary())
     for group in (root, *root):
         for attribute, tag in _COUNTED.items():
             group.set(attribute, str(len(list(group.iter(tag)))))

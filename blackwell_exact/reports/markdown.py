@@ -4,20 +4,14 @@ import re
 
 from blackwell_exact.claims.outcome import Audit, Outcome
 from blackwell_exact.model.display import printable
-from blackwell_exact.reports.details import (
-    INTERRUPTED,
-    evidence_text,
-    exact_values,
-    one_line,
-    verdict_words,
-)
+from blackwell_exact.reports.details import evidence_text, exact_values, one_line, verdict_words
 
 # Whatever could start emphasis, a link, HTML, mathematics, a table cell, a mention or a list.
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~$&!@]|^[-+=]|(?<=[0-9])[.)](?= |$)|:(?=//)")
 
 
 def render(audit: Audit) -> str:
-    parts = ["## Audit", f"{escape(audit.summary())}.", *[INTERRUPTED] * audit.interrupted]
+    parts = ["## Audit", f"{escape(audit.summary())}."]
     rows = [
         f"| {escape(outcome.id)} | {_verdict(outcome)} | {escape(outcome.scope)} |"
         for outcome in audit.outcomes
@@ -49,8 +43,6 @@ def _section(outcome: Outcome) -> list[str]:
     if outcome.says.strip():
         parts.append(f"> {escape(outcome.says)}")
     parts.append(f"{_verdict(outcome)}{scope}, at {escape(outcome.file)}:{outcome.line}")
-    if outcome.cited:
-        parts.append(f"Source: {escape(outcome.cited)}")
     if evidence := evidence_text(outcome):
         parts.append(fenced(evidence))
     if outcome.counterexample:

@@ -61,6 +61,9 @@ def workbook(path, **sheets):
         ",state,pos,neg\n0,sick,9/10,1/10\n1,well,1/4,3/4\n",
         '"pos" "neg"\n"sick" .9 1e-1\n"well" 0.25 0.75\n',
         "| state | pos | neg |\n|---|--:|--:|\n| sick | 0.9 | 0.1 |\n| well | 0.25 | 0.75 |\n",
+        "pos,neg,label\n0.9,0.1,sick\n0.25,0.75,well\n",
+        "state,,pos,neg\nsick,,0.9,0.1\nwell,,0.25,0.75\n",
+        f"```csv\n{NAMED}```\n",
         "state,pos,neg,Total\nsick,0.9,0.1,1\nwell,0.25,0.75,1\n",
     ],
 )
@@ -172,7 +175,11 @@ def test_json_numbers_are_data_and_are_never_rounded_to_floats(read):
 def test_workbooks(tmp_path):
     table = [[None, "state", *SIGNALS], [None, "sick", 0.9, 0.1], [None, "well", "1/4", 0.75]]
     path = workbook(
-        tmp_path / "t.xlsx", Empty=[], One=[["Results"], [], *table], Two=[[1 / 3, 2 / 3]]
+        tmp_path / "t.xlsx",
+        Empty=[],
+        About=[["Read me"]],
+        One=[["Results"], [], *table],
+        Two=[[1 / 3, 2 / 3]],
     )
     experiment, notes = read_table(path)
     assert (experiment, experiment.states, experiment.signals) == (LAW, STATES, SIGNALS)
@@ -291,7 +298,7 @@ def test_thousands_in_counts(read, text, options, first):
     ("text", "options", "message"),
     [
         ("", {}, "no table"),
-        ("state,pos,neg\n", {}, "not a number|no numbers"),
+        ("state,pos,neg\n", {}, "no numbers"),
         (NAMED.replace("0.75", "0.7"), {}, r"line 3 \(state 'well'\) sums to 19/20"),
         (NAMED.replace("0.9,0.1", "1.1,-0.1"), {}, "line 2 .* is negative"),
         (NAMED.replace("0.75", "NaN"), {}, "line 3, column 3: 'NaN'"),

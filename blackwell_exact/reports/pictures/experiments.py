@@ -89,10 +89,6 @@ def _states(named: Named, needed: int | None = None, what: str = "") -> list[str
     return [plain(name, 24) for name in first.states or numbered("state", len(first))]
 
 
-def _legend(axes: Axes, handles: Sequence[Any], named: Named, place: str) -> None:
-    axes.legend(handles, [plain(name) for name, _ in named], loc=place, frameon=False)
-
-
 def short(value: Fraction) -> str:
     """A number that fits in a label."""
     fits = abs(value.numerator) < 1000 and value.denominator < 1000
@@ -130,27 +126,19 @@ def draw_testing_curves(axes: Axes, named: Named) -> None:
         corners = Matrix.from_integers(curve_corners(experiment), experiment.denominators)
         marker = "o" if corners.shape[1] <= 30 else ""
         lines += axes.plot(*corners.to_numpy(), dash, color=colour, marker=marker, markersize=4)
-    if len(named) == 2:
-        for winner, (name, experiment) in enumerate(named):
-            _mark_gap(axes, largest_gap(named[1 - winner][1], experiment), name, winner)
+    labels = [plain(name) for name, _ in named]
+    for (name, ahead), (_, behind), colour in zip(named, named[::-1], COLOURS):
+        if len(named) == 2 and (gap := largest_gap(behind, ahead)).height > 0:
+            size, low, high = map(float, (gap.size, gap.power, gap.power + gap.height))
+            band = (size, size), (low, high)
+            lines += axes.plot(*band, color=(colour, 0.3), linewidth=9, solid_capstyle="butt")
+            labels.append(
+                f"{plain(name, 20)} leads by {short(gap.height)}\nat size {short(gap.size)}"
+            )
     axes.set(title="Testing curves", aspect="equal")
-    axes.set_xlabel(f"size: the chance of saying {alternative} under {null}")
-    axes.set_ylabel(f"power: the chance of saying {alternative} under {alternative}")
-    _legend(axes, lines, named, "lower right")
-
-
-def _mark_gap(axes: Axes, gap: Gap, name: str, winner: int) -> None:
-    if gap.height > 0:
-        size, low, high = map(float, (gap.size, gap.power, gap.power + gap.height))
-        axes.plot([size, size], [low, high], color="black", linewidth=2.5, marker="_", zorder=3)
-        axes.annotate(
-            f"{plain(name, 24)} leads by {short(gap.height)}\nat size {short(gap.size)}",
-            (size, (low + high) / 2),
-            (0.98, 0.42 - 0.14 * winner),
-            ha="right",
-            color=COLOURS[winner],
-            arrowprops={"arrowstyle": "-", "color": "0.5", "linewidth": 0.7, "relpos": (0, 0.7)},
-        )
+    axes.set_xlabel(f"size: P(guess {alternative} | {null})")
+    axes.set_ylabel(f"power: P(guess {alternative} | {alternative})")
+    axes.legend(lines, labels, loc="lower right", frameon=False)
 
 
 def draw_posteriors(axes: Axes, named: Named, prior: Any) -> None:
@@ -174,7 +162,8 @@ def draw_posteriors(axes: Axes, named: Named, prior: Any) -> None:
     axes.set(title="Posteriors (area: the signal's probability)", aspect="equal")
     axes.set(xlim=(-0.12, 1.12), ylim=(-0.12, 0.98))
     axes.set_axis_off()
-    _legend(axes, keys, [*named, ("the prior", first)], "upper left")
+    labels = [plain(name, 20) for name, _ in named]
+    axes.legend(keys, [*labels, "the prior"], loc="upper left", frameon=False)
 
 
 def _hull(points: np.ndarray) -> np.ndarray:

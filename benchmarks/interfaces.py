@@ -1,0 +1,111 @@
+"""The command line, table reading, whole orders, reports and pictures."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+import blackwell_exact as bx
+from benchmarks.timing import Row, best_time, command_time
+from blackwell_exact.claims.audit import audit_text
+from blackwell_exact.files.tables import read_table
+from blackwell_exact.order.partial_order import partial_order
+from blackwell_exact.reports import html, junit, markdown
+
+
+def rows() -> Iterator[Row]:
+    with TemporaryDirectory() as name:
+        for part in (commands, reading, orders, reports):
+            yield from part(Path(name))
+
+
+def sample(states: int, signals: int, seed: int = 0) -> np.ndarray:
+    random = np.random.default_rng(seed)
+    return random.multinomial(100 * signals, random.dirichlet([0.5] * signals, states))
+
+
+def saved(folder: Path, name: str, counts: object) -> Path:
+    pd.DataFrame(counts).to_csv(folder / name)
+    return folder / name
+
+
+def commands(folder: Path) -> Iterator[Row]:
+    small = (
+        saved(folder, "P.csv", [[1, 0], [0.5, 0.5]]),
+        saved(folder, "Q.csv", [[0.5, 0.5], [0, 1]]),
+    )
+    peer = [sys.executable, "-c", "import dit.channelorder"]
+    theirs = best_time(lambda: subprocess.run(peer, check=True), budget=8)
+    ours = command_time("compare", *small, repeats=5)
+    yield Row(
+        "`blackwell compare`, 2 x 2, whole process", ours, "import dit.channelorder", theirs, 5
+    )
+    yield Row("the same with --plot", command_time("compare", *small, "--plot", folder / "p.png"))
+    for states, signals in ((10, 13), (10, 128), (2, 10_000)):
+        pair = [saved(folder, f"{seed}.csv", sample(states, signals, seed)) for seed in (0, 1)]
+        seconds = command_time("compare", *pair, "--counts", "--json", repeats=1)
+        yield Row(f"`blackwell compare`, {states} x {signals} x {signals}, unrelated", seconds)
+
+
+def reading(folder: Path) -> Iterator[Row]:
+    for signals in (10_000, 100_000):
+        counts = sample(10, signals)
+        np.savetxt(floats := folder / "floats.txt", counts / (100 * signals))
+        table = saved(folder, "counts.csv", counts)
+        ours = best_time(partial(read_table, table, counts=True))
+        theirs = best_time(partial(pd.read_csv, table, index_col=0))
+        yield Row(f"read 10 x {signals:,} counts", ours, "pandas.read_csv", theirs)
+        ours, theirs = (
+            best_time(partial(read_table, floats)),
+            best_time(partial(np.loadtxt, floats)),
+        )
+        yield Row(f"read 10 x {signals:,} floats exactly", ours, "numpy.loadtxt", theirs)
+    for lines in (100_000, 1_000_000):
+        pairs = np.random.default_rng(0).integers(0, [10, 100], (lines, 2))
+        pd.DataFrame(pairs, columns=["label", "signal"]).to_csv(folder / "long.csv", index=False)
+        ours = best_time(partial(read_table, folder / "long.csv", long=True))
+        theirs = best_time(lambda: pd.crosstab(*pd.read_csv(folder / "long.csv").T.to_numpy()))
+        yield Row(f"tally {lines:,} observations", ours, "pandas crosstab", theirs)
+
+
+def orders(folder: Path) -> Iterator[Row]:
+    for count in (20, 200):
+        members = [bx.Experiment.from_counts(sample(3, 4, seed)) for seed in range(count // 2)]
+        members += [bx.garble(E, bx.randomised_response(4, "3/5")) for E in members]
+        pairs = list(combinations(members, 2))
+        some = pairs[:: len(pairs) // 190]
+        theirs = best_time(partial(_compare_each, some), repeats=1) * len(pairs) / len(some)
+        note = f"{partial_order(members).solved} solves"
+        note += f"; the peer scaled up from {len(some)} pairs" * (some != pairs)
+        ours = best_time(partial(partial_order, members))
+        yield Row(
+            f"order of {count} experiments, 3 x 4", ours, "compare on each pair", theirs, note=note
+        )
+        files = [saved(folder, f"e{at}.csv", E.numerators) for at, E in enumerate(members)]
+        yield Row(
+            "the same by `blackwell order`", command_time("order", *files, "--counts", repeats=1)
+        )
+
+
+def _compare_each(pairs: list[tuple[bx.Experiment, bx.Experiment]]) -> None:
+    for pair in pairs:
+        bx.compare(*pair)
+
+
+def reports(folder: Path) -> Iterator[Row]:
+    for count in (300, 3_000):
+        claims = [
+            {"id": f"c{at}", "check": f"dominates(bec({at}/{count}), bsc(1/4))"}
+            for at in range(count)
+        ]
+        text = json.dumps({"claims": claims})
+        for form in (markdown, junit, html):
+            seconds = best_time(partial(form.render, audit_text(text)), repeats=1)
+            yield Row(f"{form.__name__.rpartition('.')[2]} report of {count:,} claims", seconds)
