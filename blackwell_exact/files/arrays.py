@@ -47,6 +47,7 @@ class Bfloat16Array:
     """Mapped bfloat16 numbers, which numpy lacks. Indexing widens them to float32, exactly."""
 
     dtype = np.dtype(np.float32)
+    eps = 2.0**-7
 
     def __init__(self, bits: np.ndarray) -> None:
         self.bits, self.shape, self.ndim = bits, bits.shape, bits.ndim

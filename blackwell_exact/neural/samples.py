@@ -1,8 +1,23 @@
 """Activations and labels as they arrive: checked once, and then read a block at a time."""
 
-from typing import Any
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cache
+from math import prod
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
+
+from blackwell_exact.errors import InputError
+from blackwell_exact.neural.progress import Progress, silent
+
+T = TypeVar("T")
+
+_BLOCK_VALUES = 1 << 20
+_MOST_THREADS = 8  # each holds a block, so this also bounds the memory
 
 
 def as_array(values: Any) -> np.ndarray:
@@ -12,3 +27,160 @@ def as_array(values: Any) -> np.ndarray:
         if values.is_floating_point() and values.element_size() < 4:
             values = values.float()  # numpy has no bfloat16
     return np.asarray(values)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Some rows of an array of activations, which may be far larger than memory."""
+
+    array: Any
+    name: str
+    progress: Progress = silent
+    rows: np.ndarray | None = None  # None is all of them
+
+    @classmethod
+    def of(cls, values: Any, name: str = "the activations", progress: Progress = silent) -> Self:
+        if isinstance(values, cls):
+            return values
+        if hasattr(values, "iloc") or not isinstance(getattr(values, "dtype", 0), np.dtype):
+            try:
+                values = as_array(values)
+            except ValueError:
+                raise InputError(f"{name}: the samples differ in shape") from None
+        if values.dtype.kind not in "biuf":
+            raise InputError(f"{name}: expected real numbers, not values of type {values.dtype}")
+        if values.ndim == 0 or 0 in values.shape:
+            raise InputError(f"{name}: the shape is {values.shape}; give a row for each sample")
+        return cls(values, name, progress)
+
+    def __len__(self) -> int:
+        return len(self.array if self.rows is None else self.rows)
+
+    @property
+    def features(self) -> int:
+        return int(prod(self.array.shape[1:]))
+
+    def subset(self, indices: np.ndarray) -> Self:
+        return replace(self, rows=indices if self.rows is None else self.rows[indices])
+
+    def thinned(self, most: int) -> Self:
+        return self if len(self) <= most else self.subset(scattered(len(self), most))
+
+    def raw(self, part: slice = slice(None)) -> np.ndarray:
+        """These rows in their own shape and type."""
+        return np.asarray(self.array[part if self.rows is None else self.rows[part]])
+
+    def block(self, part: slice = slice(None)) -> np.ndarray:
+        """These rows, flattened, as float32 if that is exact and otherwise as float64."""
+        raw = self.raw(part)
+        kind = np.float32 if np.can_cast(raw.dtype, np.float32) else np.float64
+        block = np.require(raw, kind, "CA").reshape(len(raw), self.features)
+        block.flags.writeable = False  # so that one compiled kernel serves files and memory
+        return block
+
+    def words(self, part: slice) -> np.ndarray:
+        """The block as bits that are equal where the values are: adding 0.0 removes -0.0."""
+        return np.add(self.block(part), 0.0, dtype=np.float64).view(np.uint64)
+
+    def parts(self, size: int | None = None) -> list[slice]:
+        size = size or max(1, _BLOCK_VALUES // self.features)
+        return [slice(start, start + size) for start in range(0, len(self), size)]
+
+    def scan(self, step: str, work: Callable[[slice], T], size: int | None = None) -> Iterator[T]:
+        """`work` on each block of rows, in threads, with the results in order."""
+        parts = self.parts(size)
+        for done, result in enumerate(_in_threads(work, parts), 1):
+            self.progress(f"{step} {self.name}", done, len(parts))
+            yield result
+
+    def refuse_non_finite(self, part: slice = slice(None)) -> None:
+        block = self.block(part)
+        if not np.isfinite(block).all():
+            row, feature = np.argwhere(~np.isfinite(block))[0]
+            sample = (range(len(self)) if self.rows is None else self.rows)[part][row]
+            raise InputError(
+                f"{self.name}: sample {sample} has the value {block[row, feature]} at feature "
+                f"{feature} (counting from 0); remove samples with NaN or infinite activations"
+            )
+
+
+def scattered(count: int, most: int) -> np.ndarray:
+    """A fixed choice of indices, in order. Even steps could fall in with a cycle in the labels."""
+    return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))
+
+
+def _in_threads(work: Callable[[slice], T], parts: list[slice]) -> Iterator[T]:
+    """The kernels release the GIL. Unlike numba's own thread pools, this is safe with a fork."""
+    from numba import config
+
+    threads = min(getattr(config, "NUMBA_NUM_THREADS", os.cpu_count() or 1), _MOST_THREADS)
+    if threads == 1 or len(parts) == 1:
+        yield from map(work, parts)
+        return
+    with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[T]] = deque()
+        for part in parts:
+            pending.append(pool.submit(work, part))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  the kernels' BLAS, which must be loaded to be limited
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+class Labels(NamedTuple):
+    """Sample i has the label `names[codes[i]]`."""
+
+    names: tuple[str, ...]
+    codes: np.ndarray
+
+    def subset(self, indices: np.ndarray) -> "Labels":
+        return Labels(self.names, self.codes[indices])
+
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.names))
+
+
+def labels_for(samples: Samples, given: Any) -> Labels:
+    labels = given if isinstance(given, Labels) else _encoded(given)
+    if len(labels.codes) != len(samples):
+        raise InputError(
+            f"{samples.name}: there are {len(samples):,} samples but {len(labels.codes):,} labels; "
+            "the first axis must run over the same samples in both"
+        )
+    return labels
+
+
+def _encoded(given: Any) -> Labels:
+    values = as_array(given)
+    values = values[:, 0] if values.shape[1:] == (1,) else values
+    if values.ndim != 1 or not len(values):
+        raise InputError(
+            f"the labels have shape {values.shape}; give one label for each sample "
+            "(from one-hot rows, by argmax)"
+        )
+    if values.dtype.kind in "iu" and values.min() >= 0 and values.max() < 1 << 16:
+        values = values.astype(np.intp, copy=False)
+        present = np.bincount(values) > 0
+        codes = values if present.all() else (np.cumsum(present) - 1)[values]
+        return Labels(tuple(map(str, np.flatnonzero(present))), codes)
+    if values.dtype.kind in "fO":
+        missing = [str(value) in ("nan", "None", "<NA>") for value in values.tolist()]
+        if any(missing):
+            raise InputError(f"the label of sample {missing.index(True)} is missing (NaN or None)")
+    names, codes = np.unique(
+        values.astype(str) if values.dtype.kind == "O" else values, return_inverse=True
+    )
+    return Labels(tuple(map(_name, names.tolist())), codes)
+
+
+def _name(label: Any) -> str:
+    if isinstance(label, bytes):
+        return label.decode(errors="backslashreplace")
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)

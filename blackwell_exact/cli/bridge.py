@@ -1,0 +1,82 @@
+"""`blackwell bridge`: compare two trained representations of the same labelled samples."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from blackwell_exact.cli import table_arguments as given
+from blackwell_exact.neural.progress import Progress, silent
+
+
+def bridge(
+    first: Annotated[str, typer.Argument(help="Activations, with one row for each sample.")],
+    second: Annotated[str, typer.Argument(help=".npy, .npz or .safetensors; or FILE:NAME.")],
+    labels: Annotated[
+        str, typer.Option(metavar="FILE", help="An array of labels, or .txt with one on each line.")
+    ],
+    as_json: given.Json = False,
+    certificate: given.Certificate = None,
+    cells: Annotated[
+        str, typer.Option(help="auto, discriminant, distinct, kmeans, grid or signs.")
+    ] = "auto",
+    size: Annotated[
+        int | None, typer.Option(help="Bins for each class or axis, or k-means centres.")
+    ] = None,
+    tolerance: Annotated[float, typer.Option(help="A deficiency that counts as small.")] = 0.05,
+    level: Annotated[float, typer.Option(help="The confidence of all bounds together.")] = 0.95,
+    seed: Annotated[int, typer.Option(help="Chooses the three splits.")] = 0,
+    sweep: Annotated[bool, typer.Option(help="Also try other numbers of cells.")] = True,
+    progress: Annotated[
+        bool | None, typer.Option(help="Show progress; by default, on a terminal.")
+    ] = None,
+) -> None:
+    """Say which of two trained representations is more informative, with confidence bounds."""
+    from blackwell_exact.certificates.facts.binned import HashedFile
+    from blackwell_exact.files.arrays import read_array, read_labels, sha256, split_source
+    from blackwell_exact.neural.bridge import compare
+    from blackwell_exact.reports.bridge import data
+
+    sources = first, second, labels
+    given.refuse_overwriting([str(split_source(source)[0]) for source in sources], certificate)
+    with progress_bar(sys.stderr.isatty() if progress is None else progress) as report:
+        arrays = read_array(first), read_array(second), read_labels(labels)
+        report("hashing the files", 0, None)
+        hashed = sources if certificate or as_json else ()
+        result = compare(
+            *arrays,
+            seed,
+            cells=cells,
+            size=size,
+            level=level,
+            tolerance=tolerance,
+            sweep=sweep,
+            names=(first, second),
+            files=[HashedFile(source, sha256(source)) for source in hashed],
+            progress=report,
+        )
+    if certificate:
+        result.save(certificate)
+    print(json.dumps(data(result)) if as_json else result)
+
+
+@contextmanager
+def progress_bar(shown: bool) -> Iterator[Progress]:
+    """One bar on standard error, for whichever step is running."""
+    if not shown:
+        yield silent
+        return
+    from rich import progress
+    from rich.console import Console
+
+    step = progress.TextColumn("{task.description}", markup=False)
+    columns = step, progress.BarColumn(), progress.MofNCompleteColumn()
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=console.is_terminal) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda name, done, total: bar.update(
+            task, description=name, completed=done, total=total
+        )

@@ -1,0 +1,198 @@
+"""The inner loops of the discretizers, compiled by numba and cached on disk.
+
+A block is samples x features. A kernel that assigns cells gives -1 to a sample that is not finite.
+`Samples.scan` runs the kernels on several blocks at once.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., Any])
+Array = np.ndarray
+
+_CHUNK = 128  # rows that stay in the cache while BLAS and a loop take turns on them
+
+
+def kernel(function: F) -> F:
+    # These flags let sums vectorise, and still keep NaN and infinity.
+    compiler = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+    return cast(F, compiler(function))
+
+
+@kernel
+def tally(table: Array, labels: Array, cells: Array) -> None:
+    for i in range(len(cells)):
+        table[labels[i], cells[i]] += 1
+
+
+@kernel
+def sign_cells(block: Array) -> Array:
+    """Bit j of the cell is set where feature j is positive."""
+    count, width = block.shape
+    values, cells = block.reshape(-1), np.empty(count, np.int64)
+    signs = np.zeros(_CHUNK * width + 8, np.uint8)
+    for start in range(0, count, _CHUNK):
+        chunk, finite = values[start * width : (start + _CHUNK) * width], True
+        for j in range(len(chunk)):
+            signs[j] = chunk[j] > 0
+            finite &= abs(chunk[j]) < np.inf
+        found = cells[start : start + _CHUNK]
+        found[:] = 0
+        for first in range(0, width, 8):
+            for i in range(len(found)):
+                found[i] |= _packed(signs, np.uint64(i * width + first)) << first
+        for i in range(len(found)):
+            found[i] = found[i] & ((1 << width) - 1) if finite else -1
+    return cells
+
+
+@kernel
+def _packed(signs: Array, at: np.uint64) -> np.int64:
+    """Eight bytes of 0 or 1 as eight bits: one load, and one product that gathers them on top."""
+    word = np.uint64(0)
+    for byte in range(8):
+        word |= np.uint64(signs[at + np.uint64(byte)]) << np.uint64(8 * byte)
+    return np.int64((word * np.uint64(0x0102040810204080)) >> np.uint64(56))
+
+
+@kernel
+def _subtract(block: Array, origin: Array, out: Array) -> Array:
+    for i in range(block.shape[0]):
+        for j in range(block.shape[1]):
+            out[i, j] = block[i, j] - origin[j]
+    return out[: len(block)]
+
+
+@kernel
+def nearest_cells(block: Array, origin: Array, centres: Array) -> Array:
+    """The nearest centre. Centres are measured from `origin`, so that an offset costs no digits."""
+    cells = np.empty(len(block), np.int64)
+    halves = (centres * centres).sum(axis=1) / block.dtype.type(2)
+    shifted = np.empty((_CHUNK, block.shape[1]), block.dtype)
+    best, nearest = np.empty(_CHUNK, block.dtype), np.empty(_CHUNK, np.int32)
+    for start in range(0, len(block), _CHUNK):
+        rows = _subtract(block[start : start + _CHUNK], origin, shifted)
+        products = np.dot(centres, rows.T)
+        best[:], nearest[:] = np.inf, -1
+        for centre in range(len(centres)):
+            half, row = halves[centre], products[centre]
+            for i in range(len(row)):
+                distance, least, held = half - row[i], best[i], nearest[i]
+                nearest[i] = np.int32(centre) if distance < least else held
+                best[i] = distance if distance < least else least
+        for i in range(len(rows)):
+            cells[start + i] = nearest[i] if abs(best[i]) < np.inf else -1
+    return cells
+
+
+@kernel
+def standardise(
+    block: Array, origin: Array, scale: Array, labels: Array, sums: Array, out: Array
+) -> None:
+    """out = (block - origin) * scale, and each row is added to its label's row of `sums`."""
+    for i in range(block.shape[0]):
+        total = sums[labels[i]]
+        for j in range(block.shape[1]):
+            value = (block[i, j] - origin[j]) * scale[j]
+            total[j] += value
+            out[i, j] = value
+
+
+@kernel
+def project(block: Array, origin: Array, weights: Array) -> Array:
+    """(block - origin) @ weights.T, in float64."""
+    scores = np.empty((len(block), len(weights)))
+    shifted = np.empty((min(len(block), _CHUNK), block.shape[1]))
+    for start in range(0, len(block), _CHUNK):
+        rows = _subtract(block[start : start + _CHUNK], origin, shifted)
+        np.dot(rows, weights.T, scores[start : start + _CHUNK])
+    return scores
+
+
+@kernel
+def scatter_product(block: Array, origin: Array, weights: Array) -> Array:
+    """weights @ Z.T @ Z for Z = block - origin, in float64, without forming Z.T @ Z."""
+    total = np.zeros(weights.shape)
+    shifted = np.empty((min(len(block), _CHUNK), block.shape[1]))
+    for start in range(0, len(block), _CHUNK):
+        rows = _subtract(block[start : start + _CHUNK], origin, shifted)
+        total += np.dot(np.dot(rows, weights.T).T, rows)
+    return total
+
+
+@kernel
+def winners(scores: Array) -> tuple[Array, Array]:
+    """The highest-scoring class of each sample, and its lead over the next."""
+    classes, margins = np.empty(len(scores), np.int64), np.empty(len(scores))
+    for i in range(len(scores)):
+        winner, first, second = 0, -np.inf, -np.inf
+        for label in range(scores.shape[1]):
+            score = scores[i, label]
+            winner = label if score > first else winner
+            first, second = max(first, score), max(second, min(first, score))
+        classes[i], margins[i] = winner if np.isfinite(scores[i].sum()) else -1, first - second
+    return classes, margins
+
+
+@kernel
+def margin_cells(classes: Array, margins: Array, cuts: Array) -> Array:
+    cells = np.empty(len(classes), np.int64)
+    for i, label in enumerate(classes):
+        below = np.searchsorted(cuts[label], margins[i])
+        cells[i] = label * (cuts.shape[1] + 1) + below if label >= 0 else -1
+    return cells
+
+
+@kernel
+def grid_cells(points: Array, cuts: Array) -> Array:
+    """Each coordinate's bin, as one digit of the cell."""
+    cells = np.empty(len(points), np.int64)
+    for i in range(len(points)):
+        cell, finite = 0, True
+        for axis in range(points.shape[1]):
+            cell = cell * (cuts.shape[1] + 1) + np.searchsorted(cuts[axis], points[i, axis])
+            finite &= np.isfinite(points[i, axis])
+        cells[i] = cell if finite else -1
+    return cells
+
+
+@kernel
+def _mixed(word: np.uint64) -> np.uint64:
+    word = (word ^ (word >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return word ^ (word >> np.uint64(29))
+
+
+@kernel
+def row_hashes(words: Array) -> Array:
+    hashes = np.empty(len(words), np.uint64)
+    for i in range(len(words)):
+        state = np.uint64(0)
+        for word in words[i]:
+            state = _mixed(state ^ word)
+        hashes[i] = state
+    return hashes
+
+
+@kernel
+def column_hashes(words: Array, first_row: int) -> Array:
+    """These add up over blocks."""
+    hashes = np.zeros(words.shape[1], np.uint64)
+    for i in range(len(words)):
+        salt = _mixed(np.uint64(first_row + i + 1))
+        for j in range(words.shape[1]):
+            hashes[j] += _mixed(words[i, j] ^ salt)
+    return hashes
+
+
+@kernel
+def equal_rows(words: Array, known: Array, guesses: Array) -> Array:
+    """The guessed row of `known` where it is equal word for word, else len(known)."""
+    cells = guesses.copy()
+    for i in range(len(words)):
+        for j in range(words.shape[1]):
+            if words[i, j] != known[guesses[i], j]:
+                cells[i] = len(known)
+    return cells
