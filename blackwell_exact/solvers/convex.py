@@ -42,39 +42,42 @@ def propose_unrestricted(
 
 
 def propose_optimum(
-    costs: Floats,
-    rows: Any,
-    bounds: Floats,
-    equalities: int,
-    solver: str,
-    seconds: float,
-    binary: int = 0,
+    costs: Floats, rows: Any, targets: Floats, lower: Floats, solver: str, seconds: float
 ) -> tuple[Floats, Floats] | None:
-    """Minimise costs . x over x >= 0, with rows . x = bounds at first and <= after.
+    """Minimise costs . x subject to rows . x = targets and x >= lower.
 
-    Returns the point and the multipliers, signed as in `simplex.Solution`. The first `binary`
-    variables are 0 or 1, and the multipliers are then zero. None if the solver finds no point.
+    Returns the point and the multipliers, signed as in `simplex.Solution`, or None on failure.
     """
-    x = cp.Variable(len(costs), nonneg=True)
-    constraints = [rows[:equalities] @ x == bounds[:equalities]]
-    if equalities < len(bounds):
-        constraints.append(rows[equalities:] @ x <= bounds[equalities:])
-    if binary:
-        constraints.append(x[:binary] == cp.Variable(binary, boolean=True))
-    options = {"time_limit": max(seconds, 0.01)} if solver == "HIGHS" else {}
-    if not _solved(costs @ x, constraints, solver, **options):
+    x = cp.Variable(len(costs), bounds=[lower, None])
+    equations = rows @ x == targets
+    if not _solved(costs @ x, [equations], solver, seconds):
         return None
-    if binary:
-        return _finite(x.value, np.zeros(len(bounds)))
-    return _finite(x.value, -np.concatenate([np.ravel(each.dual_value) for each in constraints]))
+    return _finite(x.value, -equations.dual_value)
 
 
-def _solved(objective: Any, constraints: list[Any], solver: str, **options: float) -> bool:
+def propose_binary(
+    costs: Floats, rows: Any, targets: Floats, binary: int, solver: str, seconds: float
+) -> Floats | None:
+    """The same with x >= 0, and its first entries 0 or 1. The best point found in the time."""
+    x = cp.hstack(
+        [cp.Variable(binary, boolean=True), cp.Variable(len(costs) - binary, nonneg=True)]
+    )
+    name = installed_solver(solver)
+    name = name if name in cp.reductions.solvers.defines.INSTALLED_MI_SOLVERS else "HIGHS"
+    found: Floats | None = (
+        x.value if _solved(costs @ x, [rows @ x == targets], name, seconds) else None
+    )
+    return found if found is not None and np.isfinite(found).all() else None
+
+
+def _solved(objective: Any, constraints: list[Any], solver: str, seconds: float = np.inf) -> bool:
     problem, name = cp.Problem(cp.Minimize(objective), constraints), installed_solver(solver)
+    limit = {"time_limit": max(seconds, 0.01)}
+    options = {"HIGHS": limit, "CLARABEL": limit, "SCIPY": {"scipy_options": limit}}.get(name, {})
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # an inaccurate answer is still a usable proposal
         try:
-            problem.solve(solver=name, **options)
+            problem.solve(solver=name, **(options if seconds < np.inf else {}))
         except (cp.SolverError, ValueError):
             return False
     if problem.status not in cp.settings.SOLUTION_PRESENT:
