@@ -1,0 +1,214 @@
+"""The similarity measures, each a choice of regulariser in the readout kernel.
+
+Rows are samples. Columns are centred first, and C = X^T X / M. Distances are not squared.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+from blackwell_exact.decoding.arithmetic import Real, arithmetic
+from blackwell_exact.decoding.bounds import ProcrustesBounds, procrustes_bounds
+from blackwell_exact.decoding.kernels import Kernel, KernelPair, require_variation
+from blackwell_exact.decoding.moments import HeldMoments, Moments
+from blackwell_exact.decoding.regularisers import COVARIANCE, ENSD, IDENTITY, Regulariser
+from blackwell_exact.decoding.streaming import Batch, Plan, moments_of_arrays, moments_of_batches
+from blackwell_exact.errors import InputError
+from blackwell_exact.model.display import Table
+
+MEASURES = {
+    "cka": "linear CKA; 1 is alike",
+    "debiased_cka": "CKA from the unbiased HSIC; about 0 if independent",
+    "cca": "sum of squared canonical correlations / sqrt(rank x rank)",
+    "ensd": "effective number of shared dimensions",
+    "gulp": "distance between ridge readouts, not squared",
+    "procrustes": "distance up to rotation, not squared; also the Bures distance",
+}
+
+
+class Representation:
+    """One side of a comparison. Its kernels are kept, since a layer meets many others."""
+
+    def __init__(self, moments: Moments, place: int) -> None:
+        self.moments, self.place, self.name = moments, place, moments.names[place]
+        self._kernels: dict[Any, Kernel] = {}
+
+    def kernel(self, G: Regulariser | str) -> Kernel:
+        if G not in self._kernels:
+            self._kernels[G] = Kernel(self.moments, self.place, G)
+        return self._kernels[G]
+
+    @property
+    def participation_ratio(self) -> Real:
+        """(Tr C)^2 / Tr C^2."""
+        require_variation(self.moments, self.place, "its participation ratio")
+        kernel = self.kernel(IDENTITY)
+        return self.moments.arithmetic.publish(kernel.trace**2 / kernel.squared_norm)
+
+
+class Similarity:
+    """Each measure is computed when first read: a float, or exactly a Fraction or sympy number."""
+
+    def __init__(self, x: Representation, y: Representation, ridge: Any = 0) -> None:
+        self._x, self._y, self._moments = x, y, x.moments
+        self._arithmetic = x.moments.arithmetic
+        self._publish, self._sqrt = self._arithmetic.publish, self._arithmetic.sqrt
+        self._pairs: dict[Any, KernelPair] = {}
+        self._ridged = Regulariser(1, self._arithmetic.scalar(ridge, "the ridge"))
+        self.kernels(self._ridged)  # refuses a negative ridge now
+        self.ridge, self.exact = self._publish(self._ridged.b), self._arithmetic.exact
+        self.names, self.samples = (x.name, y.name), x.moments.samples
+        self.features = (x.moments.widths[x.place], x.moments.widths[y.place])
+
+    def kernels(self, G: Regulariser | str) -> KernelPair:
+        if G not in self._pairs:
+            self._pairs[G] = KernelPair(self._x.kernel(G), self._y.kernel(G))
+        return self._pairs[G]
+
+    @cached_property
+    def cka(self) -> Real:
+        """G = I: Tr(K_X K_Y) over both Frobenius norms."""
+        return self._publish(self.kernels(IDENTITY).cosine("CKA"))
+
+    @cached_property
+    def cca(self) -> Real:
+        """G = C: the sum of squared canonical correlations over sqrt(rank X rank Y)."""
+        return self._publish(self.kernels(COVARIANCE).cosine("CCA"))
+
+    @cached_property
+    def sum_squared_cca(self) -> Real:
+        """G = C: Tr(K_X K_Y). Over min(ranks), it is the mean squared canonical correlation."""
+        return self._publish(self.kernels(COVARIANCE).alignment)
+
+    @cached_property
+    def gulp(self) -> Real:
+        """G = C + ridge I: the Frobenius norm of K_X - K_Y. The data is not rescaled first."""
+        return self._publish(self._sqrt(self.kernels(self._ridged).squared_distance))
+
+    @cached_property
+    def ensd(self) -> Real:
+        """G = (Tr C^2 / Tr C) I: Tr(K_X K_Y)."""
+        return self._publish(self.kernels(ENSD).alignment)
+
+    @cached_property
+    def procrustes(self) -> Real:
+        """The least |X R - Y| / sqrt(M) over orthogonal R, with the narrower padded by zeros."""
+        return self._publish(self._sqrt(self.kernels(IDENTITY).squared_procrustes))
+
+    @property
+    def bures(self) -> Real:
+        """The Bures distance between X X^T / M and Y Y^T / M, which equals `procrustes`."""
+        return self.procrustes
+
+    @cached_property
+    def debiased_cka(self) -> Real:
+        """CKA from the unbiased estimate of HSIC (Song et al. 2012). It can be negative."""
+        moments, x, y = self._moments, self._x.place, self._y.place
+        if moments.weighted or not moments.centred or self.samples < 4:
+            raise InputError("debiased CKA needs at least 4 samples, centred and with no weights")
+        own = [self._hsic(place, place) for place in (x, y)]
+        for place, value in zip((x, y), own):
+            if self._arithmetic.settle(value, 16 * moments.variance(place) ** 2) <= 0:
+                raise InputError(
+                    f"the unbiased HSIC of {moments.names[place]} with itself is 0, "
+                    "so debiased CKA is 0/0"
+                )
+        shared = self._hsic(x, y)
+        size = self._sqrt(min((shared / own[0]) * (shared / own[1]), 1))
+        return self._publish(size if shared >= 0 else -size)
+
+    def _hsic(self, i: int, j: int) -> Real:
+        """Up to a factor that depends on M alone."""
+        moments, M = self._moments, self.samples
+        traces = moments.variance(i) * moments.variance(j)
+        return moments.overlap(i, j) + (traces / (M - 1) - moments.length_product(i, j)) / (M - 2)
+
+    @property
+    def ranks(self) -> tuple[int, int]:
+        return self._x.kernel(COVARIANCE).rank, self._y.kernel(COVARIANCE).rank
+
+    @property
+    def participation_ratios(self) -> tuple[Real, Real]:
+        return self._x.participation_ratio, self._y.participation_ratio
+
+    def bounds(self, G: Regulariser | str = IDENTITY) -> ProcrustesBounds:
+        """Both bounds of Proposition 3, with their slack."""
+        return procrustes_bounds(self.kernels(G))
+
+    def measure(self, name: str) -> Real | None:
+        """One of MEASURES, or None where it is undefined."""
+        try:
+            return getattr(self, name)
+        except InputError:
+            return None
+
+    def notes(self) -> list[str]:
+        """What a reader of the figures should know."""
+        full = self.samples - self._moments.centred
+        return [
+            f"{name} has rank {rank}, so it fits every task on these samples: CCA, and GULP at "
+            "ridge 0, then reflect only the ranks"
+            for name, rank in zip(self.names, self.ranks)
+            if rank >= full
+        ]
+
+    def table(self) -> Table:
+        from blackwell_exact.decoding.expressions import show_number
+
+        values = map(self.measure, MEASURES)
+        rows = [["undefined" if value is None else show_number(value)] for value in values]
+        return Table(rows, tuple(MEASURES))
+
+    def __repr__(self) -> str:
+        return "\n".join([self.table().text(), *self.notes()])
+
+    def _repr_html_(self) -> str:
+        return self.table().html()
+
+
+def similarity(
+    X: Any,
+    Y: Any,
+    ridge: Any = 0,
+    exact: bool = False,
+    *,
+    weights: Any = None,
+    centre: bool = True,
+    names: tuple[str, str] = ("X", "Y"),
+) -> Similarity:
+    """Compare two representations of the same samples. The ridge is GULP's.
+
+    A weight counts its sample that many times; probabilities give the population's measures.
+    """
+    named = dict(zip(names if names[0] != names[1] else ("X", "Y"), (X, Y)))
+    if exact:
+        return similarity_of(HeldMoments(arithmetic(exact), named, weights, centre), ridge)
+    return similarity_of(moments_of_arrays(named, weights, Plan(centre=centre)), ridge)
+
+
+def stream_similarity(
+    batches: Iterable[Sequence[Any]], ridge: Any = 0, *, centre: bool = True
+) -> Similarity:
+    """`similarity` from one pass over batches (x, y) or (x, y, weights), of any sizes."""
+    return similarity_of(moments_of_batches(map(_named, batches), Plan(centre=centre)), ridge)
+
+
+def cka(X: Any, Y: Any, *, products: Literal["float64", "float32"] = "float64") -> float:
+    """Linear CKA alone. Products in float32 are twice as fast, and good to about 6 digits."""
+    if products not in ("float64", "float32"):
+        raise InputError(f"products must be 'float64' or 'float32', not {products!r}")
+    return float(
+        similarity_of(moments_of_arrays({"X": X, "Y": Y}, None, Plan(products=products)), 0).cka
+    )
+
+
+def _named(batch: Sequence[Any]) -> Batch:
+    if not isinstance(batch, tuple | list) or len(batch) not in (2, 3):
+        raise InputError("each batch must be a pair (x, y), or (x, y, weights)")
+    return {"X": batch[0], "Y": batch[1]}, batch[2] if len(batch) == 3 else None
+
+
+def similarity_of(moments: Moments, ridge: Any = 0) -> Similarity:
+    for place in (0, 1):
+        require_variation(moments, place, "CKA")
+    return Similarity(Representation(moments, 0), Representation(moments, 1), ridge)

@@ -1,0 +1,213 @@
+"""Second moments of several representations of the same samples: all that a measure reads.
+
+A representation is known by its place in `names`. With weights w summing to W, and columns centred
+at their weighted means, cross(i, j) = X_i^T diag(w) X_j / W. Without weights, that is X^T Y / M.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from blackwell_exact import limits
+from blackwell_exact.decoding.arithmetic import Arithmetic, Array, Real
+from blackwell_exact.decoding.floats import gram_factor
+from blackwell_exact.decoding.samples import EPS, Samples, require_finite
+from blackwell_exact.errors import InputError
+
+EXACT_FEATURES = 32
+MOMENT_ENTRIES = 400_000_000  # of all the covariance or Gram matrices together: 3.2 GB
+BLOCK_ENTRIES = 2**22  # of the data that is in float64 at one time
+SPREADS = {"float64": 1e70, "float32": 1e15}  # beyond these, or their inverses, powers overflow
+
+
+class Moments(ABC):
+    arithmetic: Arithmetic
+    names: Sequence[str]
+    widths: Sequence[int]
+    samples: int
+    centred: bool
+    weighted: bool
+
+    @abstractmethod
+    def cross(self, i: int, j: int) -> Array:
+        """The covariance of two representations' features."""
+
+    @abstractmethod
+    def floor(self, i: int) -> Array:
+        """For each feature, the variance that rounding alone could give it."""
+
+    @abstractmethod
+    def length_product(self, i: int, j: int) -> Real:
+        """The mean over samples of |x|^2 |y|^2."""
+
+    def variance(self, i: int) -> Real:
+        return np.trace(self.cross(i, i))
+
+    def overlap(self, i: int, j: int) -> Real:
+        """The squared Frobenius norm of cross(i, j)."""
+        entries = self.cross(i, j).ravel()
+        return entries @ entries
+
+
+class HeldMoments(Moments):
+    """From centred samples in memory, in either arithmetic."""
+
+    def __init__(
+        self, arithmetic: Arithmetic, named: dict[str, Any], weights: Any, centre: bool
+    ) -> None:
+        self.arithmetic, self.names, self.centred = arithmetic, list(named), centre
+        self._covariances: dict[int, Array] = {}
+        self.weighted = weights is not None
+        self._load(list(named.values()), weights)
+
+    def _load(self, given: list[Any], weights: Any) -> None:
+        arrays = list(map(self.arithmetic.read, given, self.names))
+        self.widths = [array.shape[1] for array in arrays]
+        self._weigh(require_same_count(self.names, list(map(len, arrays))), weights)
+        self._data = list(map(self.centre, arrays))
+        if self.arithmetic.exact:
+            limits.at_most(EXACT_FEATURES, max(self.widths), "features for exact mode")
+            self._floors = [np.zeros(width, object) for width in self.widths]
+            return
+        self._floors = []
+        for name, values, raw, centred in zip(self.names, given, arrays, self._data):
+            with np.errstate(over="ignore"):
+                spread, size = self.shares @ centred**2, self.shares @ raw**2
+            require_in_range(name, spread.sum())
+            self._floors.append(rounding_floor(spread, size, Samples(values, name).eps))
+
+    def _weigh(self, samples: int, weights: Any) -> None:
+        require_samples(samples, self.centred)
+        self.samples, self.weights = samples, read_weights(self.arithmetic, weights, samples)
+        require_some_weight(self.weights.sum())
+        self.shares = self.weights / self.weights.sum()
+
+    def centre(self, array: Array) -> Array:
+        if not self.centred:
+            return array
+        shifted = array - array[self.shares.argmax()]  # makes a constant column exactly 0
+        return shifted - self.shares @ shifted
+
+    def data(self, i: int) -> Array:
+        return self._data[i]
+
+    def cross(self, i: int, j: int) -> Array:
+        if i == j and i in self._covariances:
+            return self._covariances[i]
+        limits.at_most(MOMENT_ENTRIES, self.data(i).shape[1] * self.data(j).shape[1], "moments")
+        product = self.data(i).T @ (self.data(j) * self.shares[:, None])
+        return self._covariances.setdefault(i, product) if i == j else product
+
+    def floor(self, i: int) -> Array:
+        return self._floors[i]
+
+    def _lengths(self, i: int) -> Array:
+        return (self.data(i) ** 2).sum(axis=1)
+
+    def length_product(self, i: int, j: int) -> Real:
+        return self.shares @ (self._lengths(i) * self._lengths(j))
+
+
+class SampleSideMoments(HeldMoments):
+    """For more features than samples: M x M Gram matrices, built a block of columns at a time.
+
+    Every measure is unchanged by a rotation of the features. So where one needs features, a factor
+    of the Gram matrix, with at most M columns, stands in for a wide representation.
+    """
+
+    def _load(self, given: list[Any], weights: Any) -> None:
+        layers = list(map(Samples, given, self.names))
+        self.widths = [samples.width for samples in layers]
+        self._weigh(require_same_count(self.names, [each.count for each in layers]), weights)
+        limits.at_most(MOMENT_ENTRIES, len(given) * self.samples**2, "entries in the Gram matrices")
+        self._grams: list[Array] = []
+        self._floors, self._data = [], []
+        for samples in layers:
+            self._add(samples)
+
+    def _add(self, samples: Samples) -> None:
+        gram, spreads, sizes = np.zeros((self.samples, self.samples)), [], []
+        step = max(BLOCK_ENTRIES // self.samples, self.samples)
+        for start in range(0, samples.width, step):
+            raw = samples.columns(start, start + step)
+            require_finite(raw, samples.name, first_column=start)
+            with np.errstate(over="ignore", invalid="ignore"):
+                centred = self.centre(raw)
+                gram += centred @ centred.T
+                spreads.append(np.einsum("i,ij,ij->j", self.shares, centred, centred))
+                sizes.append(np.einsum("i,ij,ij->j", self.shares, raw, raw))
+            samples.release()
+        spread, size = np.concatenate(spreads), np.concatenate(sizes)
+        require_in_range(samples.name, spread.sum())
+        self._grams.append(gram)
+        wide = samples.width > self.samples
+        self._data.append(None if wide else centred)
+        # Rounding the data spreads its noise evenly over the M directions.
+        noise = rounding_floor(np.zeros(1), size.sum() * 2 * self.shares.max(), samples.eps)
+        self._floors.append(noise if wide else rounding_floor(spread, size, samples.eps))
+
+    def data(self, i: int) -> Array:
+        if self._data[i] is None:
+            factor = self._data[i] = gram_factor(self._grams[i])
+            self._floors[i] = self._floors[i] + rounding_floor(self.shares @ factor**2, 0, 0)
+        return self._data[i]
+
+    def floor(self, i: int) -> Array:
+        self.data(i)
+        return self._floors[i]
+
+    def _lengths(self, i: int) -> Array:
+        return self._grams[i].diagonal()
+
+    def variance(self, i: int) -> Real:
+        return self.shares @ self._lengths(i)
+
+    def overlap(self, i: int, j: int) -> Real:
+        return np.einsum("ij,ij,j->i", self._grams[i], self._grams[j], self.shares) @ self.shares
+
+
+def rounding_floor(spread: Array, size: Array, eps: float) -> Array:
+    """What float64 sums of this spread, and storing numbers of this mean square, can get wrong."""
+    return 32 * len(spread) * EPS * spread + eps**2 / 4 * size
+
+
+def read_weights(arithmetic: Arithmetic, weights: Any, samples: int) -> Array:
+    if weights is None:
+        return np.full(samples, arithmetic.scalar(1, "a weight"))
+    column = arithmetic.read(weights, "weights")
+    if column.shape != (samples, 1):
+        raise InputError(f"give one weight for each of the {samples} samples, not {column.size}")
+    if (column < 0).any():
+        raise InputError(f"weight {(column < 0).argmax() + 1} is negative")
+    return column[:, 0]
+
+
+def require_some_weight(total: Real) -> None:
+    if total == 0:
+        raise InputError("every weight is 0")
+
+
+def require_samples(samples: int, centre: bool) -> None:
+    if samples < 1 + centre:
+        raise InputError(f"at least {1 + centre} samples (rows) are needed, not {samples}")
+
+
+def require_same_count(names: Sequence[str], counts: Sequence[int]) -> int:
+    for name, count in zip(names, counts):
+        if count != counts[0]:
+            raise InputError(
+                f"{names[0]} has {counts[0]} samples but {name} has {count}; rows are samples, "
+                "and both must list the same ones in the same order"
+            )
+    return counts[0]
+
+
+def require_in_range(name: str, variance: float, products: str = "float64") -> None:
+    limit = SPREADS[products]
+    if variance != 0 and not limit**-2 <= variance <= limit**2:
+        raise InputError(
+            f"the spread of {name} is outside {1 / limit:g} to {limit:g}, where {products} holds "
+            "its powers; multiply it by a constant"
+        )

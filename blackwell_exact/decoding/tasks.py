@@ -1,0 +1,241 @@
+"""Optimal linear readouts, and how two representations' readouts agree on tasks.
+
+A task z gives each sample a target. Its readout from X predicts X w* = K_X z. Inner products are
+sums over the samples, each term times its weight if there are weights.
+"""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from blackwell_exact import limits
+from blackwell_exact.decoding.arithmetic import Arithmetic, Array, Real, arithmetic
+from blackwell_exact.decoding.bounds import ProcrustesBounds, procrustes_bounds
+from blackwell_exact.decoding.kernels import Kernel, KernelPair
+from blackwell_exact.decoding.moments import MOMENT_ENTRIES, HeldMoments, SampleSideMoments
+from blackwell_exact.decoding.regularisers import COVARIANCE, IDENTITY, Regulariser
+from blackwell_exact.decoding.samples import Samples
+from blackwell_exact.errors import InputError
+
+
+class Extreme(NamedTuple):
+    """A best or worst value over tasks of length 1, and a task that attains it."""
+
+    value: Real
+    task: Array
+
+
+class Readout:
+    """The optimal linear readouts of one representation."""
+
+    def __init__(self, moments: HeldMoments, place: int, G: Any, given: Any) -> None:
+        self._moments, self._arithmetic, self._given = moments, moments.arithmetic, given
+        self._kernel = Kernel(moments, place, G)
+
+    @cached_property
+    def _factors(self) -> tuple[Array, Array]:
+        """K = U V."""
+        data, inverse = self._moments.data(self._kernel.place), self._kernel.inverse
+        return data @ inverse.right, inverse.left @ (data.T * self._moments.shares)
+
+    def _apply(self, tasks: Array) -> Array:
+        U, V = self._factors
+        return U @ (V @ tasks)
+
+    @property
+    def kernel(self) -> Array:
+        """K = X G^+ X^T / M. With weights, column i has its sample's share in place of 1 / M."""
+        limits.at_most(self._most_entries, self._moments.samples**2, "entries in a kernel")
+        return _published(self._arithmetic, np.matmul(*self._factors))
+
+    @property
+    def _most_entries(self) -> int:
+        return 1_000_000 if self._arithmetic.exact else MOMENT_ENTRIES
+
+    def predict(self, task: Any) -> Array:
+        """X w* = K z."""
+        return _published(self._arithmetic, self._apply(_read_task(self._moments, task)))
+
+    def weights(self, task: Any) -> Array:
+        """w* = G^+ X^T z / M, which acts on centred features."""
+        z, kernel, moments = _read_task(self._moments, task), self._kernel, self._moments
+        rank = Kernel(moments, kernel.place, COVARIANCE).rank
+        if kernel.matrix is not None or rank == moments.widths[kernel.place]:
+            found = kernel.inverse.right @ (self._factors[1] @ z)
+        else:  # w* lies in the span of the samples, so it is the shortest with its predictions
+            data = moments.centre(self._arithmetic.read(self._given, kernel.name))
+            counted = moments.shares > 0
+            found = self._arithmetic.shortest(data[counted], self._apply(z)[counted], rank)
+        return _published(self._arithmetic, found)
+
+
+class Readouts:
+    """The optimal linear readouts `.x` and `.y` of two representations, compared."""
+
+    def __init__(
+        self, mode: Arithmetic, X: Any, Y: Any, G: Any, H: Any, weights: Any, centre: bool
+    ) -> None:
+        H = G if H is None else H
+        moments = self.moments = _held(mode, {"X": X, "Y": Y}, [G, H], weights, centre)
+        self.x, self.y = Readout(moments, 0, G, X), Readout(moments, 1, H, Y)
+        self.kernels, self._arithmetic = KernelPair(self.x._kernel, self.y._kernel), mode
+
+    def alignment(self, task: Any) -> Real:
+        """<X w*, Y v*> = z^T K_X K_Y z."""
+        z = _read_task(self.moments, task)
+        return self._arithmetic.publish(self._inner(self.x._apply(z), self.y._apply(z)))
+
+    def distance(self, task: Any) -> Real:
+        """|X w* - Y v*|, not squared."""
+        z = _read_task(self.moments, task)
+        gap = self.x._apply(z) - self.y._apply(z)
+        return self._arithmetic.publish(self._arithmetic.sqrt(self._inner(gap, gap)))
+
+    @cached_property
+    def best(self) -> Extreme:
+        """The greatest alignment: the top eigenvalue of (K_X K_Y + K_Y K_X) / 2."""
+        return self._extreme_alignment(top=True)
+
+    @cached_property
+    def worst(self) -> Extreme:
+        """The least alignment. After centring it is at most 0, which a constant task gives."""
+        return self._extreme_alignment(top=False)
+
+    @cached_property
+    def farthest(self) -> Extreme:
+        """The greatest distance: the largest absolute eigenvalue of K_X - K_Y."""
+        ends = [
+            self._extreme(self.x._factors[1], -self.y._factors[1], top) for top in (True, False)
+        ]
+        value, task = max(ends, key=lambda end: abs(end[0]))
+        return Extreme(self._arithmetic.publish(abs(value)), _published(self._arithmetic, task))
+
+    def mean_alignment(self, *, K_z: Any = None, tasks: Any = None, labels: Any = None) -> Real:
+        """Tr(K_X K_z K_Y), where K_z = E[z z^T] is I unless one of these gives it.
+
+        `tasks` has one equally likely task in each column. `labels` stands for the tasks
+        "is it this class?", valued 0 or 1, one for each class.
+        """
+        if K_z is None and tasks is None and labels is None:
+            return self._arithmetic.publish(self.kernels.alignment)
+        return self._arithmetic.publish(self._means(K_z, tasks, labels, [(self.x, self.y)])[0])
+
+    def mean_squared_distance(
+        self, *, K_z: Any = None, tasks: Any = None, labels: Any = None
+    ) -> Real:
+        """Tr((K_X - K_Y) K_z (K_X - K_Y)), with K_z as in `mean_alignment`."""
+        if K_z is None and tasks is None and labels is None:
+            return self._arithmetic.publish(self.kernels.squared_distance)
+        x, y = self.x, self.y
+        xx, yy, xy = self._means(K_z, tasks, labels, [(x, x), (y, y), (x, y)])
+        return self._arithmetic.publish(self._arithmetic.settle(xx + yy - 2 * xy, xx + yy))
+
+    @property
+    def procrustes(self) -> Real:
+        """Between the normalised X G^-1/2 / sqrt(M) and its like for Y; not squared."""
+        return self._arithmetic.publish(self._arithmetic.sqrt(self.kernels.squared_procrustes))
+
+    @cached_property
+    def bounds(self) -> ProcrustesBounds:
+        return procrustes_bounds(self.kernels)
+
+    def _inner(self, first: Array, second: Array) -> Real:
+        return np.sum(self.moments.weights @ (first * second))
+
+    def _means(self, K_z: Any, tasks: Any, labels: Any, pairs: list[Any]) -> list[Real]:
+        if sum(option is not None for option in (K_z, tasks, labels)) > 1:
+            raise InputError("give only one of K_z, tasks and labels")
+        if K_z is not None:
+            moment = self._read_second_moment(K_z)
+            return [
+                self._inner(a._factors[0], b._apply(moment @ a._factors[1].T)) for a, b in pairs
+            ]
+        Z = _read_rows(self.moments, label_tasks(labels) if tasks is None else tasks, "the tasks")
+        return [self._inner(a._apply(Z), b._apply(Z)) / Z.shape[1] for a, b in pairs]
+
+    def _read_second_moment(self, K_z: Any) -> Array:
+        moment = _read_rows(self.moments, K_z, "K_z")
+        if moment.shape[1] != len(moment) or not self._arithmetic.is_semidefinite(moment):
+            raise InputError("K_z = E[z z^T] must be square, symmetric and positive semidefinite")
+        return moment
+
+    def _extreme_alignment(self, top: bool) -> Extreme:
+        forth, back = (
+            self.x._factors[1] @ self.y._factors[0],
+            self.y._factors[1] @ self.x._factors[0],
+        )
+        value, task = self._extreme(forth @ self.y._factors[1], back @ self.x._factors[1], top)
+        return Extreme(self._arithmetic.publish(value / 2), _published(self._arithmetic, task))
+
+    def _extreme(self, after_x: Array, after_y: Array, top: bool) -> tuple[Real, Array]:
+        """Of U_X after_x + U_Y after_y."""
+        if not (self.moments.weights > 0).all():
+            raise InputError("for a best or worst task, drop the samples of weight 0")
+        left = np.hstack([self.x._factors[0], self.y._factors[0]])
+        return self._arithmetic.extreme(
+            left, np.vstack([after_x, after_y]), self.moments.weights, top
+        )
+
+
+def readout(
+    X: Any, G: Any = IDENTITY, *, exact: bool = False, weights: Any = None, centre: bool = True
+) -> Readout:
+    """G is a `Regulariser`, ENSD, or a symmetric positive definite matrix."""
+    return Readout(_held(arithmetic(exact), {"X": X}, [G], weights, centre), 0, G, X)
+
+
+def readouts(
+    X: Any,
+    Y: Any,
+    G: Any = IDENTITY,
+    H: Any = None,
+    *,
+    exact: bool = False,
+    weights: Any = None,
+    centre: bool = True,
+) -> Readouts:
+    """G regularises the readouts of X, and those of Y too unless H is given."""
+    return Readouts(arithmetic(exact), X, Y, G, H, weights, centre)
+
+
+def label_tasks(labels: Any) -> Array:
+    """One column for each class, in order of first appearance: 1 on its samples, else 0."""
+    values = labels.tolist() if hasattr(labels, "tolist") else labels
+    classes: dict[Any, int] = {}
+    try:
+        codes = [classes.setdefault(label, len(classes)) for label in values]
+    except TypeError:
+        raise InputError("labels must be a flat list, with one label for each sample") from None
+    if any(label != label for label in classes):
+        raise InputError("a label is NaN; drop that sample, or give it a class")
+    limits.at_most(MOMENT_ENTRIES, len(codes) * len(classes), "samples x classes")
+    return np.equal.outer(codes, range(len(classes))).astype(np.int8)
+
+
+def _held(
+    mode: Arithmetic, named: dict[str, Any], regularisers: list[Any], weights: Any, centre: bool
+) -> HeldMoments:
+    if not mode.exact and all(isinstance(G, Regulariser | str) for G in regularisers):
+        layers = {name: Samples(values, name) for name, values in named.items()}
+        if any(layer.width > layer.count for layer in layers.values()):
+            return SampleSideMoments(mode, layers, weights, centre)
+    return HeldMoments(mode, named, weights, centre)
+
+
+def _read_rows(moments: HeldMoments, values: Any, name: str) -> Array:
+    rows = moments.arithmetic.read(values, name)
+    if len(rows) != moments.samples:
+        raise InputError(f"{name} must have {moments.samples} rows, as X has, not {len(rows)}")
+    return rows
+
+
+def _read_task(moments: HeldMoments, task: Any) -> Array:
+    z = moments.arithmetic.read_task(task)
+    if z.shape != (moments.samples, 1):
+        raise InputError(f"a task is one number for each of the {moments.samples} samples")
+    return z[:, 0]
+
+
+def _published(mode: Arithmetic, array: Array) -> Array:
+    return np.frompyfunc(mode.publish, 1, 1)(array) if mode.exact else array
