@@ -7,7 +7,7 @@ from operator import mul
 from blackwell_exact.certificates.facts.stitching_maps import Vector
 from blackwell_exact.certificates.facts.stitching_network import Condition, Term
 from blackwell_exact.model.numbers import common_denominator, without_common_factor
-from blackwell_exact.solvers.simplex import minimise
+from blackwell_exact.solvers.simplex import Constraint, minimise
 
 # A solution is a Vector: the variables times a positive number, and that number last.
 _STRETCH = 1_000_000  # the price of a margin below 1, in units of the size of the weights
@@ -51,20 +51,35 @@ def solve_or_refute(
 
 
 def plainest(conditions: Sequence[Condition], prices: Sequence[int], margin: int = 1) -> Vector:
-    """For conditions that have a solution: the one of least priced size that clears the margin.
+    """A solution with small, short numbers, for conditions that have a solution."""
+    smallest = _smallest(conditions, prices, margin)
+    assert smallest is not None, "the conditions have no solution"
+    if (solution := as_solution(smallest))[-1] <= _PLAIN_DENOMINATOR:
+        return solution
+    # Rounding needs room on the weak conditions too.
+    roomy = _smallest([(form, True) for form, _ in conditions], prices, margin)
+    return rounded(conditions, roomy or smallest)
+
+
+def _smallest(
+    conditions: Sequence[Condition], prices: Sequence[int], margin: int
+) -> list[Fraction] | None:
+    """The solution of least priced size that clears the strict conditions by the margin.
 
     The program is solved through its dual, whose rows are as few as the variables.
     """
     columns = list(zip(*[form for form, _ in conditions]))
     used = [j for j, column in enumerate(columns[:-1]) if any(column)]
-    rows = [(columns[j], prices[j]) for j in used]
+    rows: list[Constraint] = [(columns[j], prices[j]) for j in used]
     rows += [([-entry for entry in column], price) for column, price in rows]
     costs = [form[-1] - margin * strict for form, strict in conditions]
-    duals = minimise(costs, at_most=[*rows, (columns[-1], _STRETCH)]).duals
-    values = [Fraction(0)] * len(prices)
+    answer = minimise(costs, at_most=[*rows, (columns[-1], _STRETCH)])
+    if answer.status != "optimal":
+        return None
+    values, duals = [Fraction(0)] * len(prices), answer.duals
     for j, up, down in zip(used, duals, duals[len(used) :]):
         values[j] = down - up
-    return rounded(conditions, [v / (1 - duals[-1]) for v in values] if duals[-1] else values)
+    return [value / (1 - duals[-1]) for value in values] if duals[-1] else values
 
 
 def rounded(conditions: Sequence[Condition], values: Sequence[Fraction]) -> Vector:

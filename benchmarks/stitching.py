@@ -1,0 +1,94 @@
+"""Exact stitching penalties, certificate check included, on easy, noisy and random labels."""
+
+import json
+import random
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.timing import Row, best_time, command_time
+from blackwell_exact.model.variables import points
+from blackwell_exact.stitching import affine, argmax, conv, network, penalty, z
+
+NOISE = {"easy": 0.0, "noisy": 0.15, "random": 1.0}  # the share of labels drawn afresh
+TARGET = 10.0  # seconds, for the sizes that should take "seconds"
+
+
+def sample(count: int, size: int, classes: int, noise: float, seed: int = 0):
+    """Points with three-digit entries, and labels from a linear rule and then the noise."""
+    chance = random.Random(seed)
+    values = [tuple(chance.randint(-999, 999) for _ in range(size)) for _ in range(count)]
+
+    def label(value: tuple[int, ...]) -> int:
+        if chance.random() < noise:
+            return chance.randrange(classes)
+        if classes == 2:
+            return int(value[0] + 2 * value[1] < 300)
+        return min(range(classes), key=lambda k: (8 + k) * value[k])
+
+    return values, [label(value) for value in values]
+
+
+def stitched(values, labels, classes: int, maps, **options):
+    r = points(*values)
+    # Scores whose weights have different sums leave a convolution both of its parameters.
+    scores = [(1 + k / 8) * z[k] + k for k in range(classes)]
+    head = z[0] + 2 * z[1] > 1 if classes == 2 else argmax(*scores)
+    return penalty(r, network(bottom=r, head=head, label=points(*labels)), maps, **options)
+
+
+def row(count: int, size: int, classes: int, maps, labels: str, stated: bool = False) -> Row:
+    data, answers = sample(count, size, classes, NOISE[labels]), []
+    seconds = best_time(lambda: answers.append(stitched(*data, classes, maps)), repeats=3, budget=1)
+    note = "exact" if answers[-1].exact else f"past the budget: {answers[-1].value}"
+    if stated:
+        note += f"; target {TARGET:g} s, {'met' if seconds < TARGET else '**missed**'}"
+    work = f"{maps}, {count:,} points x {size}, {classes} classes, {labels} labels"
+    return Row(work, seconds, note=note)
+
+
+def z3_penalty(values, labels) -> None:
+    """The same search as `stitched(..., 2, affine)`, as weighted MaxSMT."""
+    import z3
+
+    *weights, bias = z3.Reals(" ".join(f"w{i}" for i in range(len(values[0]) + 1)))
+    solver = z3.Optimize()
+    solver.set(timeout=30_000)
+    for value, label in zip(values, labels):
+        solver.add_soft((z3.Sum([w * x for w, x in zip(weights, value)]) + bias > 0) == bool(label))
+    solver.check()
+
+
+def claim_file_row(count: int, folder: Path) -> Row:
+    values, labels = sample(count, 2, 2, NOISE["noisy"])
+    value = stitched(values, labels, 2, conv(1)).value
+    let = {"r": f"points{tuple(values)}", "Y": f"points{tuple(labels)}"}
+    let["A"] = "network(bottom=r, head=z[0] + 2*z[1] > 1, label=Y)"
+    claim = {"id": "large", "let": let, "check": f"penalty(r, A, conv(1)) == {value}"}
+    path = folder / f"{count}.json"
+    path.write_text(json.dumps({"claims": [claim]}))
+    return Row(f"`blackwell audit`, conv(1) on {count:,} points", command_time("audit", path))
+
+
+def rows() -> Iterator[Row]:
+    tiny = sample(5, 2, 2, 1.0)
+    yield Row("conv(1), 5 points", best_time(partial(stitched, *tiny, 2, conv(1)), repeats=200))
+    for labels in NOISE:
+        yield row(1000, 2, 2, conv(1), labels, stated=True)
+        yield row(1000, 3, 3, conv(1), labels, stated=True)
+        yield row(30, 3, 2, affine, labels, stated=True)
+        yield row(30, 3, 3, affine, labels, stated=True)
+    yield row(10_000, 2, 2, conv(1), "random")
+    yield row(1000, 10, 10, conv(1), "noisy")
+    yield row(300, 3, 2, affine, "noisy")
+    yield row(300, 3, 2, affine, "random")
+    data = sample(30, 3, 2, 1.0)
+    ours, theirs = partial(stitched, *data, 2, affine), partial(z3_penalty, *data)
+    note = "z3 gives no certificate, and is stopped at 30 s"
+    yield Row(
+        "affine, 30 points x 3, random labels", best_time(ours), "z3", best_time(theirs), note=note
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        yield claim_file_row(1000, Path(folder))
+        yield claim_file_row(10_000, Path(folder))
