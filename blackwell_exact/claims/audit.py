@@ -9,7 +9,7 @@ from typing import Any
 from blackwell_exact.claims.batch import Batch
 from blackwell_exact.claims.judge import judge_all
 from blackwell_exact.claims.outcome import Audit
-from blackwell_exact.claims.reader import ClaimFile, read_claims
+from blackwell_exact.claims.reader import UNREADABLE, ClaimFile, read_claims
 from blackwell_exact.claims.sources import claim_files
 from blackwell_exact.claims.words import Access
 from blackwell_exact.errors import InputError, suggestion
@@ -54,7 +54,8 @@ def audit(
 def audit_text(text: str, folder: Place = ".", name: str = "<text>") -> Audit:
     """Judge, in this process, the claims in some YAML. Its data files lie in `folder`."""
     root = Path(folder).resolve()
-    return Audit(list(judge_all(read_claims(text, name, Access(root, (root,))))))
+    pieces = read_claims(text, name, Access(root, (root,)))
+    return Audit([outcome for piece in pieces for outcome in judge_all(piece)])
 
 
 def _listed(given: Any) -> list[Any]:
@@ -65,11 +66,11 @@ def _selected(files: Iterable[ClaimFile], patterns: list[str]) -> Iterator[Claim
     """A file that cannot be read is kept, since the wanted claim may be in it."""
     files = list(files)
     ids = {claim.id for file in files for claim in file.claims}
-    wanted: set[str] = set()
+    wanted = {UNREADABLE}
     for pattern in patterns:
         matches = {id for id in ids if id == pattern or fnmatchcase(id, pattern)}
-        if not matches and "(file)" not in ids:
+        if not matches and UNREADABLE not in ids:
             raise InputError(f"no claim has the id {pattern!r}{suggestion(pattern, ids)}")
         wanted |= matches
     for file in files:
-        yield file._replace(claims=[x for x in file.claims if x.id in wanted or x.section < 0])
+        yield file._replace(claims=[x for x in file.claims if x.id in wanted])

@@ -2,22 +2,22 @@
 
 import os
 import pickle
-import signal
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from itertools import chain
 from queue import SimpleQueue
 from time import perf_counter
 
 from blackwell_exact import limits
-from blackwell_exact.claims.judge import judge_all
+from blackwell_exact.claims.judge import judge_all, outcome_of, unproved
 from blackwell_exact.claims.outcome import Outcome
 from blackwell_exact.claims.reader import ClaimFile
 from blackwell_exact.errors import InputError, import_extra
 
 JOBS = 1_024
-_ALONE = 0.3  # seconds of judging in this process before workers are worth starting
+_ALONE = 0.5  # seconds of judging in this process before workers are worth starting
 _SHARE = 0.05  # seconds of work in one task, judging by the claims so far
+_MOST = 100  # claims in one task
 
 
 class Batch:
@@ -35,8 +35,8 @@ class Batch:
             raise InputError(
                 f"the time limit must be a positive number of seconds, not {time_limit}"
             )
-        if time_limit and not hasattr(signal, "setitimer"):
-            raise InputError("a time limit needs Linux or macOS")
+        if os.name != "posix" and (time_limit or (jobs or 1) > 1):
+            raise InputError("worker processes, and so time limits, need Linux or macOS")
         self.jobs, self.time_limit, self.scheduler = jobs, time_limit, scheduler
         self._progress = progress
         self._shares: list[list[Outcome]] = []
@@ -52,8 +52,10 @@ class Batch:
             self._on_cluster(list(waiting), self.scheduler)
         elif self.time_limit or (self.jobs or 1) > 1:
             self._on_workers(waiting)
-        elif rest := self._here(waiting):
-            self._on_workers(chain([rest], waiting))
+        else:
+            rest = (file for file in chain(self._here(waiting), waiting) if file.claims)
+            if first := next(rest, None):
+                self._on_workers(chain([first], rest))
 
     def _counted(self, file: ClaimFile) -> ClaimFile:
         self._read += len(file.claims)
@@ -70,18 +72,17 @@ class Batch:
         if self._progress:
             self._progress(self._judged, self._read)
 
-    def _here(self, files: Iterator[ClaimFile]) -> ClaimFile | None:
+    def _here(self, files: Iterator[ClaimFile]) -> list[ClaimFile]:
         """Judge in this process. If that proves slow, return what is left of the current file."""
-        may_leave = self.jobs is None and (os.cpu_count() or 1) > 1
-        deadline = perf_counter() + _ALONE
+        may_leave = self.jobs is None and os.name == "posix" and (os.cpu_count() or 1) > 1
+        start = perf_counter()
         for file in files:
             share = self._new_share()
             for outcome in judge_all(file):
                 self._keep(share, outcome)
-                left = len(file.claims) - len(share)
-                if may_leave and perf_counter() > deadline and (left > 1 or len(self._shares) > 1):
-                    return file._replace(claims=file.claims[len(share) :])
-        return None
+                if may_leave and perf_counter() - start > _ALONE:
+                    return [file._replace(claims=file.claims[len(share) :])]
+        return []
 
     def _tasks(
         self, files: Iterable[ClaimFile], size: Callable[[], int]
@@ -100,7 +101,10 @@ class Batch:
 
         cores = joblib.cpu_count()
         jobs = self.jobs or cores
+        workers = [Worker(self.time_limit, cores // jobs or 1) for _ in range(jobs)]
         idle: SimpleQueue[Worker] = SimpleQueue()
+        for worker in workers:
+            idle.put(worker)
 
         def run(file: ClaimFile, share: list[Outcome]) -> None:
             worker = idle.get()
@@ -109,14 +113,19 @@ class Batch:
                     self._keep(share, outcome)
             finally:
                 idle.put(worker)
-            if worker.closed:
+            if worker.stopped:
                 raise KeyboardInterrupt
 
-        with ExitStack() as stack:
-            for _ in range(jobs):
-                idle.put(stack.enter_context(closing(Worker(self.time_limit, cores // jobs or 1))))
-            tasks = self._tasks(files, lambda: int(_SHARE / max(self._pace, 1e-4)) or 1)
-            joblib.Parallel(jobs, backend="threading")(joblib.delayed(run)(*each) for each in tasks)
+        tasks = self._tasks(files, lambda: min(int(_SHARE / (self._pace + 1e-6)) + 1, _MOST))
+        try:
+            parallel = joblib.Parallel(jobs, backend="threading", pre_dispatch=4 * jobs)
+            parallel(joblib.delayed(run)(*task) for task in tasks)
+        finally:
+            for worker in workers:
+                worker.stop()
+            for worker in [idle.get() for _ in workers]:  # once each has handed in what it had
+                worker.close()
+                idle.put(worker)
 
     def _on_cluster(self, files: list[ClaimFile], address: str) -> None:
         distributed = import_extra("distributed", "dask")
@@ -125,21 +134,33 @@ class Batch:
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         with client:
-            threads = sum(client.nthreads().values()) or 1
-            tasks = self._tasks(files, lambda: self._read // (4 * threads) + 1)
-            shares = {
-                client.submit(
-                    _judge_remotely, pickle.dumps(file), self.time_limit, pure=False
-                ): share
-                for file, share in tasks
-            }
-            for future in distributed.as_completed(shares, loop=client.loop):
-                for outcome in future.result():
-                    self._keep(shares[future], outcome)
+            count = 4 * (sum(client.nthreads().values()) or 1)
+            tasks = list(self._tasks(files, lambda: min(self._read // count + 1, _MOST)))
+            # Each bundle starts a process, so there are few, and each samples the whole audit.
+            bundles = {}
+            for bundle in filter(None, [tasks[start::count] for start in range(count)]):
+                pieces = pickle.dumps([file for file, _ in bundle])
+                bundles[client.submit(_judge_remotely, pieces, self.time_limit, pure=False)] = (
+                    bundle
+                )
+            for future in distributed.as_completed(bundles, loop=client.loop):
+                sent, shares = zip(*bundles[future])
+                try:
+                    results = future.result()
+                except Exception as error:  # the cluster has already tried other workers
+                    failure = unproved("error", f"the Dask cluster could not judge it: {error}")
+                    results = [[outcome_of(x, failure, 0) for x in file.claims] for file in sent]
+                for share, outcomes in zip(shares, results):
+                    for outcome in outcomes:
+                        self._keep(share, outcome)
 
 
-def _judge_remotely(file: bytes, time_limit: float | None) -> list[Outcome]:
+def _judge_remotely(files: bytes, time_limit: float | None) -> list[list[Outcome]]:
+    """In a process of its own, so that a crash or a time limit spares the Dask worker."""
     from blackwell_exact.claims.worker import Worker
 
     with closing(Worker(time_limit, threads=1)) as worker:
-        return list(worker.judge(pickle.loads(file)))
+        results = [list(worker.judge(file)) for file in pickle.loads(files)]
+        if worker.stopped:
+            raise InputError("its worker was interrupted")
+        return results

@@ -60,7 +60,7 @@ class Binders:
         self.inequalities += map(Inequality, terms, operators, terms[1:])
 
     def _is_parameter(self, name: str, place: int, terms: int) -> bool:
-        """A new name inside a chain is one, even if the file defines it. At an end it is a bound."""
+        """A new name inside a chain is one, even if the file defines it; at an end, a bound."""
         if name in self.members or name in self.parameters:
             return False
         if terms > 2:

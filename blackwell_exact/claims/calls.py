@@ -33,7 +33,7 @@ def accepted(value: Any) -> Any:
     if is_algebraic(value):
         from blackwell_exact.claims.algebraic import settled
 
-        trust("sympy")
+        trust("FLINT")
         return settled(value)
     return charge(value)
 

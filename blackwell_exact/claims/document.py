@@ -3,6 +3,7 @@
 It is built from the parser's events, since only then can depth and aliases be limited as they come.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,10 +13,12 @@ from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 
 ALIASED = 2_000_000  # items that aliases stand for, in one file; 20 characters count as one
+PIECE = 500  # claims that are handed on together
 
 # A value (text, a list of nodes, or a Mapping), its line and its column, both from 1.
 Node = tuple[Any, int, int]
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_TOP_LEVEL = re.compile(r"^(?:[^\s#-]|--).{0,6}", re.MULTILINE)
 
 
 class Mapping(list[Node]):
@@ -23,8 +26,13 @@ class Mapping(list[Node]):
 
 
 def documents(text: str, first_line: int = 1) -> Iterator[Node]:
+    """A long list that ends the text under `claims:` comes in pieces, each as a document.
+
+    Workers can then start on the first claims while the rest are read.
+    """
     try:
-        yield from _documents(_Loader(text), first_line)
+        in_pieces = _TOP_LEVEL.findall(text)[-1:] == ["claims:"]
+        yield from _documents(_Loader(text), first_line, in_pieces and "\n--" not in text)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         place = f"line {mark.line + first_line}, column {mark.column + 1}" if mark else "somewhere"
@@ -36,7 +44,7 @@ def documents(text: str, first_line: int = 1) -> Iterator[Node]:
         raise InputError(f"not valid YAML: {str(error).splitlines()[0]}") from None
 
 
-def _documents(parser: Any, first_line: int) -> Iterator[Node]:
+def _documents(parser: Any, first_line: int, in_pieces: bool) -> Iterator[Node]:
     scalar, alias = yaml.ScalarEvent, yaml.AliasEvent
     starts = {yaml.SequenceStartEvent: list, yaml.MappingStartEvent: Mapping}
     ends = (yaml.SequenceEndEvent, yaml.MappingEndEvent)
@@ -76,6 +84,12 @@ def _documents(parser: Any, first_line: int) -> Iterator[Node]:
         if event.anchor:
             anchors[event.anchor] = node
         current.append(node)
+        if len(current) == PIECE and in_pieces and len(unfinished) == 2 and type(current) is list:
+            top = unfinished[1][0]
+            if top and top[-1][0] == "claims":
+                yield Mapping([*top, (current, node[1], node[2])]), first_line, 1
+                del top[:-1]
+                current = []
 
 
 def _add_size(total: int, node: Node, depth: int) -> int:

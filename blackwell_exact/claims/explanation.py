@@ -10,7 +10,7 @@ from blackwell_exact.claims.operators import COMPARISONS
 from blackwell_exact.claims.outcome import Evidence
 from blackwell_exact.claims.syntax import clipped
 from blackwell_exact.claims.traced import Traced, value_of
-from blackwell_exact.model.display import Table
+from blackwell_exact.model.display import Table, show_with_decimal
 
 _MOST_PARTS = 8  # of one operation
 _MOST_LINES = 200
@@ -59,30 +59,38 @@ class _Writer:
             self._parts(value, operator, depth)
 
     def _result(self, result: Result[Any], source: str, depth: int) -> None:
-        self.say(depth, result.summary())
+        summary = result.summary()
+        only_restates = summary.endswith(f" is {show_with_decimal(result.value)}.")
+        if "\n" in summary or not (depth and only_restates):
+            self.say(depth, summary)
         for caption, table in result.tables().items():
             taken = caption in self.tables and source
             self.tables.setdefault(f"{caption}, for {source}" if taken else caption, table)
 
     def _comparison(self, value: Traced, depth: int) -> None:
-        by_word = not any(sign in value.source for sign in "<=>")  # such as equivalent(P, Q)
-        written = [text.strip() for text in re.split("[<=>!]+", value.source)]
+        """It has sides if the user wrote it, and none if a word such as `equivalent` made it."""
+        written = [text.strip(" ()") for text in re.split("[<=>!]+", value.source)]
         for side, part in zip(("left", "right"), value.parts):
-            shown, is_traced = show_value(value_of(part)), type(part) is Traced
-            if by_word and isinstance(value_of(part), str):
+            shown = show_value(value_of(part))
+            if isinstance(value_of(part), str) and not value.has_sides:
                 self.explain(part, depth)
-            elif id(part) not in self.seen if is_traced and value.value else shown not in written:
-                name = getattr(part, "source", "") if by_word else ""
-                if is_traced or not (value.value and by_word):
-                    self.say(depth, f"{name or f'the {side} side'} is {shown}")
-                    self.explain(part, depth + 1)
+                continue
+            if type(part) is Traced:
+                worth_saying = id(part) not in self.seen or not value.value
+            else:
+                worth_saying = not value.value and shown not in written
+            if worth_saying:
+                name = "" if value.has_sides and value.source else getattr(part, "source", "")
+                self.say(depth, f"{name or f'the {side} side'} is {shown}")
+                self.explain(part, depth + 1)
 
     def _parts(self, value: Traced, operator: str, depth: int) -> None:
         parts = [part for part in value.parts if type(part) is Traced]
+        parts = [part for part in parts if part.result or part.size > 1 or type(part.value) is bool]
         if operator in ("and", "or"):  # those that settle it, or else keep it unsettled
             parts = [part for part in parts if part.value is value.value]
         for part in parts[:_MOST_PARTS]:
-            named = part.source and (len(value.parts) > 1 or operator != "not")
+            named = part.source not in ("", show_value(part.value)) and operator != "not"
             if named and id(part) not in self.seen:
                 self.say(depth, f"{part.source} is {show_value(part.value)}")
             self.explain(part, depth + bool(named))

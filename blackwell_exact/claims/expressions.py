@@ -13,7 +13,16 @@ from blackwell_exact import limits
 from blackwell_exact.claims import calls
 from blackwell_exact.claims.operators import calculate, charge, connect, plain, pointwise, truth_of
 from blackwell_exact.claims.scope import Scope
-from blackwell_exact.claims.syntax import Located, Misread, Written, clipped, locate, number, parse
+from blackwell_exact.claims.syntax import (
+    Located,
+    Misread,
+    Written,
+    clipped,
+    locate,
+    matrix,
+    number,
+    parse,
+)
 from blackwell_exact.claims.traced import Traced, operate, unknown
 from blackwell_exact.claims.vocabulary import logic, meaning_of, words
 from blackwell_exact.claims.words import STEP, Deferred, Undecided, spend
@@ -109,7 +118,7 @@ class Expression:
 
     def _Constant(self, node: ast.Constant) -> Runner:
         value: Any = node.value
-        if type(value) is float:  # read from its text, never from the float
+        if type(value) in (float, complex):  # read from its text, never from the float
             try:
                 value = number(self._source(node).replace("_", ""))
             except KeyError:
@@ -120,6 +129,9 @@ class Expression:
 
     def _Name(self, node: ast.Name) -> Runner:
         name = node.id
+        if (source := self._source(node)).startswith("["):
+            rows = matrix(source)
+            return lambda scope: rows
         if name not in self._bound:
             self.names.setdefault(name, node.col_offset)
         return lambda scope: scope.look_up(name, evaluate)
@@ -216,7 +228,7 @@ class Expression:
             targets = getattr(loop.target, "elts", [loop.target])
             if loop.is_async or not all(isinstance(each, ast.Name) for each in targets):
                 self._refuse(node)
-            names = tuple(each.id for each in targets)  # type: ignore[union-attr]
+            names = tuple(each.id for each in targets)
             space, bound = self._compile(loop.iter, bound), bound + names
             tests = [self._compile(test, bound) for test in loop.ifs]
             loops.append((names, not isinstance(loop.target, ast.Name), space, tests))
@@ -315,6 +327,9 @@ def _negation(value: Any) -> Traced:
 
 def _comparison(name: str, left: Any, right: Any) -> Any:
     if name not in ("in", "not in"):
-        return calculate(name, left, right)
+        found = calculate(name, left, right)
+        if type(found) is Traced:
+            found.has_sides = True
+        return found
     found = connect("or", (calculate("==", left, each) for each in logic.items_of(right)))
     return found if name == "in" else operate("not", found)

@@ -1,6 +1,6 @@
 """From a claim to its outcome. Nothing that goes wrong in one claim reaches the others."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from time import perf_counter
 
 from blackwell_exact.certificates.checker import require
@@ -11,23 +11,24 @@ from blackwell_exact.claims.sentence import INSTANCE, decide
 from blackwell_exact.claims.words import RUN, Run, Undecided
 from blackwell_exact.errors import InputError
 
-Judgement = tuple[Verdict, str, tuple[str, ...], Backing | bytes]  # with scope and remarks
+# The verdict, scope, remarks and backing of an outcome.
+Judgement = tuple[Verdict, str, tuple[str, ...], Backing | Callable[[], Backing]]
 
 
 def judge_all(file: ClaimFile, time_limit: float | None = None) -> Iterator[Outcome]:
     """`time_limit` is only advice to searches. Enforcing it is for the process that calls."""
     scopes = [Scope(None, {})]
     for definitions in file.sections:
-        scopes.append(Scope(scopes[-1], {}, definitions) if definitions else scopes[-1])
+        scopes.append(Scope(scopes[-1], {}, definitions))
     for claim in file.claims:
         start = perf_counter()
-        judgement = _judge(claim, scopes[claim.section + 1], Run(file.access, time_limit))
+        judgement = _judge(claim, scopes[claim.section], Run(file.access, time_limit))
         yield outcome_of(claim, judgement, perf_counter() - start)
 
 
 def outcome_of(claim: Claim, judgement: Judgement, seconds: float) -> Outcome:
     about = claim.id, claim.file, claim.line, claim.says, claim.expect, claim.cited
-    return Outcome(*about, *judgement, seconds)
+    return Outcome(*about, claim.quantifier, *judgement, seconds)
 
 
 def unproved(verdict: Verdict, message: str, scope: str = "") -> Judgement:

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from importlib import import_module
+from itertools import chain
 from math import prod
 from typing import Any
 
@@ -11,13 +12,13 @@ from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Interval
 from blackwell_exact.certificates.facts.formula import NUMBER, describe, show_value
 from blackwell_exact.certificates.facts.order import RELATIONS, Relation
-from blackwell_exact.claims.traced import Traced, operate, value_of
-from blackwell_exact.claims.words import RUN, STEP, Undecided, spend
+from blackwell_exact.claims.traced import FORMULA_SIZE, Traced, operate, value_of
+from blackwell_exact.claims.words import RUN, STEP, Undecided, spend, spend_on
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.model.experiment import Experiment, positions
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.numbers import Symbolic
-from blackwell_exact.model.surds import Surd, digits
+from blackwell_exact.model.surds import Surd
 from blackwell_exact.model.variables import RandomVariable, apply
 
 ITEMS = 2_000_000  # in a list or tuple, those inside it included
@@ -39,8 +40,8 @@ def calculate(name: str, *operands: Any) -> Any:
     if name in COMPARISONS:
         return _compare(name, *operands)
     if name in ("//", "%"):
-        whole, left = divmod(*_rationals(name, operands))
-        return whole if name == "//" else left
+        x, y = _rationals(name, operands)
+        return x // y if name == "//" else x % y
     if name == "@":
         return _matrix_product(*operands)
     first = operands[0]
@@ -48,7 +49,7 @@ def calculate(name: str, *operands: Any) -> Any:
         spend(len(first.parts))
         operands = (*first.parts, *operands[1:])  # so that a long sum is not a deep one
     traced = operate(name, *operands)
-    spend(digits(traced.value) ** 2 // 4_000)  # the gcd in a Fraction takes quadratic time
+    spend_on(traced.value)
     # On parameters these three take a different branch in each piece, which a region must show.
     branches = name in ("abs", "min", "max") and any(isinstance(x, Symbolic) for x in operands)
     if branches or traced.size > 1 or isinstance(traced.value, Surd):
@@ -82,8 +83,7 @@ def _on_other_objects(name: str, operands: Sequence[Any]) -> Any:
     if name == "+" and len(values) != 2:
         return sum(values[1:], values[0])
     own_equality = any(
-        not isinstance(value, _CHECKED) and type(value).__eq__ is not object.__eq__
-        for value in values
+        not isinstance(value, _CHECKED) and "__eq__" in vars(type(value)) for value in values
     )
     try:
         if name in _PYTHON and (name not in ("==", "!=") or own_equality):
@@ -181,6 +181,7 @@ def connect(name: str, operands: Iterable[Any]) -> Traced:
     decisive, taken = name == "or", []
     for operand in operands:
         taken.append(operand)
+        limits.at_most(FORMULA_SIZE // 2, len(taken), f"parts in one '{name}'")
         if truth_of(operand) is decisive:
             break
     if len(taken) == 1 and type(taken[0]) is Traced and not RUN.get().regional:
@@ -200,9 +201,14 @@ def plain(value: Any) -> Any:
         return value.value
     if sort is dict:
         return {key: plain(item) for key, item in value.items()}
-    if (sort is list or sort is tuple) and not set(map(type, value)) <= _RATIONAL:
-        return sort(map(plain, value))
-    return value
+    if sort is not list and sort is not tuple:
+        return value
+    sorts = set(map(type, value))
+    is_table = sorts == {list}
+    spend(sum(map(len, value)) if is_table else len(value))
+    if is_table:
+        sorts = set(map(type, chain.from_iterable(value)))
+    return value if sorts <= _RATIONAL else sort(map(plain, value))
 
 
 def charge(value: Any) -> Any:

@@ -4,8 +4,9 @@ import pickle
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, fields, replace
+from fractions import Fraction
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 from blackwell_exact.certificates.checker import Fact
@@ -66,10 +67,11 @@ class Outcome:
     says: str
     expected: str
     cited: str
+    quantifier: str
     verdict: Verdict
     scope: str
     remarks: tuple[str, ...]  # such as how a table was read; the explanation ends with them
-    backing: Backing | bytes = field(repr=False, compare=False)  # pickled, from a worker
+    backing: Backing | Callable[[], Backing] = field(repr=False, compare=False)
     seconds: float
 
     @property
@@ -83,15 +85,13 @@ class Outcome:
             return self.verdict
         return "unexpected" if self.unexpected else "ok"
 
-    def _backing(self) -> Backing:
-        if isinstance(self.backing, bytes):
-            unpacked: Backing = pickle.loads(self.backing)
-            return unpacked
-        return self.backing
+    @cached_property
+    def backed_by(self) -> Backing:
+        return self.backing() if callable(self.backing) else self.backing
 
     @cached_property
     def evidence(self) -> Evidence:
-        found = self._backing()[0]
+        found = self.backed_by[0]
         return found if isinstance(found, Evidence) else found()
 
     @property
@@ -115,7 +115,7 @@ class Outcome:
         from blackwell_exact.certificates.facts.formula import ClaimVerdict
         from blackwell_exact.certificates.format import encode
 
-        fact = self._backing()[1]
+        fact = self.backed_by[1]
         if not isinstance(fact, Fact):
             return fact
         return encode(
@@ -124,21 +124,29 @@ class Outcome:
 
     def packed(self) -> bytes:
         """The backing for another process: as it is if it pickles, and otherwise worked out."""
-        if isinstance(self.backing, bytes):
-            return self.backing
         try:
-            return pickle.dumps(self.backing)
+            return pickle.dumps(self.backed_by)
         except (pickle.PicklingError, AttributeError, TypeError, ValueError):
-            return pickle.dumps((self.evidence, self.certificate))
+            tables = {caption: _portable(table) for caption, table in self.tables.items()}
+            return pickle.dumps((replace(self.evidence, tables=tables), self.certificate))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "backing": self.packed()}
+        state = {each.name: getattr(self, each.name) for each in fields(self)}
+        if not callable(self.backing):
+            state["backing"] = partial(pickle.loads, self.packed())
+        return state
 
     def headline(self) -> str:
         notes = [self.scope, f"expected {self.expected}" * self.unexpected]
         note = "; ".join(filter(None, notes))
         verdict = self.verdict.upper() + f" ({note})" * bool(note)
         return printable(f"{self.file}:{self.line}  {self.id}  {verdict}")
+
+
+def _portable(table: Table) -> Table:
+    """With text in place of such cells as functions of a parameter."""
+    rows = [[x if isinstance(x, int | Fraction) else str(x) for x in row] for row in table.rows]
+    return replace(table, rows=rows)
 
 
 @dataclass

@@ -3,22 +3,36 @@
 Expressions stay as text here. They are parsed where the claim is judged.
 """
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from keyword import iskeyword
 from typing import Any, NamedTuple
 
 from blackwell_exact import limits
-from blackwell_exact.claims.document import Mapping, Node, documents
+from blackwell_exact.claims.document import PIECE, Mapping, Node, documents
 from blackwell_exact.claims.scope import Definitions
 from blackwell_exact.claims.syntax import Written, clipped, locate
 from blackwell_exact.claims.words import Access
 from blackwell_exact.errors import InputError, suggestion
 
-CHARACTERS = 50_000_000  # of a claim file
+SECTIONS = 1_000
 ID_LENGTH = 200
+UNREADABLE = "(file)"
 
 FILE_KEYS = ("let", "claims", "$schema")
-CLAIM_KEYS = ("id", "says", "let", "for_all", "exists", "assume", "check", "expect", "cited")
+CLAIM_KEYS: tuple[str, ...] = (
+    "id",
+    "says",
+    "let",
+    "for_all",
+    "exists",
+    "assume",
+    "check",
+    "expect",
+    "cited",
+)
+CLAIM_KEYS += ("search",)
+SEARCH_KEYS = ("limit", "samples", "seed")
 EXPECTATIONS = ("proved", "refuted", "open")
 
 
@@ -30,12 +44,13 @@ class Claim(NamedTuple):
     expect: str = "proved"
     cited: str = ""
     error: str = ""
-    section: int = 0
+    section: int = 0  # how many of the file's sections it sees
     let: Definitions = {}  # noqa: RUF012  (never changed)
     quantifier: str = ""
     binders: tuple[Written, ...] = ()
     assume: tuple[Written, ...] = ()
     check: tuple[Written, ...] = ()
+    search: dict[str, str] = {}  # noqa: RUF012
 
 
 class ClaimFile(NamedTuple):
@@ -46,28 +61,38 @@ class ClaimFile(NamedTuple):
     claims: list[Claim]
 
 
-def read_claims(text: str, file: str, access: Access, markdown: bool = False) -> ClaimFile:
-    found = ClaimFile(access, [], [])
-    limits.at_most(CHARACTERS, len(text), "characters in a claim file")
+def read_claims(
+    text: str, file: str, access: Access, markdown: bool = False
+) -> Iterator[ClaimFile]:
+    """The file's claims, a few hundred at a time."""
+    sections: list[Definitions] = []
+    first_lines: dict[str, int] = {}
+    claims = _claims(text, file, markdown, sections)
+    while piece := [_unless_repeated(claim, first_lines) for claim in islice(claims, PIECE)]:
+        yield ClaimFile(access, sections.copy(), piece)
+
+
+def _claims(text: str, file: str, markdown: bool, sections: list[Definitions]) -> Iterator[Claim]:
     for part, first_line in _fences(text) if markdown else [(text, 1)]:
         try:
             for document in documents(part, first_line):
                 if document[0] != "":
-                    _read_section(document, file, found)
+                    yield from _read_section(document, file, sections)
         except InputError as error:
-            found.claims.append(unreadable(file, error, first_line))
-    first_lines: dict[str, int] = {}
-    for index, claim in enumerate(found.claims):
-        if claim.id in first_lines and not claim.error:
-            message = f"the id {claim.id!r} is already used at line {first_lines[claim.id]}"
-            found.claims[index] = claim._replace(error=f"line {claim.line}: {message}")
-        first_lines.setdefault(claim.id, claim.line)
-    return found
+            yield unreadable(file, error, first_line)
+
+
+def _unless_repeated(claim: Claim, first_lines: dict[str, int]) -> Claim:
+    if claim.id in first_lines and not claim.error:
+        message = f"the id {claim.id!r} is already used at line {first_lines[claim.id]}"
+        return claim._replace(error=f"line {claim.line}: {message}")
+    first_lines.setdefault(claim.id, claim.line)
+    return claim
 
 
 def unreadable(file: str, error: InputError, line: int = 1) -> Claim:
     """Stands for a file, or a fence, that could not be read at all."""
-    return Claim("(file)", file, line, error=str(error), section=-1)
+    return Claim(UNREADABLE, file, line, error=str(error))
 
 
 def _fences(text: str) -> Iterator[tuple[str, int]]:
@@ -78,18 +103,19 @@ def _fences(text: str) -> Iterator[tuple[str, int]]:
             yield token.content, token.map[0] + 2
 
 
-def _read_section(document: Node, file: str, found: ClaimFile) -> None:
+def _read_section(document: Node, file: str, sections: list[Definitions]) -> Iterator[Claim]:
     fields = _fields(document, "a claim file", FILE_KEYS)
-    found.sections.append(_definitions(fields["let"]) if "let" in fields else {})
+    if "let" in fields:
+        limits.at_most(SECTIONS, len(sections) + 1, "fences with a let")
+        sections.append(_definitions(fields["let"]))
     claims = fields.get("claims", ("", 0, 0))
     if type(claims[0]) is not list and claims[0] != "":
         raise _error(claims, "claims must be a list, each item starting with '- id:'")
-    section = len(found.sections) - 1
     for node in claims[0]:
         try:
-            found.claims.append(_read_claim(node, file, section))
+            yield _read_claim(node, file, len(sections))
         except InputError as error:
-            found.claims.append(Claim(_id_if_any(node), file, node[1], error=str(error)))
+            yield Claim(_id_if_any(node), file, node[1], error=str(error))
 
 
 def _read_claim(node: Node, file: str, section: int) -> Claim:
@@ -111,11 +137,19 @@ def _read_claim(node: Node, file: str, section: int) -> Claim:
         raise _error(node, "use for_all or exists, not both; any(...) and all(...) can be nested")
     quantifier = "for_all" if "for_all" in fields else "exists" if "exists" in fields else ""
     let = _definitions(fields["let"]) if "let" in fields else {}
-    lists = [_expressions(fields, key) for key in (quantifier, "assume", "check")]
-    return Claim(id, file, node[1], says, expect, "", "", section, let, quantifier, *lists)
+    lists = (
+        _expressions(fields, quantifier),
+        _expressions(fields, "assume"),
+        _expressions(fields, "check"),
+    )
+    claim = Claim(id, file, node[1], says, expect, "", "", section, let, quantifier, *lists)
+    if "search" not in fields:
+        return claim
+    search = _fields(fields["search"], "search", SEARCH_KEYS)
+    return claim._replace(search={key: _text(search, key) for key in search})
 
 
-def _fields(node: Node, what: str, known: Container[str] | None = None) -> dict[str, Node]:
+def _fields(node: Node, what: str, known: Sequence[str] | None = None) -> dict[str, Node]:
     if type(node[0]) is not Mapping:
         example = {"a claim file": "claims:", "a claim": "id: and check:"}.get(what, "name: value")
         raise _error(node, f"{what} must be a mapping, with lines such as {example}")
@@ -127,8 +161,7 @@ def _fields(node: Node, what: str, known: Container[str] | None = None) -> dict[
         if name in fields:
             raise _error(key, f"the key {clipped(name)!r} appears twice in {what}")
         if known is not None and name not in known:
-            options: Any = known
-            hint = suggestion(clipped(name), options) or f"; the keys are {', '.join(options)}"
+            hint = suggestion(clipped(name), known) or f"; the keys are {', '.join(known)}"
             raise _error(key, f"unknown key {clipped(name)!r} in {what}{hint}")
         fields[name] = value
     return fields

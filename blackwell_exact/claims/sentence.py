@@ -167,9 +167,9 @@ class Sentence:
                     waiting += [definition] if definition else []
         return used
 
-    def _definitions(self) -> Definitions:
+    def _definitions(self, *others: Written) -> Definitions:
         claim = self.claim
-        used = self._names_used([*self._binders.conditions, *claim.assume, *claim.check])
+        used = self._names_used([*others, *self._binders.conditions, *claim.assume, *claim.check])
         found = [(name, written) for name, written in used.items() if written]
         return dict(sorted(found, key=lambda pair: pair[1].line))
 
@@ -182,7 +182,8 @@ class Sentence:
         import yaml
 
         claim, binders = self.claim, self._binders
-        lets = values | {name: written.source for name, written in self._definitions().items()}
+        used = self._definitions(*[Written(text, claim.line, 0) for text in values.values()])
+        lets = values | {name: written.source for name, written in used.items()}
         left = [name for name in binders.parameters if name not in values]
         conditions = [written.source for written in binders.conditions]
         entry = {

@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from blackwell_exact import limits
 from blackwell_exact.claims.reader import ClaimFile, read_claims, unreadable
 from blackwell_exact.claims.words import Access
 from blackwell_exact.disk import read_text
 from blackwell_exact.errors import InputError
+
+CHARACTERS = 20_000_000  # of a claim file
 
 _NOTES = (".md", ".markdown")
 _SUFFIXES = (".yaml", ".yml", ".json", *_NOTES)
@@ -31,10 +34,7 @@ def claim_files(
             if (real := os.path.realpath(file)) not in seen:
                 seen.add(real)
                 access = Access(file.parent.resolve(), (root, *allowed))
-                if found := _read(file, access, in_folder):
-                    yield found
-                else:
-                    skipped.append(str(file))
+                yield from _read(file, access, skipped if in_folder else None)
 
 
 def _files_under(folder: Path) -> list[Path]:
@@ -48,12 +48,19 @@ def _files_under(folder: Path) -> list[Path]:
     return sorted(files)
 
 
-def _read(file: Path, access: Access, in_folder: bool) -> ClaimFile | None:
+def _read(file: Path, access: Access, skipped: list[str] | None) -> Iterator[ClaimFile]:
     is_note = file.suffix.lower() in _NOTES
     try:
         text = read_text(file)
-        if in_folder and not is_note and (_OUR_OUTPUT.match(text) or not _CLAIM_KEY.search(text)):
-            return None
-        return read_claims(text, str(file), access, is_note)
+        if skipped is not None and not is_note and not _holds_claims(text):
+            skipped.append(str(file))
+            return
+        limits.at_most(CHARACTERS, len(text), "characters in a claim file")
     except InputError as error:
-        return ClaimFile(access, [], [unreadable(str(file), error)])
+        yield ClaimFile(access, [], [unreadable(str(file), error)])
+    else:
+        yield from read_claims(text, str(file), access, is_note)
+
+
+def _holds_claims(text: str) -> bool:
+    return bool(_CLAIM_KEY.search(text)) and not _OUR_OUTPUT.match(text)

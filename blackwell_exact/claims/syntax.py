@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from blackwell_exact import limits
-from blackwell_exact.claims.operators import whole_if_so
+from blackwell_exact.claims.words import spend_on
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.numbers import exact
 
@@ -15,8 +15,12 @@ CHARACTERS = 200_000  # of one expression
 
 _UNSIGNED = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NUMBER = re.compile(rf"(-?[0-9]{{1,99}})/([1-9][0-9]{{0,99}})|[+-]?{_UNSIGNED}(?:%|/[0-9]+)?")
-_STRING_COMMENT_OR_PERCENT = re.compile(
-    rf"""("[^"]*"|'[^']*')|(#)|(?<![\w.])((?>{_UNSIGNED}))%(?![\w(])"""
+_ENTRY = r" *-?[0-9]{1,99}(?:/[1-9][0-9]{0,99}|\.[0-9]{1,99})? *"
+_ROW = rf" *\[{_ENTRY}(?:,{_ENTRY})*+\] *"
+_SPECIAL = re.compile(
+    rf"""(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|(?P<comment>#)"""
+    rf"|(?P<percent>(?<![\w.])(?>{_UNSIGNED})%(?![\w(]))"
+    rf"|(?<=[(,=]) *+(?P<matrix>\[{_ROW}(?:,{_ROW})*+\])(?= *[,)])"
 )
 
 
@@ -45,7 +49,7 @@ def locate(error: InputError, written: Written) -> Located:
         return error
     offset = getattr(error, "offset", 0) if isinstance(written.source, str) else 0
     column = f", column {written.column + offset}" if written.column else ""
-    return Located(f"line {written.line}{column}: {error}")
+    return Located(f"line {written.line}{column}: {error}" if written.line else str(error))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -54,20 +58,28 @@ def number(text: str) -> int | Fraction:
     match = len(text) <= limits.INPUT_DIGITS and _NUMBER.fullmatch(text)
     if not match:
         raise KeyError
-    value: int | Fraction = whole_if_so(
-        Fraction(int(match[1]), int(match[2])) if match[1] else exact(text)
-    )
-    return value
+    value = Fraction(int(match[1]), int(match[2])) if match[1] else exact(text)
+    spend_on(value)
+    return value.numerator if value.denominator == 1 else value
+
+
+def matrix(text: str) -> list[list[int | Fraction]]:
+    return [list(map(number, row.split(","))) for row in text.replace(" ", "")[2:-2].split("],[")]
 
 
 def parse(source: str) -> tuple[str, ast.expr]:
-    """The text on one line, with percentages spelt out, and its tree."""
+    """The text on one line, and its tree.
+
+    In the tree, 25% is the constant 25j. An argument that is a matrix of plain numbers is a name
+    of the same length, which is much faster to parse. Both are then read from the text.
+    """
     limits.at_most(CHARACTERS, len(source), "characters in an expression")
     text = source.replace("\n", " ").replace("\r", " ").replace("\N{MINUS SIGN}", "-").strip()
-    if "%" in text or "#" in text:
-        text = _STRING_COMMENT_OR_PERCENT.sub(_without_percent, text)
+    if '"""' in text or "'''" in text:
+        raise InputError("write words in single or double quotes, not triple ones")
+    masked = _SPECIAL.sub(_mask, text)
     try:
-        return text, ast.parse(text, mode="eval").body
+        return text, ast.parse(masked, mode="eval").body
     except (RecursionError, MemoryError):
         raise InputError(f"the expression is nested more than {limits.NESTING} deep") from None
     except (SyntaxError, ValueError) as error:
@@ -76,10 +88,12 @@ def parse(source: str) -> tuple[str, ast.expr]:
         raise Misread(f"cannot read {clipped(text)!r}: {reason}{_hint(text)}", offset) from None
 
 
-def _without_percent(match: re.Match[str]) -> str:
-    if match[2]:  # once YAML has folded the lines, a comment would hide the rest of the claim
+def _mask(match: re.Match[str]) -> str:
+    if match["comment"]:  # once the lines are joined, a comment would hide the rest of the claim
         raise Misread("an expression cannot hold a comment", match.start())
-    return match[1] or f"({match[3]}/100)"
+    if match["matrix"]:
+        return ("_" * len(match["matrix"])).rjust(len(match[0]))
+    return match["string"] or match["percent"][:-1] + "j"
 
 
 def _hint(text: str) -> str:

@@ -20,7 +20,7 @@ class Traced:
     `result` is the answer of a word, the reason why it gave none, or the variables of a loop.
     """
 
-    __slots__ = ("depth", "fact", "parts", "result", "size", "source", "value")
+    __slots__ = ("depth", "fact", "has_sides", "parts", "result", "size", "source", "value")
 
     def __init__(
         self,
@@ -30,7 +30,7 @@ class Traced:
     ) -> None:
         self.fact, self.result, self.parts = fact, result, parts
         self.value = fact.established()
-        self.source = ""
+        self.source, self.has_sides = "", False
         self.size = self.depth = 1
 
 

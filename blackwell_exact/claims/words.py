@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 from blackwell_exact.errors import Undecided as Undecided
+from blackwell_exact.model.surds import digits
 
 WORK = 50_000_000  # units in one evaluation of a claim: a matrix entry of 64 bits costs one
 STEP = 50  # the cost of a call, or of one turn of a comprehension
@@ -83,6 +84,12 @@ def spend(units: int) -> None:
     run.work += units
     if run.work > WORK:
         limits.at_most(WORK, run.work, "units of work in one claim")
+
+
+def spend_on(number: Any) -> None:
+    """Pay for a number that has just been made. The gcd in a Fraction takes quadratic time."""
+    if (length := digits(number)) > 60 and RUN.get(None):
+        spend(length * length // 4_000)
 
 
 def data_path(name: object) -> Path:

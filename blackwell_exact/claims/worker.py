@@ -1,7 +1,7 @@
 """A process that judges claims, and that may die without harming the audit.
 
 A pool would lose all its work in progress with any one worker, and cannot stop a claim that is deep
-in a solver. This worker reports after every claim, so its death names the claim at fault.
+in a solver. This worker logs each verdict to a file, so its death names the claim at fault.
 """
 
 import os
@@ -11,50 +11,77 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from io import BytesIO
+from tempfile import TemporaryFile
 from time import perf_counter
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from blackwell_exact.claims.judge import judge_all, outcome_of, unproved
-from blackwell_exact.claims.outcome import Outcome
+from blackwell_exact.claims.outcome import Backing, Outcome
 from blackwell_exact.claims.reader import Claim, ClaimFile
+from blackwell_exact.claims.scope import Definitions
+from blackwell_exact.claims.vocabulary import words
+from blackwell_exact.claims.words import Access
+from blackwell_exact.errors import InputError
 
-# The parent's import path comes first, so that the same package loads, and none from the folder.
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_QUICK = 0.005  # seconds; few ask how so quick a proof went, so it is redone if someone does
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
+# Ctrl-C ends the worker silently, and it imports from the same places as its parent.
+_START = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); sys.path[:] = sys.argv[2:]; "
+    f"from {__name__} import serve; serve(int(sys.argv[1]))"
+)
 
 
 class Worker:
     def __init__(self, time_limit: float | None, threads: int) -> None:
-        self.time_limit, self.threads, self.closed = time_limit, threads, False
-        self.process = self._start()
+        self.time_limit, self.threads, self.stopped = time_limit, threads, False
+        self.log = TemporaryFile(buffering=0)  # noqa: SIM115  (it lives as long as the worker)
+        self._start()
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _start(self) -> None:
         settings = dict.fromkeys(_THREAD_SETTINGS, str(self.threads)) | dict(os.environ)
-        command = [sys.executable, "-P", "-c", _START, *sys.path]
-        return subprocess.Popen(command, stdin=-1, stdout=-1, env=settings)
+        log, pipe = self.log.fileno(), subprocess.PIPE
+        command = [sys.executable, "-P", "-c", _START, str(log), *sys.path]
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, pass_fds=[log], env=settings
+        )
+        self.requests = cast(IO[bytes], self.process.stdin)
+        self.replies = cast(IO[bytes], self.process.stdout)
 
     def judge(self, file: ClaimFile) -> Iterator[Outcome]:
-        """An outcome for each claim in turn, until the worker is closed."""
-        done = 0
-        while done < len(file.claims) and not self.closed:
-            requests, replies = cast(
-                tuple[IO[bytes], ...], (self.process.stdin, self.process.stdout)
-            )
+        """An outcome for each claim in turn, unless the worker is stopped first."""
+        while file.claims and not self.stopped:
             start = perf_counter()
-            try:
-                pickle.dump((file._replace(claims=file.claims[done:]), self.time_limit), requests)
-                requests.flush()
-                for claim in file.claims[done:]:
-                    judgement, seconds = pickle.load(replies)
-                    yield outcome_of(claim, judgement, seconds)
-                    done, start = done + 1, perf_counter()
-            except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-                status = self._end()
-                if self.closed or status == -signal.SIGINT:
-                    self.closed = True
-                    return
-                yield self._lost(file.claims[done], status, perf_counter() - start)
-                done, self.process = done + 1, self._start()
+            status = self._request(file)
+            outcomes = [_outcome(file, *pair) for pair in zip(file.claims, self._logged())]
+            yield from outcomes
+            file = file._replace(claims=file.claims[len(outcomes) :])
+            self.stopped = self.stopped or status == -signal.SIGINT
+            if status is not None and not self.stopped:
+                if file.claims:
+                    seconds = perf_counter() - start - sum(each.seconds for each in outcomes)
+                    yield self._lost(file.claims.pop(0), status, seconds)
+                self._start()
+
+    def _request(self, file: ClaimFile) -> int | None:
+        """Wait until the claims are judged. If the process dies first, return its exit status."""
+        self.log.seek(0)
+        self.log.truncate()
+        with suppress(OSError):
+            self.requests.write(pickle.dumps((file, self.time_limit)))
+            self.requests.flush()
+            if self.replies.read(1):
+                return None
+        return self._reap()
+
+    def _logged(self) -> Iterator[Any]:
+        self.log.seek(0)
+        entries = BytesIO(self.log.read())
+        with suppress(EOFError, pickle.UnpicklingError):  # the last entry may be cut short
+            while True:
+                yield pickle.load(entries)
 
     def _lost(self, claim: Claim, status: int, seconds: float) -> Outcome:
         if self.time_limit and status == -signal.SIGALRM:
@@ -64,36 +91,57 @@ class Worker:
         message = f"the process judging this claim died ({cause}); it may have run out of memory"
         return outcome_of(claim, unproved("error", message), seconds)
 
-    def _end(self) -> int:
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(0 if self.closed else 5)  # its own exit status says why it stopped
-        self.process.kill()
-        for pipe in filter(None, (self.process.stdin, self.process.stdout)):
+    def _reap(self) -> int:
+        for pipe in (self.requests, self.replies):
             with suppress(OSError):
                 pipe.close()
         return self.process.wait()
 
+    def stop(self) -> None:
+        """From any thread. `judge` then ends, with the outcomes so far."""
+        self.stopped = True
+        self.process.kill()
+
     def close(self) -> None:
-        self.closed = True
-        self._end()
+        self.stop()
+        self._reap()
+        self.log.close()
 
 
-def serve() -> None:
-    """Judge each file that arrives on standard input, until it closes."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a solver that prints must not corrupt the replies
-    with suppress(EOFError, BrokenPipeError):
+def _outcome(file: ClaimFile, claim: Claim, entry: Any) -> Outcome:
+    verdict, scope, remarks, packed, seconds = entry
+    backing = (
+        partial(pickle.loads, packed)
+        if packed
+        else partial(_proved_again, file.access, file.sections, claim)
+    )
+    return outcome_of(claim, (verdict, scope, remarks, backing), seconds)
+
+
+def _proved_again(access: Access, sections: list[Definitions], claim: Claim) -> Backing:
+    (outcome,) = judge_all(ClaimFile(access, sections, [claim]))
+    if outcome.verdict != "proved":
+        raise InputError(f"the data of the claim {claim.id!r} changed during the audit")
+    return outcome.backed_by
+
+
+def serve(log: int) -> None:
+    """Judge each request on standard input, and answer with one byte when it is done."""
+    replies = os.dup(1)
+    os.dup2(2, 1)  # a solver that prints must not pass for an answer
+    words(False)  # loaded now, on no claim's time
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
             file, time_limit = pickle.load(sys.stdin.buffer)
             outcomes = judge_all(file, time_limit)
             for _ in file.claims:
-                if time_limit:  # with no handler, the alarm ends the process wherever it is
-                    signal.setitimer(signal.ITIMER_REAL, time_limit)
-                outcome = next(outcomes)
-                judgement = outcome.verdict, outcome.scope, outcome.remarks, outcome.packed()
-                if time_limit:
-                    signal.setitimer(signal.ITIMER_REAL, 0)
-                replies.write(pickle.dumps((judgement, outcome.seconds)))
-                replies.flush()
+                # With no handler, the alarm ends the process wherever it is.
+                signal.setitimer(signal.ITIMER_REAL, time_limit or 0)
+                found = next(outcomes)
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                routine = found.verdict == found.expected == "proved" and found.seconds < _QUICK
+                packed = b"" if routine else found.packed()
+                entry = found.verdict, found.scope, found.remarks, packed, found.seconds
+                os.write(log, pickle.dumps(entry))
+            os.write(replies, b".")
     os._exit(0)

@@ -12,6 +12,7 @@ from blackwell_exact.disk import read_text
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import Table, printable
 from blackwell_exact.model.numbers import as_text
+from blackwell_exact.reports.text import needs_explaining
 
 FORMAT = "blackwell-exact-audit"
 _COMPARED = ("file", "id", "verdict", "scope")
@@ -29,7 +30,7 @@ class Change(NamedTuple):
     after: Entry | None
 
     def __str__(self) -> str:
-        file, id, *_ = self.after or self.before or ()
+        file, id, *_ = next(filter(None, reversed(self)))
         before, after = (
             f"{entry.verdict}{f' ({entry.scope})' * bool(entry.scope)}" if entry else "absent"
             for entry in self
@@ -54,7 +55,7 @@ def render(audit: Audit, verbose: bool = False, changed: list[Change] | None = N
 def _claim(outcome: Outcome, verbose: bool) -> dict[str, Any]:
     keys = ("id", "verdict", "scope", "expected", "status", "file", "line", "says")
     data = {key: getattr(outcome, key) for key in keys} | {"seconds": round(outcome.seconds, 6)}
-    if outcome.verdict == "proved" and not (outcome.unexpected or verbose):
+    if not (verbose or needs_explaining(outcome)):
         return data | {"explanation": outcome.remarks} if outcome.remarks else data
     data["explanation"] = outcome.explanation
     data["witnesses"] = {caption: _table(table) for caption, table in outcome.tables.items()}

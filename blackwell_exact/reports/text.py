@@ -23,16 +23,22 @@ def render(audit: Audit, verbose: bool = False, quiet: bool = False) -> str:
 
 
 def _details(outcome: Outcome, verbose: bool) -> Iterator[str]:
-    as_expected = outcome.status == "ok"
-    if outcome.verdict == "proved" and as_expected and not verbose:
+    if not (verbose or needs_explaining(outcome)):
         yield from map(printable, outcome.remarks)
         return
     if outcome.says:
         yield printable(f'"{" ".join(outcome.says.split())}"')
     yield from map(printable, outcome.explanation)
-    for caption, table in outcome.tables.items() if verbose or not as_expected else ():
+    for caption, table in outcome.tables.items():
         yield f"{printable(caption)}:"
         yield from (f"  {line}" for line in table.text().split("\n"))
-    if outcome.counterexample and (verbose or not as_expected):
+    if outcome.counterexample:
         yield "As a claim of its own:"
         yield from (f"  {printable(line)}" for line in outcome.counterexample.splitlines())
+
+
+def needs_explaining(outcome: Outcome) -> bool:
+    """A proof that was expected needs no words, unless it found an example."""
+    if outcome.verdict != "proved" or outcome.unexpected:
+        return True
+    return outcome.quantifier == "exists"

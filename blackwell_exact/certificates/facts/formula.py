@@ -22,7 +22,7 @@ IRRATIONAL_EXPONENT = 1_000  # the largest power of a root or of a parameter
 Truth = bool | None
 NUMBER = (Fraction, Symbolic, Surd, Interval)
 _SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
-_BY_SIZE = cmp_to_key(lambda x, y: sign(x - y))
+_BY_SIZE: Any = cmp_to_key(lambda x, y: sign(x - y))
 
 
 def _ends(number: Any) -> tuple[Any, ...]:

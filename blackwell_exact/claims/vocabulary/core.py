@@ -91,10 +91,9 @@ def separates(problem: Any, P: Rows, Q: Rows, *, names: tuple[str, str, str]) ->
     return operate(">", *risks)
 
 
-def _file_reader(name: str) -> Callable[..., Matrix]:
-    def read(file: str, **options: Any) -> Matrix:
+def _file_reader(name: str) -> Callable[..., Any]:
+    def read(file: str, **options: Any) -> Any:
         reader = getattr(import_module("blackwell_exact.files.tables"), name)
-        matrix: Matrix
         matrix, notes = reader(data_path(file), **options)
         for note in notes:
             remark(note)
