@@ -86,8 +86,7 @@ def dominates_with_actions(
 
 def _settle(P: Experiment, Q: Experiment, k: int, budget: Budget) -> ActionOrder:
     if k == 1:  # pooled into one signal, Q says nothing
-        signals = possible_signals(Q).shape[1]
-        splits: tuple[Step, ...] = ("split",) * signals
+        splits: list[Step] = ["split" for _ in range(possible_signals(Q).shape[1])]
         return ActionDominance(P, Q, k, (*splits, Matrix([[1]] * P.shape[1])))
     overall = dominates(P, Q)
     if overall.problem is None:

@@ -101,7 +101,7 @@ class Bits:
         return self + -_as_bits(other)
 
     def __rsub__(self, other: Any) -> "Bits":
-        return -self + other
+        return _as_bits(other) - self
 
     def __lt__(self, other: Any) -> InformationOrder:
         return InformationOrder(self, "<", _as_bits(other))

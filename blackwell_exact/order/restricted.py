@@ -177,7 +177,7 @@ def _settle(search: ClassSearch) -> ClassOrder:
         return ClassGarbling(P, Q, within, search.garbling)
     if search.lower > 0:
         return ClassSeparation(P, Q, within, search.lower, search.proof)
-    raise Undecided(f"the search of the {within} did not finish {search.budget.advice()}")
+    raise Undecided(f"the question about the {within} was not settled {search.budget.advice()}")
 
 
 def _by_subset_sums(search: ClassSearch) -> ClassOrder | None:

@@ -24,18 +24,19 @@ from blackwell_exact.certificates.facts.risk import least_risk, show_prior
 from blackwell_exact.certificates.result import Result, Tabular
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.model.display import Table, show_with_decimal
-from blackwell_exact.model.experiment import Experiment, aligned
+from blackwell_exact.model.experiment import Experiment, Names, aligned
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number, whole
 from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.order.dominance import dominates
 from blackwell_exact.order.few_actions import dominates_with_actions
-from blackwell_exact.risk.families import complexity, read_family
+from blackwell_exact.risk.families import as_decision_problem, complexity, read_family
+from blackwell_exact.solvers.budget import SECONDS
 
 Winner = Literal["P", "Q", "tie"]
 _WINNERS: dict[int, Winner] = {-1: "P", 1: "Q", 0: "tie"}  # by the sign of P's risk minus Q's
 _FACTS: dict[type, Any] = {Grid: GridOrder, Classification: ClassificationOrder, Listed: ListOrder}
-_QUICK_SWEEP = 1_000_000  # less work than loading the compiled loop
+_QUICK_SWEEP = 500_000  # less work than loading the compiled loop
 
 
 class Contest(NamedTuple):
@@ -55,12 +56,10 @@ class FamilyDominance(Result[bool]):
 
     fact: FamilyOrder
 
-    def __init__(self, fact: FamilyOrder, states: Any, names: tuple[str, str]) -> None:
+    def __init__(self, fact: FamilyOrder, states: Names, names: tuple[str, str]) -> None:
         super().__init__(fact)
         self.names, defeat = names, fact.defeat
-        self.problem = (
-            None if defeat is None else DecisionProblem(defeat.loss, defeat.prior, states)
-        )
+        self.problem = None if defeat is None else as_decision_problem(defeat, states)
 
     def summary(self) -> str:
         (first, second), fact = self.names, self.fact
@@ -168,8 +167,7 @@ class RiskTable:
         return batches(self.P, self.Q, self.family)
 
     def _contest(self, problem: Problem, own: Fraction, rival: Fraction) -> Contest:
-        states = self.P.states or self.Q.states
-        return Contest(DecisionProblem(problem.loss, problem.prior, states), own, rival)
+        return Contest(as_decision_problem(problem, self.P.states or self.Q.states), own, rival)
 
     def _recomputed(self, winner: Winner) -> Contest | None:
         """The simplest problem with this winner, its risks taken from the checker."""
@@ -199,9 +197,9 @@ def dominates_on(
     work = family.work(P, Q)
     if not (P.is_rational() and Q.is_rational()):
         defeat = next(family.defeats(P, Q), None) if work <= SWEEP_WORK else None
-    elif work <= _QUICK_SWEEP and isinstance(family, Grid | Listed):
+    elif work <= _QUICK_SWEEP:
         defeat = min(family.defeats(P, Q), key=complexity, default=None)
-    elif work > _QUICK_SWEEP and dominates(P, Q):
+    elif dominates(P, Q):
         defeat = None
     else:
         return RiskTable(P, Q, family, names).forward
@@ -214,7 +212,7 @@ def _verdict(
     """Where trying every problem would be slow for the checker, a wider order may cover them."""
     cover, work = None, family.work(P, Q)
     if defeat is None and work > _QUICK_SWEEP:
-        seconds = min(work // _QUICK_SWEEP, 300) / 10
+        seconds = SECONDS if work > SWEEP_WORK else SECONDS * work / SWEEP_WORK / 3
         with suppress(Undecided):
             wider = dominates_with_actions(P, Q, family.most_actions(len(P)), seconds=seconds)
             cover = wider.fact if wider else None

@@ -14,7 +14,7 @@ from blackwell_exact.certificates.facts.families import (
     Problem,
 )
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.experiment import Experiment
+from blackwell_exact.model.experiment import Experiment, Names
 from blackwell_exact.model.matrix import cells
 from blackwell_exact.model.numbers import Number, common_denominator, exact, whole
 from blackwell_exact.model.problem import DecisionProblem, read_prior
@@ -30,6 +30,18 @@ class GridProblems:
     actions: int
     losses: tuple[Fraction, ...]
     priors: tuple[Any, ...]
+
+
+class _GivenProblem(Problem):
+    """Remembers the user's own problem, whose names a certificate leaves out."""
+
+    given: DecisionProblem
+
+
+def as_decision_problem(problem: Problem, states: Names) -> DecisionProblem:
+    if isinstance(problem, _GivenProblem):
+        return problem.given
+    return DecisionProblem(problem.loss, problem.prior, states)
 
 
 def grid_problems(actions: Number = 2, losses: Any = (0, 1), priors: Any = None) -> GridProblems:
@@ -74,5 +86,10 @@ def read_family(problems: Any, experiment: Experiment) -> Family:
             "a family is grid_problems(...), classification_problems(), or a list of one or more "
             "DecisionProblem(loss, prior)"
         )
-    matched = [problem.on_states_of(experiment) for problem in listed]
-    return Listed(tuple([Problem(problem.loss, problem.prior) for problem in matched]))
+    return Listed(tuple([_remembered(problem.on_states_of(experiment)) for problem in listed]))
+
+
+def _remembered(given: DecisionProblem) -> Problem:
+    problem = _GivenProblem(given.loss, given.prior)
+    problem.given = given
+    return problem

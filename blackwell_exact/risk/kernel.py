@@ -58,7 +58,8 @@ def advance(tables: Tables, chosen: Ints, best: Ints, depth: int, found: Found) 
             images, chosen, scratch
         ):
             _update_best(ranks, best, depth, action)
-            found.actions[count] = chosen
+            for index in range(len(chosen)):  # a slice assignment takes seconds to compile
+                found.actions[count, index] = chosen[index]
             found.signs[count] = _add_risks(
                 tables.limbs, tables.split, best[last], found.risks[count]
             )
@@ -67,7 +68,7 @@ def advance(tables: Tables, chosen: Ints, best: Ints, depth: int, found: Found) 
     return count, depth
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
 def _is_dominated(levels: Ints, chosen: Ints, depth: int) -> bool:
     """Only an earlier action can lose no more in every state."""
     for earlier in range(depth):
@@ -82,7 +83,7 @@ def _is_dominated(levels: Ints, chosen: Ints, depth: int) -> bool:
     return False
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
 def _is_reduced(levels: Ints, chosen: Ints) -> bool:
     """Can the losses be neither lowered in some state nor all divided by a common factor?"""
     factor = 0
@@ -97,7 +98,7 @@ def _is_reduced(levels: Ints, chosen: Ints) -> bool:
     return factor == 1
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
 def _is_first_of_its_kind(images: Ints, chosen: Ints, image: Ints) -> bool:
     for symmetry in range(len(images)):
         for index in range(len(chosen)):  # an insertion sort, which allocates nothing
@@ -114,14 +115,14 @@ def _is_first_of_its_kind(images: Ints, chosen: Ints, image: Ints) -> bool:
     return True
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
 def _update_best(ranks: Ints, best: Ints, depth: int, action: int) -> None:
     for signal in range(ranks.shape[1]):
         rival = best[depth - 1, signal] if depth else action
         best[depth, signal] = action if ranks[action, signal] < ranks[rival, signal] else rival
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
 def _add_risks(limbs: Ints, split: int, best: Ints, risks: Ints) -> int:
     """Write both risks, and return the sign of their difference."""
     carry = low_bits = 0
@@ -138,7 +139,7 @@ def _add_risks(limbs: Ints, split: int, best: Ints, risks: Ints) -> int:
     return int(np.sign(carry if carry else low_bits))
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
 def _complexity(levels: Ints, chosen: Ints) -> int:
     """Orders problems of one size by their greatest loss, then by the sum of their losses."""
     greatest = total = 0

@@ -21,4 +21,7 @@ class Budget:
         return max(self.end - time.monotonic(), 0.0)
 
     def advice(self) -> str:
+        """How a search that gave up should end its message."""
+        if self.left():
+            return "by any method that suits its size"
         return f"within {self.seconds:g} seconds; allow more with seconds="

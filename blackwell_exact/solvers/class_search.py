@@ -29,7 +29,7 @@ from blackwell_exact.solvers.budget import Budget
 from blackwell_exact.solvers.relaxation import Relaxation
 from blackwell_exact.solvers.sparse import Guess, guesses
 
-CLASS_TERMS = 5_000_000  # states x allowed entries of the garbling
+CLASS_TERMS = 1_000_000  # states x allowed entries of the garbling, in a linear program
 EMPTY = Fraction(2)  # more than any garbling's error: the bound for a class with no members
 _SWEPT_FUNCTIONS = 10**15
 _CLEAR = Fraction(1, 10**7)  # a gap that is not the floats' doing
@@ -70,8 +70,6 @@ class ClassSearch:
         self._offer_proof(prices.floor(self.P, self.Q, self.within, self.allowed), (prices,))
 
     def run(self) -> None:
-        terms = len(self.P) * sum(map(len, self.allowed))
-        limits.at_most(CLASS_TERMS, terms, "states x allowed entries of the garbling")
         for route in (self._assign, self._sweep, self._bound_root, self._ask_solver, self._branch):
             if not self.finished():
                 route()
@@ -113,6 +111,8 @@ class ClassSearch:
                 self._offer_proof(self.upper, "sweep")
 
     def _bound_root(self) -> None:
+        terms = len(self.P) * sum(map(len, self.allowed))
+        limits.at_most(CLASS_TERMS, terms, "states x allowed entries of the garbling")
         prices, _ = self._explore(self.allowed)
         if prices is not None:
             self.offer_prices(prices)

@@ -73,11 +73,12 @@ def propose_binary(
 def _solved(objective: Any, constraints: list[Any], solver: str, seconds: float = np.inf) -> bool:
     problem, name = cp.Problem(cp.Minimize(objective), constraints), installed_solver(solver)
     limit = {"time_limit": max(seconds, 0.01)}
-    options = {"HIGHS": limit, "CLARABEL": limit, "SCIPY": {"scipy_options": limit}}.get(name, {})
+    timed: dict[str, Any] = {"HIGHS": limit, "CLARABEL": limit, "SCIPY": {"scipy_options": limit}}
+    options = timed.get(name, {}) if seconds < np.inf else {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # an inaccurate answer is still a usable proposal
         try:
-            problem.solve(solver=name, **(options if seconds < np.inf else {}))
+            problem.solve(solver=name, **options)
         except (cp.SolverError, ValueError):
             return False
     if problem.status not in cp.settings.SOLUTION_PRESENT:

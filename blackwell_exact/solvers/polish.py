@@ -17,9 +17,8 @@ from blackwell_exact.solvers.convex import Floats, propose_binary, propose_optim
 from blackwell_exact.solvers.sparse import Guess, SparseProgram, Terms
 
 DENSE_SYSTEM = 6_000_000  # entries of the tight equations
-_REFINEMENTS = 12
-_ZOOM = 2**20  # at each refinement
-_FAR = 10**7  # magnified bounds and costs are cut off here
+_ZOOMS = [2 ** (20 * step) for step in range(16)]
+_FAR = 10**3  # magnified bounds and costs are cut off here
 _NEGLIGIBLE = Fraction(1, 10**10), Fraction(1, 10**6)  # for a simplex solver; for the others
 
 Vector = Sequence[Fraction | int]
@@ -57,32 +56,37 @@ def polished_guesses(
     program: SparseProgram, solver: str | None, budget: Budget
 ) -> Iterator[Guess | None]:
     system = _Equations(program)
-    if solver and solver.upper() != "HIGHS":
-        yield from _refined(system, solver, 1, _NEGLIGIBLE[1], budget)
-    yield from _refined(system, "HIGHS", _REFINEMENTS, _NEGLIGIBLE[0], budget)
+    if solver and solver != "HIGHS":
+        yield from _refined(system, solver, [(1, 1)], _NEGLIGIBLE[1], budget)
+    # A near miss moves the multipliers by far more than itself, so at first they are not magnified.
+    for zooms in ([(zoom, 1) for zoom in _ZOOMS], [(zoom, zoom) for zoom in _ZOOMS]):
+        yield from _refined(system, "HIGHS", zooms, _NEGLIGIBLE[0], budget)
 
 
 def _refined(
-    system: _Equations, solver: str, rounds: int, negligible: Fraction, budget: Budget
+    system: _Equations,
+    solver: str,
+    zooms: list[tuple[int, int]],
+    negligible: Fraction,
+    budget: Budget,
 ) -> Iterator[Guess | None]:
+    """Three guesses for each pair of zooms, which magnify the point and the multipliers."""
     x, y = [Fraction(0)] * len(system.costs), [Fraction(0)] * len(system.rows)
     shortfalls, margins = system.targets, system.costs
-    for zoom in (_ZOOM**power for power in range(rounds) if budget.left()):
-        costs, targets, room = (_clipped(each, zoom) for each in (margins, shortfalls, x))
-        found = propose_optimum(costs, system.floats, targets, -room, solver, budget.left())
+    for zoom, dual_zoom in (pair for pair in zooms if budget.left()):
+        costs, targets = _clipped(margins, dual_zoom), _clipped(shortfalls, zoom)
+        lower = -_clipped(x, zoom)
+        found = propose_optimum(costs, system.floats, targets, lower, solver, budget.left())
         if found is None:
             yield None
             return
-        x, y = (
-            [old + step / zoom if step else old for old, step in zip(values, _rounded(steps))]
-            for values, steps in zip((x, y), found)
-        )
+        x, y = _moved(x, found[0], zoom), _moved(y, found[1], dual_zoom)
         yield Guess(x[: system.width], y)
         shortfalls = _residuals(system.rows, system.targets, x)
-        margins, small = _residuals(system.columns, system.costs, y), negligible / zoom
-        point = _solved_near(system.rows, system.targets, x, small)
+        margins, small = _residuals(system.columns, system.costs, y), negligible / dual_zoom
+        point = _solved_near(system.rows, system.targets, x, negligible / zoom)
         yield Guess(point[: system.width], y)
-        tight = [j for j, margin in enumerate(margins) if abs(margin) <= small]
+        tight = [j for j, margin in enumerate(margins) if -small <= margin <= small]
         columns, bounds = [system.columns[j] for j in tight], [system.costs[j] for j in tight]
         yield Guess(point[: system.width], _solved_near(columns, bounds, y, small))
 
@@ -137,7 +141,12 @@ def _as_floats(rows: Sequence[Terms], width: int) -> Any:
 
 
 def _clipped(values: Vector, zoom: int = 1) -> Floats:
-    return np.clip(np.array([v.numerator * zoom / v.denominator for v in values]), -_FAR, _FAR)
+    floats: Floats = np.array([v.numerator * zoom / v.denominator for v in values])
+    return floats.clip(-_FAR, _FAR)
+
+
+def _moved(values: list[Fraction], steps: Floats, zoom: int) -> list[Fraction]:
+    return [old + step / zoom if step else old for old, step in zip(values, _rounded(steps))]
 
 
 def _rounded(values: Floats) -> list[Fraction]:

@@ -40,7 +40,7 @@ class Relaxation:
         """The rows are K's row sums, the class's inequalities, the excesses, the states' errors."""
         excesses, errors = self._pairing_errors() if self.within.permutation else self._errors()
         worst = len(self.place) + len(excesses)
-        costs: list[Fraction | int] = [0] * worst + [1]
+        costs: list[Fraction | int] = [*[0] * worst, 1]
         if self.prior is None:
             return self._program(
                 costs, self.limits + excesses + [(e | {worst: -1}, 0) for e in errors]

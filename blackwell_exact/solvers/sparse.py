@@ -36,7 +36,7 @@ class Guess(NamedTuple):
 
 def guesses(program: SparseProgram, solver: str | None, budget: Budget) -> Iterator[Guess | None]:
     """Each costs more than the last. None says that the program seems to have no feasible point."""
-    entries, start = len(program.rows) * len(program.costs), []
+    entries, start = len(program.rows) * len(program.costs), list[int]()
     rational = program.is_rational()
     if rational and (solver or entries > _QUICK_TABLEAU):
         from blackwell_exact.solvers.polish import polished_guesses

@@ -9,7 +9,7 @@ from blackwell_exact.certificates.checker import require
 from blackwell_exact.model.display import show
 from blackwell_exact.model.matrix import Matrix
 
-GARBLING_ENTRIES = 1_000_000
+GARBLING_ENTRIES = 250_000
 
 Allowed = list[list[int]]  # for each signal of P, the signals of Q that it may become
 Inequality = tuple[dict[tuple[int, int], Fraction], Fraction]  # sum of c K[x, y] <= bound
@@ -25,6 +25,7 @@ class Constraint:
 
     def __str__(self) -> str:
         parts = [f"{show(c)}*K[{x}, {y}]" if c != 1 else f"K[{x}, {y}]" for x, y, c in self.terms]
+        parts[6:] = [f"{len(parts) - 6} more terms"] if len(parts) > 8 else parts[6:]
         left = " + ".join(parts).replace("+ -", "- ").replace(" 1*K", " K") or "0"
         return f"{left} {'==' if self.equal else '<='} {show(self.bound)}"
 

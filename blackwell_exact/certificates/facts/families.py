@@ -63,7 +63,7 @@ class Grid(Family):
 
     def candidates(self, states: int) -> int:
         """The sets of two or more actions, before any is skipped."""
-        count = len(self.losses) ** min(states, _HUGE)
+        count: int = len(self.losses) ** min(states, _HUGE)
         sets = sum(comb(count, size) for size in range(2, min(self.actions, _HUGE) + 1))
         return len(self.priors) * (count + sets)
 
@@ -105,7 +105,8 @@ class Classification(Family):
     def work(self, P: Matrix, Q: Matrix) -> int:
         (k, n), m = P.shape, Q.shape[1]
         if self.denominator is not None:
-            return comb(max(self.denominator, 0) + k - 1, min(k - 1, _HUGE)) * (n + m + 10) * k
+            priors = comb(self.denominator + k - 1, min(k - 1, self.denominator, _HUGE))
+            return priors * (n + m + 10) * k
         sizes = range(1, min(k, _HUGE))
         trials = sum(comb(k, size) * comb(n + size - 1, n) * (k - size) * n for size in sizes)
         return trials * (n + m + 10) * k
@@ -114,7 +115,6 @@ class Classification(Family):
         """Whole multiples of the priors among which P does worst against any rival."""
         if self.denominator is None:
             return corner_priors(P)
-        require(self.denominator > 0, "the denominator must be positive")
         end = self.denominator + len(P) - 1
         bars = combinations(range(end), len(P) - 1) if len(P) > 1 else [()]
         return (tuple([b - a - 1 for a, b in pairwise((-1, *places, end))]) for places in bars)
@@ -127,9 +127,11 @@ class Classification(Family):
                 yield Problem(zero_one(len(P)), prior)
 
     def __contains__(self, problem: Problem) -> bool:
-        steps = self.denominator
-        on_grid = steps is None or all(steps % w.denominator == 0 for w in problem.prior)
-        return on_grid and problem.loss == zero_one(len(problem.prior))
+        steps, states = self.denominator, len(problem.prior)
+        on_grid = steps is None or all(
+            type(weight) is Fraction and steps % weight.denominator == 0 for weight in problem.prior
+        )
+        return on_grid and problem.loss.shape[1] == states and problem.loss == zero_one(states)
 
 
 def zero_one(states: int) -> Matrix:
@@ -243,6 +245,11 @@ class GridOrder(FamilyOrder):
 class ClassificationOrder(FamilyOrder):
     kind = "classification-order"
     family: Classification
+
+    def check(self) -> bool:
+        steps = self.family.denominator
+        require(steps is None or steps > 0, "the denominator must be positive")
+        return super().check()
 
 
 @dataclass(frozen=True)

@@ -125,8 +125,8 @@ class InformationComparison(Fact[bool]):
             bounds = enclose(logs, self.proof)
             require(bounds.lower > 0 or bounds.upper < 0, "too few digits to tell the sides apart")
             return bool(_TESTS[self.relation](bounds.lower, 0))
-        factors = tuple([factor.numerator for factor in self.proof])
-        require(factors == self.proof and min(factors, default=2) > 1, "a factor is not 2, 3, ...")
+        require(all(type(f) is Fraction and f >= 2 for f in self.proof), "a factor is below 2")
+        factors = tuple(map(int, self.proof))
         require(cancel(logs, factors), "the logarithms do not cancel")
         return bool(_TESTS[self.relation](0, 0))
 
