@@ -34,7 +34,7 @@ def decide(sentence: Sentence) -> Finding:
         return Trial(found.truth, found.met, found.fact)
 
     spaces = {name: _space_maker(sentence, name) for name in sentence.names}
-    effort = Effort.read(**getattr(sentence.claim, "search", {}))
+    effort = Effort.read(**sentence.claim.search)
     search = Search(cast(Quantifier, sentence.quantifier), spaces, judge, effort, _clock())
     search.run()
     spell = partial(_spell_listed, sentence)

@@ -3,7 +3,6 @@
 from fractions import Fraction
 from typing import Any
 
-from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.experiment import as_experiment
 from blackwell_exact.model.matrix import Matrix
@@ -17,7 +16,8 @@ Sizes = Any  # a whole number, or a range or list of them
 
 def read_sizes(sizes: Sizes, what: str, least: int = 1) -> tuple[int, ...]:
     found = sorted({whole(size, what, least) for size in _choices(sizes, what)})
-    limits.at_most(LARGEST_SIZE, found[-1], f"units in {what}")
+    if found[-1] > LARGEST_SIZE:
+        raise InputError(f"{what} can be at most {LARGEST_SIZE:,}")
     return tuple(found)
 
 

@@ -92,7 +92,7 @@ def matrices(rows: Sizes = 3, columns: Sizes = 1, values: Sequence[Any] = _SIGNS
         "matrices",
         _shapes(lambda k, n: Shape((Vectors(n, entries),) * k, k), rows=rows, columns=columns),
         Matrix,
-        spell_list,
+        lambda code: f"Matrix({spell_list(code)})",
         ("has two rows that differ", _rows_differ),
     )
 
@@ -108,7 +108,7 @@ def representations(points: Any = 2, values: Sequence[Any] = _SIGNS, width: Size
         _shapes(lambda n, w: Shape((Vectors(n, entries),) * w), points=sizes, width=width),
         _variable,
         _spell_variable,
-        ("is not constant", lambda variable: len(set(variable.values)) > 1),
+        ("is not constant", _varies),
     )
 
 
@@ -194,6 +194,10 @@ def _spell_network(code: Code) -> str:
 
 def _rows_differ(matrix: Matrix) -> bool:
     return len(set(matrix)) > 1
+
+
+def _varies(variable: RandomVariable) -> bool:
+    return len(set(variable.values)) > 1
 
 
 def _needs_information(problem: DecisionProblem) -> bool:

@@ -5,7 +5,8 @@ the symmetry, so "exhausted" and "smallest" are only said once the other members
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
 from typing import Any, Literal, NamedTuple
@@ -52,17 +53,22 @@ class Effort:
         return effort
 
 
-@dataclass(eq=False, slots=True)
 class Branch:
     """Values for the first few variables, with the next one's space; or a whole instance."""
 
-    parent: "Branch | None"
-    code: Code
-    values: Values
-    size: Size
-    space: Space | None = None
-    children: dict[Code, "Branch | None"] = field(default_factory=dict)  # None: filtered out
-    trial: Trial | None = None
+    __slots__ = ("children", "code", "parent", "size", "space", "trial", "values")
+
+    def __init__(
+        self, parent: "Branch | None", code: Code, values: Values, size: Size, space: Space | None
+    ) -> None:
+        self.parent, self.code, self.values, self.size = parent, code, values, size
+        self.space = space
+        self.children: dict[Code, Branch | None] = {}  # None where a filter left the member out
+        self.trial: Trial | None = None
+
+
+class _OutOfTime(BaseException):
+    """Hypothesis would take an ordinary exception for a failure, and shrink it."""
 
 
 class Search:
@@ -80,6 +86,7 @@ class Search:
         self.quantifier, self.effort, self.names = quantifier, effort, list(spaces)
         self._spaces, self._judge, self._has_time = spaces, judge, has_time
         self.filters: dict[str, None] = {}  # an ordered set
+        self._known: dict[Space, Space] = {}
         self.instances: list[Branch] = []
         self.unsettled: list[Branch] = []
         self.find: Branch | None = None
@@ -94,10 +101,13 @@ class Search:
             self.complete = self.find is None and self._visit() and self.find is None
             self._look_for_smaller(most=None)
             return
-        if self.find is None and self.effort.samples:
+        if self.find is None and self.effort.samples and self._has_time():
             from blackwell_exact.search.sampling import sample_and_shrink
 
-            sample_and_shrink(self._try_drawn, self.effort.samples, self.effort.seed)
+            with suppress(_OutOfTime):
+                sample_and_shrink(
+                    self._drawn, self._try_drawn, self.effort.samples, self.effort.seed
+                )
         self._look_for_smaller(most=glance)
 
     @property
@@ -156,18 +166,21 @@ class Search:
         for member in space.each():
             if child := self._child(branch, space, member):
                 room = self._room_after(child, room + bool(child.space and child.space.count))
-                if room < 0:
-                    break
+            if room < 0 or not self._has_time():
+                return -1
         return room
 
-    def _try_drawn(self, choose: Choose) -> bool:
+    def _drawn(self, choose: Choose) -> Branch | None:
         branch: Branch | None = self.root
         while branch and branch.space:
             space = branch.space
             branch = self._child(branch, space, space.draw(choose)) if space.count else None
-        if branch is None or (branch.trial is None and not self._has_time()):
-            return False
-        return self._settles(branch)
+        return branch
+
+    def _try_drawn(self, instance: Branch | None) -> bool:
+        if not self._has_time():
+            raise _OutOfTime
+        return instance is not None and self._settles(instance)
 
     def _settles(self, instance: Branch) -> bool:
         if instance.trial is None:
@@ -199,9 +212,10 @@ class Search:
 
     def _branch(self, parent: Branch | None, code: Code, values: Values, size: Size) -> Branch:
         if len(values) == len(self.names):
-            return Branch(parent, code, values, size)
+            return Branch(parent, code, values, size, None)
         name = self.names[len(values)]
         space = self._spaces[name](values)
+        space = self._known.setdefault(space, space)  # equal spaces share the members they built
         self.filters |= {f"{name} {description}": None for description, _ in space.filters}
         return Branch(parent, code, values, size, space)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from random import Random
+from typing import TypeVar
 
 from hypothesis import Phase, Verbosity, find, settings
 from hypothesis import strategies as st
@@ -10,13 +11,17 @@ from hypothesis.errors import NoSuchExample
 
 from blackwell_exact.search.rows import Choose
 
+T = TypeVar("T")
+
 
 def chooser(draw: st.DrawFn) -> Choose:
     return lambda options: draw(st.integers(0, options - 1))
 
 
-def sample_and_shrink(settles: Callable[[Choose], bool], samples: int, seed: int) -> None:
-    """Call `settles` on random choices; once it returns True, on ever plainer ones."""
+def sample_and_shrink(
+    build: Callable[[Choose], T], settles: Callable[[T], bool], samples: int, seed: int
+) -> None:
+    """Call `settles` on things built from random choices; once it returns True, on plainer ones."""
     options = settings(
         max_examples=samples,
         database=None,
@@ -25,6 +30,6 @@ def sample_and_shrink(settles: Callable[[Choose], bool], samples: int, seed: int
         phases=[Phase.generate, Phase.shrink],
         verbosity=Verbosity.quiet,
     )
-    outcomes = st.composite(lambda draw: settles(chooser(draw)))()
+    built = st.composite(lambda draw: build(chooser(draw)))()
     with suppress(NoSuchExample):
-        find(outcomes, bool, settings=options, random=Random(seed))
+        find(built, settles, settings=options, random=Random(seed))

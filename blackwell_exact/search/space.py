@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from math import prod
@@ -13,8 +13,22 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import show
 from blackwell_exact.search.rows import Choose, Rows
 
+_REMEMBERED = 5_000  # a space this small keeps its members, for it may be walked many times
+
 Size = tuple[int, int]  # the number of entries (in a list, the position), then the height
 Code = tuple[Row, ...]  # a member, spelt as rows of numbers
+Filter = tuple[str, Callable[[Any], object]]  # a description, and what to keep
+
+
+class _Key(tuple[Row, ...]):
+    """A code that is hashed only once, since Fractions hash slowly."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
 
 
 class Member(NamedTuple):
@@ -28,7 +42,7 @@ class Member(NamedTuple):
 class Space(ABC):
     """A finite set to search. Iterating gives its members, smallest first."""
 
-    filters: tuple[tuple[str, Callable[[Any], object]], ...] = ()
+    filters: tuple[Filter, ...] = ()
 
     @property
     @abstractmethod
@@ -71,12 +85,12 @@ class Space(ABC):
         return filter(self.admits, (self.value(member.code) for member in self.each()))
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Listed(Space):
     """A list or a range. A member is coded, and sized, by its position."""
 
     items: Sequence[Any]
-    filters: tuple[tuple[str, Callable[[Any], object]], ...] = ()
+    filters: tuple[Filter, ...] = ()
 
     @property
     def count(self) -> int:
@@ -98,7 +112,8 @@ class Listed(Space):
         return self.items[int(code[0][0])]
 
     def definition(self) -> tuple[tuple[RowSet, ...], ...]:
-        return ((RowSet(1, values=tuple(map(Fraction, range(self.count)))),),)
+        positions = tuple(map(Fraction, range(self.count)))
+        return ((RowSet(1, values=positions),),) if positions else ()
 
     def where(self, keep: Callable[[Any], object], description: str) -> "Listed":
         return replace(self, filters=(*self.filters, (description, keep)))
@@ -157,14 +172,19 @@ def _ties_after(ties: Ties, row: Row) -> Ties:
 
 @dataclass(frozen=True, repr=False)
 class Grid(Space):
-    """Objects built from rows of exact numbers, in one or more shapes."""
+    """Objects built from rows of exact numbers, in one or more shapes.
+
+    The noun and the shapes determine how members are built.
+    """
 
     noun: str
     shapes: tuple[Shape, ...]
-    build: Callable[[Code], Any]
-    spell: Callable[[Code], str]  # the member as an expression of the claim language
-    nondegenerate: tuple[str, Callable[[Any], object]]
-    filters: tuple[tuple[str, Callable[[Any], object]], ...] = ()
+    build: Callable[[Code], Any] = field(compare=False)
+    spell: Callable[[Code], str] = field(compare=False)  # in the claim language
+    nondegenerate: Filter = field(compare=False)
+    filters: tuple[Filter, ...] = ()
+    _members: dict[int, list[Member]] = field(default_factory=dict, compare=False)
+    _values: dict[Code, Any] = field(default_factory=dict, compare=False)
 
     @cached_property
     def count(self) -> int:
@@ -174,10 +194,11 @@ class Grid(Space):
         return self._size(*self._tiers[tier]) if tier < len(self._tiers) else None
 
     def members(self, tier: int, canonical_only: bool) -> Iterator[Member | None]:
-        shape, height = self._tiers[tier]
-        size = self._size(shape, height)
-        for found in shape.codes(height, canonical_only):
-            yield found and Member(found[0], size, found[1])
+        if self.count > _REMEMBERED:
+            return self._walk(tier, canonical_only)
+        if tier not in self._members:
+            self._members[tier] = list(filter(None, self._walk(tier, canonical_only=False)))
+        return (each for each in self._members[tier] if each.canonical or not canonical_only)
 
     def draw(self, choose: Choose) -> Member:
         shape = self._smallest_first[choose(len(self.shapes))]
@@ -185,7 +206,11 @@ class Grid(Space):
         return Member(code, self._size(shape, max(heights)))
 
     def value(self, code: Code) -> Any:
-        return self.build(code)
+        if self.count > _REMEMBERED:
+            return self.build(code)
+        if code not in self._values:
+            self._values[code] = self.build(code)
+        return self._values[code]
 
     def where(self, keep: Callable[[Any], object], description: str) -> "Grid":
         return replace(self, filters=(*self.filters, (description, keep)))
@@ -210,6 +235,12 @@ class Grid(Space):
         ]
         return sorted(tiers, key=lambda tier: (tier[0].entries, tier[1]))
 
+    def _walk(self, tier: int, canonical_only: bool) -> Iterator[Member | None]:
+        shape, height = self._tiers[tier]
+        size = self._size(shape, height)
+        for found in shape.codes(height, canonical_only):
+            yield found and Member(_Key(found[0]), size, found[1])
+
     def _size(self, shape: Shape, height: int) -> Size:
         first_shape, first_height = self._tiers[0]
         return shape.entries - first_shape.entries, height - first_height
@@ -223,6 +254,6 @@ def as_space(value: Any) -> Space:
     if isinstance(value, list | tuple):
         return Listed(value)
     raise InputError(
-        f"a {type(value).__name__} is not a space to search; give a list, a range, or a space "
+        f"this {type(value).__name__} is not a space to search; give a list, a range, or a space "
         "such as experiments(states=2, signals=2, denominator=4)"
     )

@@ -30,7 +30,7 @@ MOST_CASES = 100_000
 MOST_STATES = 100
 MOST_SIGNALS = 512
 MOST_ENTRIES = 5_000_000  # in all the experiments of a suite
-MOST_DENOMINATOR = 10**30
+DENOMINATOR_DIGITS = 1_000  # of the rows' denominator, and of the margin's
 _ATTEMPTS = 300
 _RELATION_CHECKS = {
     "dominates": "strictly_dominates(P, Q)",
@@ -213,9 +213,10 @@ def generate(
     limits.at_most(MOST_CASES, each * len(names), "cases")
     limits.at_most(MOST_STATES, k, "states")
     limits.at_most(MOST_SIGNALS, max(n, m), "signals")
-    limits.at_most(MOST_DENOMINATOR, d, "units in the denominator")
     limits.at_most(MOST_ENTRIES, each * len(names) * k * (n + m), "entries in a suite")
     gap, widest = exact(margin), 1 - Fraction(1, min(k, m))
+    digits = len(as_text(max(d, gap.denominator)))
+    limits.at_most(DENOMINATOR_DIGITS, digits, "digits in the denominator or the margin")
     if "outside" in names and not 0 < gap < widest:
         raise InputError(f"the margin must lie strictly between 0 and {widest}, not {show(gap)}")
 

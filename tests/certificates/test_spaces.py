@@ -24,7 +24,7 @@ def test_a_covered_space_is_confirmed_and_the_gaps_are_stated():
     read = decode(encode(with_first(None, filters=("x is odd",))))
     assert read.established() is True
     assert "all 5 instances are true" in read.statement()
-    assert "not confirmed: that 1 members were rightly left out (x is odd)" in read.statement()
+    assert "not confirmed: that a filter (x is odd) rightly left out 1" in read.statement()
 
 
 def test_exists_is_false_when_every_case_is():
@@ -53,6 +53,7 @@ def test_a_nested_space_is_checked_too():
         (replace(GOOD, shapes=((BIT, replace(LAW, denominators=(0,))),)), "does not fit"),
         (replace(GOOD, shapes=((BIT, replace(LAW, denominators=(10**99,))),)), "does not fit"),
         (replace(GOOD, shapes=((replace(BIT, length=4), LAW),)), "more members"),
+        (replace(GOOD, shapes=((RowSet(1), LAW),), cases=()), "is empty"),
         (replace(GOOD, shapes=((replace(BIT, length=-1), LAW),)), "too small"),
         (replace(GOOD, shapes=((BIT, replace(LAW, length=1)),)), "too small"),
     ],

@@ -18,6 +18,7 @@ from blackwell_exact.search import (
     matrices,
     nondegenerate,
 )
+from blackwell_exact.search.engine import Effort, Search, Trial
 
 SMALL = experiments(2, 2, 2)
 
@@ -77,6 +78,11 @@ def test_dependent_ranges_may_be_empty():
     seen = []
     assert for_all(lambda n, m: not seen.append((n, m)), n=range(5), m=lambda n: range(n))
     assert sorted(seen) == [(n, m) for n, m in product(range(5), repeat=2) if m < n]
+
+
+def test_an_empty_inner_space_is_certified_too():
+    outcome = for_all(lambda n, m: dominates(bsc(n), bsc(m)), n=range(2), m=lambda n: range(n))
+    assert "all 1 instances" in check(outcome.certificate).summary()
 
 
 def test_a_range_is_searched_from_its_least_number():
@@ -156,3 +162,13 @@ def test_a_sentence_about_nothing_is_an_error(search, options, message):
 def test_a_number_does_not_pass_for_a_truth():
     with pytest.raises(TypeError, match="not a Fraction"):
         for_all(bayes_risk, P=SMALL)
+
+
+@pytest.mark.parametrize(("space", "allowed"), [(SMALL, 8), (experiments(3, 3, 50), 15)])
+def test_a_search_that_runs_out_of_time_is_open(space, allowed):
+    def has_time():
+        return len(search.instances) < allowed
+
+    search = Search("for_all", {"P": lambda _: space}, lambda _: Trial(True), Effort(100), has_time)
+    search.run()
+    assert search.truth is None and len(search.instances) == allowed

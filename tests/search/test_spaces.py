@@ -130,7 +130,7 @@ def test_representations_live_on_the_points_of_a_network():
         (lambda: experiments(2, "3/2"), "signals must be a whole number"),
         (lambda: experiments(2, range(2, 2)), "no choice of signals"),
         (lambda: experiments(2, 2, range(1, 10**30)), "too many choices of denominator"),
-        (lambda: experiments(2, 2, 10**40), "too many"),
+        (lambda: experiments(2, 2, 10**40), "at most 1,000,000"),
         (lambda: experiments(10**6, 10**6), "entries in a member"),
         (lambda: matrices(30, 30), "entries in a member"),
         (lambda: matrices(range(1, 100), range(1, 100)), "shapes"),

@@ -11,6 +11,7 @@ from typing import Literal
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Fact, require
+from blackwell_exact.model.display import printable
 
 MEMBER_ENTRIES = 400
 SHAPES = 1_000
@@ -32,6 +33,7 @@ class RowSet:
         for row in self._each(most):
             found.add(row)
             require(len(found) <= most, "the space has more members than there are cases")
+        require(found, "a set of rows is empty")
         return found
 
     def _each(self, most: int) -> Iterator[Row]:
@@ -93,9 +95,9 @@ class Exhausted(Fact[bool]):
         names = ", ".join(dict.fromkeys(level.variable for level in levels))
         filters = "; ".join(dict.fromkeys(text for level in levels for text in level.filters))
         return (
-            f"the cases cover every choice of {names} from the recorded spaces, and the facts of "
-            f"all {settled:,} instances are {'true' if self.established() else 'false'}\n"
-            + f"not confirmed: that {left_out:,} members were rightly left out ({filters})\n"
+            f"the cases cover every choice of {printable(names)} from the recorded spaces, and the "
+            f"facts of all {settled:,} instances are {'true' if self.established() else 'false'}\n"
+            + f"not confirmed: that a filter ({printable(filters)}) rightly left out {left_out:,}\n"
             * bool(left_out)
             + "not confirmed: that the recorded spaces are the claim's, and that each fact is the "
             "claim's sentence at its member"
