@@ -61,7 +61,7 @@ def attribute(value: Any, name: str) -> Any:
         if name in ("lower", "upper"):
             return operate(name, value)
         readable = ["value", *["lower", "upper"] * isinstance(value.value, Interval)]
-        owner = value.result or value.value
+        owner = value.result if isinstance(value.result, Result) else value.value
     readable += attributes_of(owner)
     if name not in readable:
         hint = suggestion(name, readable) or f"; it has {', '.join(readable) or 'none'}"

@@ -12,7 +12,7 @@ import yaml
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 
-ALIASED = 2_000_000  # items that aliases stand for, in one file; 20 characters count as one
+ALIASED = 1_000_000  # items that aliases stand for, in one file; 20 characters count as one
 PIECE = 500  # claims that are handed on together
 
 # A value (text, a list of nodes, or a Mapping), its line and its column, both from 1.

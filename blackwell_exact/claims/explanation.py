@@ -85,8 +85,7 @@ class _Writer:
                 self.explain(part, depth + 1)
 
     def _parts(self, value: Traced, operator: str, depth: int) -> None:
-        parts = [part for part in value.parts if type(part) is Traced]
-        parts = [part for part in parts if part.result or part.size > 1 or type(part.value) is bool]
+        parts = [part for part in value.parts if type(part) is Traced and not _is_constant(part)]
         if operator in ("and", "or"):  # those that settle it, or else keep it unsettled
             parts = [part for part in parts if part.value is value.value]
         for part in parts[:_MOST_PARTS]:
@@ -96,3 +95,8 @@ class _Writer:
             self.explain(part, depth + bool(named))
         if len(parts) > _MOST_PARTS:
             self.say(depth, f"... and {len(parts) - _MOST_PARTS} more")
+
+
+def _is_constant(part: Traced) -> bool:
+    """Such as sqrt(3), which explains itself."""
+    return part.result is None and part.size == 1 and type(part.value) is not bool

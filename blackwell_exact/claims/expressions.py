@@ -65,6 +65,7 @@ class Expression:
     def __init__(self, source: str) -> None:
         self.text, tree = parse(source)
         self.names: dict[str, int] = {}
+        self.supplied: set[str] = set()  # names such as z, which its words bind in an argument
         self._bytes = self.text.encode(errors="replace")  # the tree's offsets count bytes
         self._bound: list[str] = []
         self._depth = 0
@@ -265,13 +266,18 @@ class Expression:
         if traced and binds is None and isinstance(node, ast.GeneratorExp):
             return self._comprehension(node)  # left lazy, so that all and any can stop early
         runner = self._compile(node, binds or ())
+        self.supplied.update(binds or ())
         if binds is None:
             return runner if traced else lambda scope: plain(runner(scope))
         source = self._source(node)
         return lambda scope: _deferred(source, runner, scope, binds, traced)
 
 
-compiled = lru_cache(maxsize=4096)(Expression)
+_SHORT, _LONG = lru_cache(maxsize=1024)(Expression), lru_cache(maxsize=8)(Expression)
+
+
+def compiled(source: str) -> Expression:
+    return _SHORT(source) if len(source) < 500 else _LONG(source)
 
 
 def _deferred(

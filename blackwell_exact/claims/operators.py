@@ -12,7 +12,7 @@ from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Interval
 from blackwell_exact.certificates.facts.formula import NUMBER, describe, show_value
 from blackwell_exact.certificates.facts.order import RELATIONS, Relation
-from blackwell_exact.claims.traced import FORMULA_SIZE, Traced, operate, value_of
+from blackwell_exact.claims.traced import FORMULA_SIZE, Traced, operate, trace, value_of
 from blackwell_exact.claims.words import RUN, STEP, Undecided, spend, spend_on
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.model.experiment import Experiment, positions
@@ -37,6 +37,9 @@ def calculate(name: str, *operands: Any) -> Any:
     """Any operator but the logical ones. Comparisons are always traced, constants seldom."""
     if not all(isinstance(each, _CHECKED) for each in operands):
         return _on_other_objects(name, operands)
+    for each in operands:
+        if type(each) is Traced and type(each.value) is Surd:
+            spend(STEP * 4 ** len(each.value.keys))
     if name in COMPARISONS:
         return _compare(name, *operands)
     if name in ("//", "%"):
@@ -89,7 +92,7 @@ def _on_other_objects(name: str, operands: Sequence[Any]) -> Any:
         if name in _PYTHON and (name not in ("==", "!=") or own_equality):
             answer = _PYTHON[name](*values)
             if type(answer) is not bool:
-                return answer
+                return trace(answer)
     except TypeError:
         pass
     raise InputError(f"'{name}' does not apply to {' and '.join(map(describe, values))}")
@@ -156,7 +159,8 @@ def _matrix_product(*operands: Any) -> Traced:
     factors = [Matrix(plain(x)) if isinstance(x, list | tuple) else x for x in operands]
     first, second = map(value_of, factors)
     if isinstance(first, Matrix) and isinstance(second, Matrix):
-        spend(len(first) * prod(second.shape) // 4)
+        bits = min(max(each.denominators).bit_length() for each in (first, second))
+        spend(len(first) * prod(second.shape) * (1 + bits // 256) // 4)
     traced = operate("@", *factors)
     charge(traced.value)
     return traced
@@ -205,7 +209,13 @@ def plain(value: Any) -> Any:
         return value
     sorts = set(map(type, value))
     is_table = sorts == {list}
-    spend(sum(map(len, value)) if is_table else len(value))
+    spend(
+        sum(map(len, value))
+        if is_table
+        else len(value)
+        if sorts <= _RATIONAL
+        else len(value) * STEP // 2
+    )
     if is_table:
         sorts = set(map(type, chain.from_iterable(value)))
     return value if sorts <= _RATIONAL else sort(map(plain, value))
@@ -224,21 +234,23 @@ def charge(value: Any) -> Any:
 def outcomes_and_items(value: Any) -> tuple[int, int]:
     """The outcomes of the variables in nested lists, and the items, counting each use of one."""
     sources: dict[object, int] = {}
-    items, level = 0, [value]
+    items, level = 0, [(value, 1)]
     for _ in range(limits.NESTING):
-        spend(len(level) * STEP // 5)
-        below: list[Any] = []
-        for each in level:
+        below: dict[int, tuple[Any, int]] = {}  # by identity, with the number of uses
+        for each, uses in level:
+            inside: Any = ()
             if isinstance(each, RandomVariable):
                 sources.update((s.key, len(s.probabilities)) for s in each.sources)
-                below.append(each.values[0])
+                inside = each.values[:1]
             elif isinstance(each, list | tuple | dict):
-                items += len(each)
-                limits.at_most(ITEMS, items, "items in a list")
                 inside = each.values() if isinstance(each, dict) else each
-                if not set(map(type, inside)) <= _RATIONAL:
-                    below += inside
-        if not (level := below):
+                items += len(each) * uses
+                limits.at_most(ITEMS, items, "items in a list")
+            spend(len(inside) + STEP // 5)
+            if not set(map(type, inside)) <= _RATIONAL:
+                for part in inside:
+                    below[id(part)] = part, below.get(id(part), (part, 0))[1] + uses
+        if not (level := list(below.values())):
             # In a list, unlike a tuple, the variables need not meet on one space.
             return 1 if type(value) is list else prod(sources.values()), max(items, 1)
     raise InputError(f"lists are nested more than {limits.NESTING} deep")

@@ -10,6 +10,7 @@ from blackwell_exact.claims.words import RUN, Notes
 from blackwell_exact.errors import InputError
 
 Definitions = dict[str, Written]
+UNBOUND = Written("", 0, 0)  # the definition of a variable that has no value yet
 
 
 class Scope:
@@ -45,6 +46,11 @@ class Scope:
         return home.values[name]
 
     def _define(self, name: str, evaluate: Callable[[Written, "Scope"], Any]) -> None:
+        if self.definitions[name] is UNBOUND:
+            raise InputError(
+                f"{name!r} is not bound yet: a space may use only the members listed before it, "
+                "and no real parameter"
+            )
         if name in self.pending:
             raise InputError(f"{name!r} is defined in terms of itself")
         run = RUN.get()

@@ -13,7 +13,7 @@ from blackwell_exact.claims.expressions import compiled, evaluate
 from blackwell_exact.claims.operators import connect, plain, truth_of
 from blackwell_exact.claims.outcome import Finding
 from blackwell_exact.claims.reader import Claim
-from blackwell_exact.claims.scope import Definitions, Scope
+from blackwell_exact.claims.scope import UNBOUND, Definitions, Scope
 from blackwell_exact.claims.syntax import Written, locate
 from blackwell_exact.claims.traced import operate, value_of
 from blackwell_exact.claims.words import RUN
@@ -39,7 +39,7 @@ def decide(claim: Claim, scope: Scope) -> Finding:
 
 def _instance(claim: Claim, assumptions: Sequence[Written], scope: Scope) -> Finding:
     """Is 'assume implies check' true here? Under `exists`, is 'assume and check'?"""
-    if assumptions or len(claim.check) > 1:
+    if not claim.quantifier and (assumptions or len(claim.check) > 1):
         for written in (*assumptions, *claim.check):
             _require_names(written, scope)
     premises = _until_false(assumptions, scope)
@@ -61,7 +61,8 @@ def _instance(claim: Claim, assumptions: Sequence[Written], scope: Scope) -> Fin
 
 def _require_names(written: Written, scope: Scope) -> None:
     try:
-        compiled(written.source).require_names(scope)
+        for text in _texts(written.source):
+            compiled(text).require_names(scope)
     except InputError as error:
         raise locate(error, written) from None
 
@@ -87,6 +88,19 @@ class Sentence:
         self._outer, self._binders = scope, Binders(claim, scope)
         self._given: Bindings = {}
         self.names = tuple(self._binders.members or self._binders.parameters)
+        self._refuse_unknown_names()
+
+    def _refuse_unknown_names(self) -> None:
+        """Once, and not at each point of a search."""
+        binders, claim = self._binders, self.claim
+        own = [*binders.conditions, *claim.assume, *claim.check]
+        lets = [*self._definitions().values()]
+        texts = [text for written in (*own, *lets) for text in _texts(written.source)]
+        supplied = [name for text in texts for name in compiled(text).supplied]
+        bound = [*binders.members, *binders.parameters]
+        for group, names in ((own, bound), (lets, [*bound, *supplied])):
+            for written in group:
+                _require_names(written, Scope(self._outer, dict.fromkeys(names), claim.let))
 
     def decide(self) -> Finding:
         method = "spaces" if self.names[0] in self._binders.members else "regions"
@@ -109,7 +123,7 @@ class Sentence:
         unbound = [
             x for x in (*self._binders.members, *self._binders.parameters) if x not in values
         ]
-        hidden = {name: Written(name, self.claim.line, 0) for name in unbound}
+        hidden = dict.fromkeys(unbound, UNBOUND)
         return Scope(self._outer, values, self.claim.let | hidden if hidden else self.claim.let)
 
     def space(self, name: str, earlier: Bindings) -> Any:

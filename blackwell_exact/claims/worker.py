@@ -69,11 +69,15 @@ class Worker:
         """Wait until the claims are judged. If the process dies first, return its exit status."""
         self.log.seek(0)
         self.log.truncate()
-        with suppress(OSError):
+        try:
             self.requests.write(pickle.dumps((file, self.time_limit)))
             self.requests.flush()
             if self.replies.read(1):
                 return None
+        except BrokenPipeError:
+            pass
+        except KeyboardInterrupt:  # what it has logged is still wanted
+            self.stop()
         return self._reap()
 
     def _logged(self) -> Iterator[Any]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cmp_to_key, partial, reduce
-from operator import add, mul
+from operator import add, eq, ge, gt, le, lt, mul, ne
 from typing import Any, Literal
 
 from blackwell_exact import limits
@@ -21,7 +21,7 @@ IRRATIONAL_EXPONENT = 1_000  # the largest power of a root or of a parameter
 
 Truth = bool | None
 NUMBER = (Fraction, Symbolic, Surd, Interval)
-_SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
+_TESTS: dict[str, Any] = {"<": lt, "<=": le, "==": eq, "!=": ne, ">=": ge, ">": gt}
 _BY_SIZE: Any = cmp_to_key(lambda x, y: sign(x - y))
 
 
@@ -80,19 +80,22 @@ def _power(x: Any, exponent: Any) -> Any:
         power = _hull([x**n])
     else:
         limits.at_most(IRRATIONAL_EXPONENT, n, "factors in a power")
-        power = _product(Fraction(1), *[x] * n)
+        power = Fraction(1)
+        for bit in f"{n:b}":
+            power = _product(power, power, *[x] * int(bit))
     return power if exponent >= 0 else _quotient(Fraction(1), power)
 
 
 def _compared(operator: str, x: Any, y: Any) -> Truth:
-    if type(x) is Fraction and type(y) is Fraction:
-        return sign(x.numerator * y.denominator - y.numerator * x.denominator) in _SIGNS[operator]
+    test = _TESTS[operator]
+    if isinstance(x, Fraction | Symbolic) and isinstance(y, Fraction | Symbolic):
+        return bool(test(x, y))
     if isinstance(x, NUMBER) and isinstance(y, NUMBER):
-        signs = _possible_signs(_sum(x, _negated(y)))
-        return True if signs <= _SIGNS[operator] else None if signs & _SIGNS[operator] else False
+        answers = {bool(test(each, 0)) for each in _possible_signs(_sum(x, _negated(y)))}
+        return answers.pop() if len(answers) == 1 else None
     alike = any(isinstance(x, sort) and isinstance(y, sort) for sort in (bool, str, Matrix))
     require(alike, "{} cannot be compared with {}", describe(x), describe(y))
-    return bool(x == y) == (operator == "==")
+    return bool(test(x, y))
 
 
 def _matrix_product(x: Matrix, y: Matrix) -> Matrix:
