@@ -6,6 +6,7 @@ INPUT_DIGITS = 10_000  # of a number that a user writes, exponent included
 CERTIFICATE_DIGITS = 200_000  # of a computed number or a common denominator
 MATRIX_ENTRIES = 20_000_000
 PROGRAM_SIZE = 50_000_000  # coefficients of the linear program that looks for a garbling
+PRODUCT_TERMS, PRODUCT_ENTRIES, PRODUCT_BYTES = 5 * 10**9, 10**8, 4 * 10**9
 OUTCOMES = 1_000_000  # of a joint probability space
 DRAWS = 5_000
 STATES = 2_000  # of a named family

@@ -7,17 +7,18 @@ are some fifty times faster than the same sums of Fractions.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from importlib import import_module
-from itertools import compress
-from operator import mul
 from typing import Any, Self, overload
 
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import Table, show
 from blackwell_exact.model.numbers import common_denominator, common_multiple, exact, ratio
+from blackwell_exact.model.products import IntRows as IntRows
+from blackwell_exact.model.products import dot_each as dot_each
+from blackwell_exact.model.products import integer_product
 
 Rows = Any  # nested lists, "1 0; 1/2 1/2", numpy, sympy, pandas, or a Matrix
-IntRows = Sequence[Sequence[int]]
+_WHOLE, _EXACT = {int}, {int, Fraction}
 
 
 class Matrix:
@@ -54,8 +55,9 @@ class Matrix:
     def over_one_denominator(self) -> tuple[IntRows, int]:
         common = common_multiple(self.denominators)
         return [
-            row if own == common else list(map(mul, row, [common // own] * len(row)))
+            row if own == common else [entry * factor for entry in row]
             for row, own in zip(self.numerators, self.denominators)
+            for factor in [common // own]
         ], common
 
     def __matmul__(self, other: Rows) -> "Matrix":
@@ -63,8 +65,8 @@ class Matrix:
         if self.shape[1] != len(other):
             raise InputError(f"cannot multiply matrices of shapes {self.shape} and {other.shape}")
         right, common = other.over_one_denominator()
-        columns = [dot_each(self.numerators, column) for column in zip(*right)]
-        return Matrix.from_integers(zip(*columns), [own * common for own in self.denominators])
+        rows = integer_product(self.numerators, right)
+        return Matrix.from_integers(rows, [own * common for own in self.denominators])
 
     def __len__(self) -> int:
         return len(self.numerators)
@@ -89,10 +91,14 @@ class Matrix:
                 return self == Matrix(other)
             except InputError:
                 return False
-        return self.shape == other.shape and all(
-            row == rival if d == e else [a * e for a in row] == [b * d for b in rival]
-            for row, d, rival, e in zip(
-                self.numerators, self.denominators, other.numerators, other.denominators
+        return (
+            self is other
+            or self.shape == other.shape
+            and all(
+                row == rival if d == e else [a * e for a in row] == [b * d for b in rival]
+                for row, d, rival, e in zip(
+                    self.numerators, self.denominators, other.numerators, other.denominators
+                )
             )
         )
 
@@ -138,15 +144,6 @@ class Matrix:
         return self.table().html()
 
 
-def dot_each(rows: IntRows, vector: Sequence[int]) -> list[int]:
-    """Each row's dot product with the vector, skipping the vector's zeros where that pays."""
-    if len(vector) < 16 or vector.count(0) * 3 < len(vector):
-        return [sum(map(mul, row, vector)) for row in rows]
-    places = list(compress(range(len(vector)), vector))
-    weights = [vector[place] for place in places]
-    return [sum(map(mul, map(row.__getitem__, places), weights)) for row in rows]
-
-
 def rectangle(rows: Rows) -> Sequence[Sequence[Any]]:
     """The cells of any table-like value, as non-empty rows of one length."""
     if isinstance(rows, str):
@@ -185,9 +182,9 @@ def cells(values: Any) -> Sequence[Any]:
 
 def _read_row(row: Sequence[Any], index: int) -> tuple[tuple[int, ...], int]:
     kinds = set(map(type, row))
-    if kinds == {int}:
+    if kinds == _WHOLE:
         return tuple(row), 1
-    if not kinds <= {int, Fraction}:
+    if not kinds <= _EXACT:
         row = [_read_cell(cell, index, column) for column, cell in enumerate(row)]
     numerators, denominator = common_denominator(row)
     return tuple(numerators), denominator

@@ -19,6 +19,7 @@ PROPOSING: ContextVar[bool] = ContextVar("proposing", default=False)
 
 # Significant digits of a "short" decimal, and the largest "small" denominator, by bytes of float.
 _PLAIN_FLOATS = {8: (12, 2**20), 4: (6, 2**8), 2: (3, 2**4)}
+_SHORT = 2**1000  # a hundred denominators below it cannot pass the limit together
 _DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TEXT = re.compile(rf"([+-]?{_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?(%?)")
 
@@ -132,8 +133,11 @@ def ratio(numerator: Any, denominator: Any) -> Fraction:
 
 
 def common_multiple(denominators: Iterable[int]) -> int:
+    distinct = set(denominators)
+    if len(distinct) < 100 and sum(distinct) < _SHORT:
+        return lcm(*distinct)
     multiple = 1
-    for denominator in set(denominators):
+    for denominator in distinct:
         multiple = lcm(multiple, denominator)
         if multiple.bit_length() > limits.CERTIFICATE_DIGITS * 10 // 3:
             raise InputError(f"a common denominator passes {limits.CERTIFICATE_DIGITS:,} digits")

@@ -3,12 +3,12 @@
 from fractions import Fraction
 from typing import Any
 
-from blackwell_exact.certificates.facts.risk import BayesRisk, action_costs, least_risk
+from blackwell_exact.certificates.facts.risk import BayesRisk, least_risk, signal_costs
 from blackwell_exact.certificates.result import Result, Tabular
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, as_experiment, names_in
-from blackwell_exact.model.matrix import Rows
+from blackwell_exact.model.matrix import Rows, rectangle
 from blackwell_exact.model.problem import DecisionProblem, numbered
 
 
@@ -22,8 +22,8 @@ class OptimalRule(Result[Fraction]):
 
     @property
     def actions(self) -> tuple[int, ...]:
-        costs, _ = action_costs(self.experiment, self.problem.loss, self.problem.prior)
-        return tuple(options.index(min(options)) for options in zip(*costs))
+        costs, _ = signal_costs(self.experiment, self.problem.loss, self.problem.prior)
+        return tuple(options.index(min(options)) for options in costs)
 
     def summary(self) -> str:
         return f"The Bayes risk is {show_with_decimal(self.value)}."
@@ -42,7 +42,7 @@ def problem_for(
         return DecisionProblem.classification(experiment, prior)
     if problem is None:
         states = names_in(loss)[0]
-        if states is None and experiment.states and len(experiment) == len(loss):
+        if states is None and experiment.states and len(experiment) == len(rectangle(loss)):
             states = experiment.states
         problem = DecisionProblem(loss, prior, states)
     elif not isinstance(problem, DecisionProblem) or loss is not None or prior is not None:

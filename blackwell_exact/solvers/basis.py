@@ -195,7 +195,11 @@ def pivot_columns(matrix: fmpz_mat) -> list[int]:
 
 
 def _solve(square: fmpq_mat, right: Vector) -> Vector:
-    return list(square.solve(fmpq_mat(len(right), 1, right)).entries()) if right else []
+    if not right:
+        return []
+    # FLINT would multiply the matrix through by the right side's denominators, which may be huge.
+    whole, denominator = fmpq_mat(len(right), 1, right).numer_denom()
+    return list((square.solve(fmpq_mat(whole)) / denominator).entries())
 
 
 def _dot(left: Iterable[Any], right: Iterable[Any]) -> Any:

@@ -6,6 +6,7 @@ small blocks tied only by the links, so a step costs a few matrix products.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,42 +15,49 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 
 from blackwell_exact.solvers.program import Floats, Program
 
-_MOST_STEPS = 80
+NEAR_OPTIMAL = 1e-7  # the gap below which an iterate's trend means something
+_MOST_STEPS = 120
 _RIDGES = (1e-15, 1e-13, 1e-11, 1e-8)  # relative, tried in turn when rounding spoils definiteness
 Solve = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 
 class Iterate(NamedTuple):
     unknowns: Floats  # m x (n + 2k)
-    slacks: Floats  # their reduced costs
     prices: Floats  # m x k, the multipliers of the blocks' equations
     link_prices: Floats
     gap: float  # between the primal and dual costs
+    # Near 1 where an unknown holds steady as its reduced cost falls, and near -1 the other way
+    # round. Unlike the unknowns' sizes, this does not depend on their scale.
+    trend: Floats
 
     @property
     def support(self) -> NDArray[np.bool_]:
         """The unknowns that seem to stay positive on the optimal face."""
-        return self.unknowns > self.slacks
+        return self.trend > 0
 
     @property
     def shows_support(self) -> bool:
-        if self.gap > 1e-10:
-            return False
-        return not ((self.unknowns < 1e3 * self.slacks) & (self.slacks < 1e3 * self.unknowns)).any()
+        return self.gap < 1e-9 and bool(np.abs(self.trend).min() > 0.5)
 
 
 def iterates(program: Program) -> Iterator[Iterate]:
     """Ever better iterates, until floats can do no more."""
-    system = _System(program)
-    x, prices, z = system.start()
+    system, point = _System(program), None
+    history: list[tuple[float, Floats]] = []
     for _ in range(_MOST_STEPS):
         try:
             with np.errstate(all="raise", under="ignore"):
-                x, prices, z, progress = _step(system, x, prices, z)
+                x, prices, z, progress = _step(system, *(point or system.start()))
         except (np.linalg.LinAlgError, FloatingPointError):
             return
-        gap = float(x @ z)
-        yield Iterate(system.grid(x), system.grid(z), *system.split(prices), gap)
+        point, gap, weights = (x, prices, z), float(x @ z), system.grid(x / z)
+        while len(history) > 1 and history[1][0] > 30 * gap:
+            del history[0]
+        trend = np.zeros(weights.shape)
+        if gap < NEAR_OPTIMAL and history and history[0][0] > gap:
+            trend = np.log(weights / history[0][1]) / np.log(history[0][0] / gap)
+        history.append((gap, weights))
+        yield Iterate(system.grid(x), *system.split(prices), gap, trend)
         if gap < 1e-14 or progress < 1e-3:
             return
 
@@ -76,7 +84,7 @@ def _step(
     dx, _, dz = direction(-x, 0)
     predicted = (x + _reach(x, dx) * dx) @ (z + _reach(z, dz) * dz) / len(x)
     centring = mean * min(1, predicted / mean) ** 3
-    dx, dprices, dz = direction((centring - dx * dz) / z - x, 2 if x @ z < 1e-7 else 0)
+    dx, dprices, dz = direction((centring - dx * dz) / z - x, 2 if x @ z < NEAR_OPTIMAL else 0)
     primal, dual = 0.99 * _reach(x, dx), 0.99 * _reach(z, dz)
     return x + primal * dx, prices + dual * dprices, z + dual * dz, max(primal, dual)
 
@@ -95,6 +103,9 @@ class _System:
         self.sums_to_t = (np.arange(self.links.shape[1]) >= self.signals).astype(float)
         self.bounds = np.append(program.targets, program.link_targets)
         self.costs = np.append(program.costs, 1)
+        # Fresh arrays of this size would cost more in page faults than in arithmetic.
+        self.scaled = np.empty(self.blocks.shape)
+        self.work = np.empty((*self.targets.shape, self.links.shape[1]))
 
     def grid(self, unknowns: Floats) -> Floats:
         return unknowns[:-1].reshape(len(self.blocks), -1)
@@ -120,17 +131,19 @@ class _System:
         The prices leave every reduced cost positive, and every product x * z of about one size.
         """
         n, (m, k) = self.signals, self.targets.shape
-        mass = (self.targets.sum(axis=1) / self.blocks[:, :, :n].sum(axis=(1, 2)))[:, None]
+        sizes = np.abs(self.targets)
+        mass = (sizes.sum(axis=1) / np.abs(self.blocks[:, :, :n]).sum(axis=(1, 2)))[:, None]
         mass += mass.mean() / 10
-        K = np.minimum(mass / (mass * self.links[:, :n]).sum(axis=0), 1)
+        totals = np.maximum(self.bounds[m * k : m * k + n], 0.1)
+        K = mass * totals / (mass * self.links[:, :n]).sum(axis=0)
         error = (self.blocks[:, :, :n] @ K[:, :, None])[:, :, 0] - self.targets
-        margin = np.abs(error).mean() + self.targets.mean() / 10
+        margin = np.abs(error).mean() + sizes.mean() / 10
         E, F = np.maximum(error, 0) + margin, np.maximum(-error, 0) + margin
         x = np.append(np.hstack([K, E, F]), E.sum(axis=0).max())
         share = self.sums_to_t.any() / (2 * k)
         prices = np.append(np.full(m * k, -share / 2), -share * self.sums_to_t)
         typical = np.mean(self.grid(x * (self.costs - self.transposed(prices)))[:, n:])
-        prices[m * k : m * k + n] = -typical * m
+        prices[m * k : m * k + n] = -typical / K.mean(axis=0)
         z = self.costs - self.transposed(prices)
         self.grid(z)[:, :n] = np.maximum(self.grid(z)[:, :n], typical / K)
         if not share:  # t is idle
@@ -139,63 +152,67 @@ class _System:
 
     def factorise(self, weights: Floats) -> Solve:
         """A solver for the normal equations, which eliminates the larger of their two parts."""
-        D = self.grid(weights)
-        weighted = self.blocks * D[:, None, :]
-        inner = weighted @ self.blocks.transpose(0, 2, 1)
-        cross = weighted[:, :, : self.links.shape[1]] * self.links[:, None, :]
-        diagonal = np.einsum("yj,yj,yj->j", self.links, self.links, D[:, : self.links.shape[1]])
+        roots = np.sqrt(self.grid(weights))
+        np.multiply(self.blocks, roots[:, None, :], out=self.scaled)
+        inner = self.scaled @ self.scaled.transpose(0, 2, 1)
+        links = self.links * roots[:, : self.links.shape[1]]
         many_links = self.signals > self.targets.size
-        eliminate = _without_links if many_links else _without_blocks
+        eliminate = self._without_links if many_links else self._without_blocks
         for ridge in _RIDGES:
-            try:
-                return eliminate(inner, cross, diagonal, self.signals, weights[-1], ridge)
-            except np.linalg.LinAlgError:
-                continue
+            with suppress(np.linalg.LinAlgError):
+                return eliminate(inner, links, weights[-1], ridge)
         raise np.linalg.LinAlgError
 
+    def _without_blocks(self, inner: Floats, links: Floats, t_weight: float, ridge: float) -> Solve:
+        (m, k, count), n = self.work.shape, self.signals
+        inverse_roots = _inverse_roots(inner * (1 + ridge * np.eye(k)))
+        np.matmul(inverse_roots, self.scaled[:, :, :count], out=self.work)
+        self.work *= links[:, None, :]
+        V = self.work.reshape(m * k, count)
+        schur = np.diag(np.square(links).sum(axis=0) * (1 + ridge)) - V.T @ V
+        schur[n:, n:] += t_weight
+        solve_links = _cholesky(schur)
 
-def _without_blocks(
-    inner: Floats, cross: Floats, diagonal: Floats, n: int, t_weight: float, ridge: float
-) -> Solve:
-    m, k, _ = inner.shape
-    inverse_roots = np.linalg.inv(np.linalg.cholesky(inner * (1 + ridge * np.eye(k))))
-    V = (inverse_roots @ cross).reshape(m * k, -1)
-    schur = np.diag(diagonal * (1 + ridge)) - V.T @ V
-    schur[n:, n:] += t_weight
-    solve_links = _cholesky(schur)
+        def solve(own: Floats, shared: Floats) -> tuple[Floats, Floats]:
+            half = (inverse_roots @ own[:, :, None]).ravel()
+            found = solve_links(shared - half @ V)
+            return ((half - V @ found).reshape(m, 1, k) @ inverse_roots)[:, 0], found
 
-    def solve(own: Floats, shared: Floats) -> tuple[Floats, Floats]:
-        half = (inverse_roots @ own[:, :, None]).ravel()
-        links = solve_links(shared - half @ V)
-        return ((half - V @ links).reshape(m, 1, k) @ inverse_roots)[:, 0], links
+        return solve
 
-    return solve
+    def _without_links(self, inner: Floats, links: Floats, t_weight: float, ridge: float) -> Solve:
+        (m, k, count), n, size = self.work.shape, self.signals, self.targets.size
+        lengths = np.linalg.norm(links, axis=0)
+        np.multiply(self.scaled[:, :, :count], (links / lengths)[:, None, :], out=self.work)
+        V, border = np.hsplit(self.work.reshape(size, count), [n])
+        kept = np.zeros((size + count - n,) * 2)
+        places = np.arange(size).reshape(m, k)
+        kept[places[:, :, None], places[:, None, :]] = inner
+        kept[:size, size:] = border * lengths[n:]
+        kept[size:, :size] = kept[:size, size:].T
+        kept[size:, size:] = np.diag(lengths[n:] ** 2) + t_weight
+        kept[np.diag_indices_from(kept)] *= 1 + ridge
+        kept[:size, :size] -= V @ V.T
+        solve_kept = _cholesky(kept)
+
+        def solve(own: Floats, shared: Floats) -> tuple[Floats, Floats]:
+            half = shared[:n] / lengths[:n]
+            found = solve_kept(np.append(own.ravel() - V @ half, shared[n:]))
+            eliminated = (half - found[:size] @ V) / lengths[:n]
+            return found[:size].reshape(m, k), np.append(eliminated, found[size:])
+
+        return solve
 
 
-def _without_links(
-    inner: Floats, cross: Floats, diagonal: Floats, n: int, t_weight: float, ridge: float
-) -> Solve:
-    m, k, _ = inner.shape
-    size, flat = m * k, cross.reshape(m * k, -1)
-    kept = np.zeros((size + len(diagonal) - n,) * 2)
-    places = np.arange(size).reshape(m, k)
-    kept[places[:, :, None], places[:, None, :]] = inner
-    kept[:size, size:], kept[size:, :size] = flat[:, n:], flat[:, n:].T
-    kept[size:, size:] = np.diag(diagonal[n:]) + t_weight
-    kept[np.diag_indices_from(kept)] *= 1 + ridge
-    roots = np.sqrt(diagonal[:n])
-    V = flat[:, :n] / roots
-    kept[:size, :size] -= V @ V.T
-    solve_kept = _cholesky(kept)
-
-    def solve(own: Floats, shared: Floats) -> tuple[Floats, Floats]:
-        half = shared[:n] / roots
-        found = solve_kept(np.append(own.ravel() - V @ half, shared[n:]))
-        return found[:size].reshape(m, k), np.append(
-            (half - found[:size] @ V) / roots, found[size:]
-        )
-
-    return solve
+def _inverse_roots(blocks: Floats) -> Floats:
+    """The inverse of each block's Cholesky factor, a row at a time across all the blocks."""
+    roots = np.linalg.cholesky(blocks)
+    inverses = np.zeros_like(roots)
+    for i in range(roots.shape[1]):
+        inverses[:, i, :i] = -(roots[:, None, i, :i] @ inverses[:, :i, :i])[:, 0]
+        inverses[:, i, i] = 1
+        inverses[:, i, : i + 1] /= roots[:, i, i, None]
+    return inverses
 
 
 def _cholesky(matrix: Floats) -> Callable[[Floats], Floats]:

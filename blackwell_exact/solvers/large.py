@@ -11,14 +11,16 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+from flint import fmpz_mat
 from threadpoolctl import ThreadpoolController
 
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.numbers import exact
-from blackwell_exact.model.problem import Prior
+from blackwell_exact.model.problem import Prior, read_prior
 from blackwell_exact.solvers.basis import ExactProgram, Unknown, Vector, as_matrix
+from blackwell_exact.solvers.elimination import Elimination
 from blackwell_exact.solvers.face import Face, Zoom
-from blackwell_exact.solvers.interior import Iterate, iterates
+from blackwell_exact.solvers.interior import NEAR_OPTIMAL, Iterate, iterates
 from blackwell_exact.solvers.program import (
     Floats,
     Program,
@@ -32,11 +34,12 @@ from blackwell_exact.solvers.rounding import (
     price_gap,
     rounded_garbling,
     separating_losses,
+    unplaceable_signal,
     whole_numbers,
 )
 from blackwell_exact.solvers.witnesses import Bracket, Problem, uniform_problem, unit_problem
 
-_MAGNIFICATIONS = 6
+_MAGNIFICATIONS = 60
 
 
 def suitable_threads(P: Matrix, Q: Matrix) -> AbstractContextManager[Any]:
@@ -67,21 +70,65 @@ class Search:
 
     def order_witnesses(self) -> Iterator[Matrix | Problem]:
         """Garblings that may give Q, and problems that Q may win. Needs a positive prior."""
-        for program in self._programs():
-            rounder = GarblingRounder(self.P, self.Q, self.floats)
-            for zoom, step in self._approach(program):
-                if isinstance(step, Iterate):
-                    yield from map(
-                        uniform_problem, separating_losses(program, zoom.program, step.prices)
-                    )
-                    if zoom.program is program:
-                        yield from rounder.garblings(float_garbling(program, step.unknowns))
-                elif not step.support[:, self.exact.n :].any():
-                    yield self._garbling(step.values)
-                elif program is self.program:
-                    yield self._problem(step.prices())
+        stages = [self._absolute_errors, self._relative_errors]
+        if self._mostly_tiny():
+            stages.reverse()
+        if self._states_nearly_dependent():
+            stages.insert(0, self._states_pulled_apart)
+        for stage in stages:
+            yield from stage()
         optimum = self._last_resort()
         yield optimum.problem if optimum.lower else optimum.garbling
+
+    def _mostly_tiny(self) -> bool:
+        tiny = (
+            np.count_nonzero(each < 1e-10) - sum(row.count(0) for row in M.numerators)
+            > each.size / 10
+            for each, M in zip(self.floats, (self.P, self.Q))
+        )
+        return any(tiny)
+
+    def _states_nearly_dependent(self) -> bool:
+        sizes = np.linalg.svd(self.floats[0], compute_uv=False)
+        seen = np.count_nonzero(sizes > 1e-6 * sizes[0])
+        return bool(
+            seen < len(sizes) and seen < fmpz_mat(list(map(list, self.P.numerators))).rank()
+        )
+
+    def _absolute_errors(self) -> Iterator[Matrix | Problem]:
+        return self._witnesses_along(self.program)
+
+    def _relative_errors(self) -> Iterator[Matrix | Problem]:
+        program = relative_program(self.P, self.Q)
+        if losses := unplaceable_signal(program):
+            yield uniform_problem(losses)
+        yield from self._witnesses_along(program)
+
+    def _states_pulled_apart(self) -> Iterator[Matrix | Problem]:
+        reduced = Elimination(self.P, self.Q)
+        if reduced.bet:
+            yield reduced.bet
+        P, Q = reduced.pair()
+        for witness in Search(P, Q, read_prior(None, len(P)), None)._absolute_errors():
+            if isinstance(witness, Matrix):
+                yield witness
+            else:
+                owns = zip(witness.loss.denominators, P.denominators)
+                costs = Matrix.from_integers(witness.loss.numerators, [a * b for a, b in owns])
+                yield reduced.on_states(costs.over_one_denominator()[0])
+
+    def _witnesses_along(self, program: Program) -> Iterator[Matrix | Problem]:
+        rounder = GarblingRounder(self.P, self.Q, self.floats)
+        for zoom, step in self._approach(program):
+            if isinstance(step, Iterate):
+                losses = separating_losses(program, zoom.program, step.prices)
+                yield from map(uniform_problem, losses)
+                if zoom.program is program:
+                    yield from rounder.garblings(float_garbling(program, step.unknowns))
+            elif not step.support[:, self.exact.n :].any():
+                yield self._garbling(step.values)
+            elif program is self.program:
+                yield self._problem(step.prices())
 
     def brackets(self, width: Fraction) -> Iterator[Bracket]:
         """Pairs of witnesses that may bound the deficiency to within the width."""
@@ -91,10 +138,6 @@ class Search:
             elif zoom.program is self.program and step.gap < 4 * width:
                 yield from self._rounded_bracket(step, min(width, Fraction(1)))
         yield self._last_resort()
-
-    def _programs(self) -> Iterator[Program]:
-        yield self.program
-        yield relative_program(self.P, self.Q)
 
     def _approach(
         self, program: Program, patient: bool = False
@@ -112,13 +155,13 @@ class Search:
             yield zoom, last
             if not patient and last.shows_support:
                 break
-        if last is None or last.gap > 1e-7:
+        if last is None or last.gap > NEAR_OPTIMAL:
             return
         with suppress(ZeroDivisionError, np.linalg.LinAlgError):
             face = Face(self.exact, zoom, last)
             if not face.remainder:
                 yield zoom, face
-            elif magnifications and (closer := face.magnified()).bits > zoom.bits:
+            elif magnifications and (closer := face.magnified()).bits > zoom.bits + 4:
                 yield from self._descend(closer, iterates(closer.program), magnifications - 1, True)
 
     def _outside_proposal(self, solver: str) -> Iterator[Iterate]:
@@ -181,4 +224,5 @@ def iterate_at(program: Program, K: Floats, costs: Floats) -> Iterate:
         link_prices = -(prices @ P).max(axis=0)
     slacks = program.costs - prices @ program.blocks[0]
     slacks[:, : len(link_prices)] -= link_prices
-    return Iterate(np.hstack([K.T, E, F]), np.maximum(slacks, 1e-8), prices, link_prices, 0.0)
+    unknowns = np.hstack([K.T, E, F])
+    return Iterate(unknowns, prices, link_prices, 0.0, unknowns - np.maximum(slacks, 1e-8))

@@ -16,7 +16,8 @@ class Reduction:
 
     def relabelling(self) -> Matrix | None:
         """The permutation that turns `.P` into `.Q`, if there is one."""
-        if self.P.shape != self.Q.shape or sorted(self.P[0]) != sorted(self.Q[0]):
+        peaks = [ratio(max(each.numerators[0]), each.denominators[0]) for each in (self.P, self.Q)]
+        if self.P.shape != self.Q.shape or peaks[0] != peaks[1]:
             return None
         place = {column: y for y, column in enumerate(zip(*self.Q))}
         images = [place.get(column, -1) for column in zip(*self.P)]

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq_mat, fmpz_mat
 from scipy.linalg import qr
 
 from blackwell_exact.model.matrix import IntRows, Matrix
-from blackwell_exact.solvers.basis import as_matrix
+from blackwell_exact.model.numbers import common_multiple, without_common_factor
+from blackwell_exact.solvers.basis import pivot_columns
 from blackwell_exact.solvers.program import Floats, Program
 
 _NOISE = 1e-13
@@ -49,6 +50,20 @@ def separating_losses(program: Program, magnified: Program, prices: Floats) -> I
     for bits in (1, 2, 3, 4, 6, 9, 13, 20, 30, 44):
         if separates(np.rint(prices * 2**bits) / 2**bits):
             yield whole_numbers(-prices, bits - scales + scales.max(), bits).T.tolist()
+
+
+def unplaceable_signal(relative: Program) -> IntRows | None:
+    """Losses that Q wins, if the whole of Q has too little room for some signal of P.
+
+    Each action is charged only in the state where the signal would overfill it first.
+    """
+    x = int(relative.links.sum(axis=0).argmin())
+    if relative.links[:, x].sum() >= 1 / 2:
+        return None
+    shares = relative.blocks[:, :, x]
+    charged = np.arange(shares.shape[1]) == shares.argmax(axis=1)[:, None]
+    shifts = relative.unknown_scales[:, x, None] - relative.equation_scales
+    return whole_numbers(charged.astype(float), shifts - shifts.min(), 0).T.tolist()  # type: ignore[no-any-return]
 
 
 def rounded_garbling(K: Floats, bits: int) -> Any:
@@ -99,17 +114,17 @@ class GarblingRounder:
 
     def _completed(self, rows: list[Any], one: int, hubs: list[int]) -> Matrix:
         P, Q = self.P, self.Q
-        used = (fmpz_mat(list(map(list, P.numerators))) * fmpz_mat(rows)).tolist()
-        equations = [
-            [p[x] for x in hubs]
-            + [fmpq(q * d * one - u * e, e * one) for q, u in zip(target, spent)]
-            for p, d, target, e, spent in zip(
-                P.numerators, P.denominators, Q.numerators, Q.denominators, used
-            )
-        ]
-        echelon = fmpq_mat(equations).rref()[0].tolist()
-        solved = as_matrix([row[len(hubs) :] for row in echelon[: len(hubs)]])
+        states = pivot_columns(fmpz_mat([[row[x] for row in P.numerators] for x in hubs]))
+        common = common_multiple([Q.denominators[s] for s in states])
+        factors = [P.denominators[s] * one * common // Q.denominators[s] for s in states]
+        targets = fmpz_mat([[q * f for q in Q.numerators[s]] for s, f in zip(states, factors)])
+        left = targets - fmpz_mat([list(P.numerators[s]) for s in states]) * fmpz_mat(rows) * common
+        square = fmpq_mat([[P.numerators[s][x] for x in hubs] for s in states])
+        inverse, determinant = square.inv().numer_denom()
         denominators = [one] * len(rows)
-        for x, row, denominator in zip(hubs, solved.numerators, solved.denominators):
-            rows[x], denominators[x] = row, denominator
+        for x, row in zip(hubs, (inverse * left).tolist()):
+            below, *rows[x] = without_common_factor(
+                [int(determinant) * one * common, *map(int, row)]
+            )
+            denominators[x] = below
         return Matrix.from_integers(rows, denominators)

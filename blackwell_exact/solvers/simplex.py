@@ -18,6 +18,7 @@ from blackwell_exact.model.numbers import (
 
 Coefficients = Sequence[Fraction | int]
 Constraint = tuple[Coefficients, Fraction | int]
+_LONG = 2**300  # while a row's denominator is below this, a gcd costs more than it saves
 _STALL = 30  # degenerate pivots in a row before Bland's rule, which cannot cycle, takes over
 
 
@@ -64,6 +65,14 @@ def minimise(
     )
 
 
+def rough_ratio(numerator: int, denominator: int) -> float | Fraction:
+    """A quick quotient, for choosing among pivots that are all valid."""
+    try:
+        return numerator / denominator
+    except OverflowError:
+        return Fraction(numerator, denominator)
+
+
 _Combination = tuple[
     Sequence[int], int | None
 ]  # a row, and the variable that is basic in it, if any
@@ -95,7 +104,7 @@ class _Tableau:
 
     def pivot(self, leaving: int, entering: int) -> None:
         rows = self.rows
-        new = list(rows[leaving])
+        new = list(without_common_factor(rows[leaving]))
         new[entering], new[-1] = new[-1], new[entering]
         if new[-1] < 0:
             new = [-entry for entry in new]
@@ -107,7 +116,7 @@ class _Tableau:
             if index != leaving and factor:
                 changed = [a * scale - factor * b for a, b in zip(row, new)]
                 changed[entering], changed[-1] = -factor * new[entering], row[-1] * scale
-                rows[index] = without_common_factor(changed)
+                rows[index] = without_common_factor(changed) if changed[-1] > _LONG else changed
         rows[leaving] = new
         self.basic[leaving], self.nonbasic[entering] = self.nonbasic[entering], self.basic[leaving]
 
@@ -134,7 +143,7 @@ class _Tableau:
             short = self._negative_rows()
             if not short:
                 return None
-            index = min(short, key=lambda index: self.rows[index][-2])
+            index = min(short, key=lambda index: rough_ratio(*self.rows[index][-2:]))
             row = self.rows[index]
             column = min(self._movable(), key=row.__getitem__, default=None)
             if column is None or row[column] >= 0:

@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from operator import mul
+from typing import Any
 
-from blackwell_exact.model.matrix import Matrix
-from blackwell_exact.model.numbers import (
-    common_denominator,
-    proposing,
-    ratio,
-    without_common_factor,
-)
-from blackwell_exact.solvers.simplex import Constraint, minimise
-from blackwell_exact.solvers.witnesses import Bracket, Problem, uniform_problem, unit_problem
+from blackwell_exact.model.matrix import IntRows, Matrix
+from blackwell_exact.model.numbers import common_denominator, proposing
+from blackwell_exact.solvers.elimination import Elimination
+from blackwell_exact.solvers.simplex import Constraint, Solution, minimise, rough_ratio
+from blackwell_exact.solvers.witnesses import Bracket, Problem, unit_problem
 
 
 @proposing
@@ -22,74 +19,60 @@ def order_witness(P: Matrix, Q: Matrix) -> Matrix | Problem:
     Elimination settles the rows of K for independent signals of P in terms of the other rows, so
     the linear program is about those others alone. Often there are none.
     """
-    (k, n), m = P.shape, Q.shape[1]
-    # Each row is [w P, w Q, w] for some weighting w of the states.
-    rows: list[Sequence[int]] = []
-    for s, (p, d, q, e) in enumerate(
-        zip(P.numerators, P.denominators, Q.numerators, Q.denominators)
-    ):
-        row = [*p, *q] if d == e else [a * e for a in p] + [b * d for b in q]
-        rows.append([*row, *[0] * s, d if d == e else d * e, *[0] * (k - 1 - s)])
-    pivots = _eliminate(rows, n)
-    for each in rows:
-        if sum(map(abs, each[n : n + m])) > sum(map(abs, each[:n])):
-            return uniform_problem([(0, stake) for stake in each[n + m :]])
-    free = [x for x in range(n) if x not in pivots]
-    rows = rows[: len(pivots)]
-    shares: list[int] = []
+    reduced = Elimination(P, Q)
+    if reduced.bet:
+        return reduced.bet
+    n, m, rows = reduced.n, reduced.m, reduced.rows
+    free = [x for x in range(n) if x not in reduced.pivots]
+    K: dict[int, tuple[Sequence[Any], int]] = {}
     one = 1
     if free:
-        blanks = [[0] * (len(free) * y) for y in range(m)]
-        unit_rows = [[0] * f + [1] + [0] * (len(free) - 1 - f) for f in range(len(free))]
-        non_negative = [
-            (before + terms + after, target)
-            for row in rows
-            for terms in [[row[x] for x in free]]
-            for before, after, target in zip(blanks, reversed(blanks), row[n:])
-        ]
-        solution = minimise(
-            [0] * (len(free) * m), [(unit * m, 1) for unit in unit_rows], non_negative
-        )
+        solution = _share_out(rows, free, n, m)
         if solution.status == "infeasible":
-            weights, _ = common_denominator(solution.duals[len(free) :])
-            by_signal = [weights[y::m] for y in range(m)]
-            stakes = zip(*[row[n + m :] for row in rows])
-            return uniform_problem(
-                [[-sum(map(mul, w, each)) for w in by_signal] for each in stakes]
+            costs, _ = common_denominator(solution.duals[len(free) :])
+            return reduced.on_states(
+                [[-c for c in costs[i : i + m]] for i in range(0, len(costs), m)]
             )
         shares, one = common_denominator(solution.point)
-    K = {x: (shares[f :: len(free)], one) for f, x in enumerate(free)}
-    for x, each in zip(pivots, rows):
-        rest = [target * one for target in each[n : n + m]]
+        K = {x: (shares[index :: len(free)], one) for index, x in enumerate(free)}
+    for x, row in zip(reduced.pivots, rows):
+        rest = [target * one for target in row[n : n + m]]
         for other in free:
-            rest = [left - each[other] * share for left, share in zip(rest, K[other][0])]
-        K[x] = (
-            (rest, each[x] * one)
-            if type(each[x]) is int
-            else ([ratio(r, each[x] * one) for r in rest], 1)
-        )  # type: ignore[misc]
+            rest = [left - row[other] * share for left, share in zip(rest, K[other][0])]
+        below = row[x] * one
+        K[x] = (rest, below) if type(below) is int else ([entry / below for entry in rest], 1)
     return Matrix.from_integers(*zip(*[K[x] for x in range(n)]))
 
 
-def _eliminate(rows: list[Sequence[int]], columns: int) -> list[int]:
-    """Gauss-Jordan on the first columns, in place. Row i gets a positive pivot; return where."""
-    pivots: list[int] = []
-    for index, row in enumerate(rows):
-        sizes = list(map(abs, row[:columns]))
-        largest = max(sizes)
-        if not largest:
-            continue
-        column = sizes.index(largest)
-        top = row if row[column] > 0 else [-entry for entry in row]
-        rows[index], rows[len(pivots)] = rows[len(pivots)], top
-        for place, other in enumerate(rows):
-            factor = other[column]
-            if factor and place != len(pivots):
-                rows[place] = without_common_factor(
-                    [a * largest - factor * b for a, b in zip(other, top)]
-                )
-        pivots.append(column)
-    return pivots
+def _share_out(rows: IntRows, free: list[int], n: int, m: int) -> Solution:
+    """Share each free signal among Q's signals, leaving the pivots' rows of K non-negative."""
+    count = len(free)
+    blanks = [[0] * (count * y) for y in range(m)]
+    whole = [(([0] * f + [1] + [0] * (count - 1 - f)) * m, 1) for f in range(count)]
+    non_negative = [
+        (before + terms + after, target)
+        for row in rows
+        for terms in [[row[x] for x in free]]
+        for before, after, target in zip(blanks, reversed(blanks), row[n:])
+    ]
+    # Start each free signal where there is most room for it, which saves a third of the pivots.
+    rooms = [
+        list(
+            map(
+                min,
+                zip(
+                    *[
+                        [rough_ratio(q, row[x]) for q in row[n : n + m]]
+                        for row in rows
+                        if row[x] > 0
+                    ]
+                ),
+            )
+        )
+        for x in free
+    ]
+    start = [room.index(max(room)) * count + f for f, room in enumerate(rooms) if room]
+    return minimise([0] * (count * m), whole, non_negative, start=start)
 
 
 @proposing

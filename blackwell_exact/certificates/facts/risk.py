@@ -1,29 +1,41 @@
 """Bayes risk, which the checker computes outright."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from operator import mul
 
 from blackwell_exact.certificates.checker import Fact, require, require_prior, require_stochastic
 from blackwell_exact.model.display import show
-from blackwell_exact.model.matrix import Matrix, dot_each
-from blackwell_exact.model.numbers import common_denominator, ratio
+from blackwell_exact.model.matrix import Matrix
+from blackwell_exact.model.numbers import common_denominator, common_multiple, ratio
+from blackwell_exact.model.products import integer_product
+
+
+def signal_costs(
+    P: Matrix, loss: Matrix, prior: Sequence[Fraction]
+) -> tuple[Iterable[Sequence[int]], int]:
+    """For each signal and action, the sum over states of prior x P x loss, over one denominator."""
+    tops = [weight.numerator for weight in prior]
+    bottoms = [w.denominator * p * l for w, p, l in zip(prior, P.denominators, loss.denominators)]
+    if max(bottoms).bit_length() > 256:  # a prior and a loss often share a long factor
+        tops, common = common_denominator(list(map(ratio, tops, bottoms)))
+    else:
+        common = common_multiple(bottoms)
+        tops = [top * (common // bottom) for top, bottom in zip(tops, bottoms)]
+    weighted = [[top * entry for entry in row] for top, row in zip(tops, loss.numerators)]
+    return integer_product(list(zip(*P.numerators)), weighted), common
 
 
 def action_costs(P: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> tuple[list[list[int]], int]:
-    """For each action and signal, the sum over states of prior x P x loss, over one denominator."""
-    owns = zip(prior, P.denominators, loss.denominators)
-    weights, common = common_denominator([weight / (p * l) for weight, p, l in owns])
-    signals = list(zip(*P.numerators))
-    actions = [list(map(mul, weights, action)) for action in zip(*loss.numerators)]
-    return [dot_each(signals, action) for action in actions], common
+    """`signal_costs`, with a row for each action."""
+    costs, common = signal_costs(P, loss, prior)
+    return list(map(list, zip(*costs))), common
 
 
 def least_risk(P: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> Fraction:
     """The Bayes risk: after each signal, take the action that costs least."""
-    costs, common = action_costs(P, loss, prior)
-    return ratio(sum(map(min, zip(*costs))), common)
+    costs, common = signal_costs(P, loss, prior)
+    return ratio(sum(map(min, costs)), common)
 
 
 def require_problem(loss: Matrix, prior: Sequence[Fraction], states: int) -> None:

@@ -1,0 +1,144 @@
+import subprocess
+import sys
+from fractions import Fraction
+from unittest import mock
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import blackwell_exact as bx
+from benchmarks.instances import AWKWARD, FAMILIES, pair
+from blackwell_exact.solvers import large, routes
+from tests.core.oracle import laws, pairs, z3_deficiency, z3_dominates
+
+NOT_SMALL = {"_SMALL_ORDER": -(10**9), "_SMALL_DEFICIENCY": -1, "_SMALL_CURVES": 10**9}
+
+
+def by_route(route):
+    """Send even tiny pairs down one route, so that z3 can referee each of them."""
+    if route == "pivots":
+        stages = mock.patch.object(large, "iterates", lambda program: iter(()))
+        return mock.patch.multiple(routes, **NOT_SMALL), stages
+    sizes = {
+        "small": {"_SMALL_CURVES": 10**9},
+        "interior": NOT_SMALL,
+        "curves": {"_SMALL_CURVES": 0},
+    }
+    return mock.patch.multiple(routes, **sizes[route]), mock.MagicMock()
+
+
+def assert_witnessed(answer, P, Q):
+    if answer:
+        assert bx.garble(P, answer.garbling) == Q and answer.problem is None
+    else:
+        assert bx.bayes_risk(Q, answer.problem) < bx.bayes_risk(P, answer.problem)
+        assert answer.garbling is None
+    assert bx.check(answer.certificate).value is bool(answer)
+
+
+@pytest.mark.parametrize("route", ["small", "interior", "pivots", "curves"])
+@given(data=st.data())
+def test_dominance_agrees_with_z3(route, data):
+    P, Q = data.draw(pairs(states=2 if route == "curves" else None))
+    first, second = by_route(route)
+    with first, second:
+        answer = bx.dominates(P, Q)
+    assert bool(answer) == z3_dominates(P, Q)
+    assert_witnessed(answer, P, Q)
+
+
+@pytest.mark.parametrize("route", ["small", "interior", "pivots", "curves"])
+@given(data=st.data())
+def test_deficiency_agrees_with_z3_and_both_witnesses_attain_it(route, data):
+    P, Q = data.draw(pairs(states=2 if route == "curves" else None, most=4))
+    prior = data.draw(st.none() | laws(1, len(P)).map(lambda law: law[0]))
+    first, second = by_route(route)
+    with first, second:
+        found, bounds = bx.deficiency(P, Q, prior), bx.deficiency_bounds(P, Q, prior, width="1e-6")
+    assert found.value == z3_deficiency(P, Q, prior) == bx.check(found.certificate).value
+    assert bounds.lower <= found.value <= bounds.upper <= bounds.lower + Fraction(1, 10**6)
+    assert bx.bayes_risk(P, found.problem) - bx.bayes_risk(Q, found.problem) == found.value
+    image = bx.garble(P, found.garbling)
+    errors = [sum(abs(a - b) for a, b in zip(made, row)) / 2 for made, row in zip(image, Q)]
+    assert found.value == (sum(w * e for w, e in zip(prior, errors)) if prior else max(errors))
+
+
+@pytest.mark.parametrize("shape", [(5, 24, 20), (3, 90, 5), (4, 8, 40), (2, 30, 30), (25, 12, 9)])
+@pytest.mark.parametrize(("family", "expected"), (FAMILIES | AWKWARD).items())
+def test_every_family_gets_a_witnessed_answer(family, expected, shape):
+    P, Q = map(bx.Experiment.from_counts, pair(family, *shape, seed=3))
+    answer = bx.dominates(P, Q)
+    assert expected in (None, bool(answer))
+    assert_witnessed(answer, P, Q)
+
+
+@pytest.mark.parametrize("prior", [None, ["1/2", "1/4", "1/4", 0]])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_large_deficiency_lies_within_its_bounds(family, prior):
+    P, Q = map(bx.Experiment.from_counts, pair(family, 4, 30, 25, seed=1))
+    value, bounds = bx.deficiency(P, Q, prior).value, bx.deficiency_bounds(P, Q, prior)
+    assert bounds.lower <= value <= bounds.upper <= bounds.lower + Fraction(1, 10**9)
+    assert prior or (value == 0) == bool(bx.dominates(P, Q))
+
+
+def test_bounds_narrower_than_floats_can_see():
+    P, Q = map(bx.Experiment.from_counts, pair("near_miss", 4, 30, 25))
+    assert bx.deficiency_bounds(P, Q, width="1e-400").lower > 0
+
+
+@pytest.mark.parametrize("solver", ["HIGHS", "CLARABEL", "SCS"])
+@pytest.mark.parametrize("family", ["sparse", "near_miss", "unrelated"])
+def test_any_cvxpy_solver_gives_the_exact_answer(family, solver):
+    P, Q = map(bx.Experiment.from_counts, pair(family, 3, 7, 6))
+    assert bool(bx.dominates(P, Q, solver=solver)) == z3_dominates(P, Q)
+    assert bx.deficiency(P, Q, solver=solver).value == bx.deficiency(P, Q).value
+
+
+@given(data=st.data())
+def test_triangle_inequality(data):
+    P, Q, R = (data.draw(laws(3, 3)) for _ in range(3))
+    assert bx.deficiency(P, R).value <= bx.deficiency(P, Q).value + bx.deficiency(Q, R).value
+
+
+def test_differences_below_float_tolerances_are_seen():
+    assert bx.compare(bx.bsc("0.25000001"), bx.bsc("1/4")).relation == "dominated"
+    assert bx.compare(bx.bsc("1e-300"), bx.bsc("2e-300")).relation == "dominates"
+    nine, ten = (bx.copies(bx.bsc("1/100"), n) for n in (9, 10))
+    assert bx.deficiency(nine, ten).value == Fraction(29357062840413, 2500000000000000000000)
+
+
+def test_distance_is_the_larger_deficiency():
+    assert bx.distance(bx.bsc("1/10"), bx.bec("1/2")).value == Fraction(3, 20)
+
+
+def test_a_readable_problem_is_found_where_one_exists():
+    problem = bx.dominates(bx.erasure(3, "1/2"), bx.randomised_response(3, 0)).problem
+    assert {entry for row in problem.loss for entry in row} == {0, 1}
+    assert bx.dominates(bx.bec("1/2"), bx.bsc("1/10")).problem.loss == [[0, 1], [1, 0]]
+
+
+def test_states_are_matched_by_name():
+    P = bx.Experiment([[1, 0], ["1/2", "1/2"]], states=["sick", "well"])
+    Q = bx.Experiment([["1/2", "1/2"], [1, 0]], states=["well", "sick"])
+    assert bx.compare(P, Q).relation == "equivalent"
+    with pytest.raises(bx.InputError, match="'sick' is not among .* did you mean 'sock'"):
+        bx.dominates(P, bx.Experiment(Q, states=["well", "sock"]))
+
+
+def test_a_wrong_proposal_never_becomes_a_verdict():
+    P, Q = bx.bsc("1/4"), bx.bsc("1/5")
+    with (
+        mock.patch.object(routes, "order_witness", lambda P, Q: bx.perfect(2)),
+        pytest.raises(bx.InvalidCertificate),
+    ):
+        bx.dominates(P, Q)
+
+
+def test_a_small_comparison_imports_nothing_heavy():
+    program = (
+        "import sys, blackwell_exact as bx; P, Q = bx.bec('1/2'), bx.bsc('1/10');"
+        "str(bx.compare(P, Q)); bx.check(bx.deficiency(P, Q).certificate);"
+        "print({'numpy', 'sympy', 'cvxpy', 'numba', 'torch', 'z3', 'flint'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
