@@ -110,6 +110,11 @@ class Discriminant(Discretizer):
         self._labels = labels.names
         if 2 * samples.features <= len(samples) and samples.features <= whitening.MOST_WHITENED:
             self._scorer = whitening.whitened(samples, labels, self.shrinkage)
+            if len(samples) < 10 * samples.features:
+                self.notes_.append(
+                    f"{len(samples):,} fitting samples are few for {samples.features:,} features, "
+                    "so the cells may lose much; this counts against the wider layer."
+                )
         else:
             samples = self._fit_wide(samples, labels)
         chosen = samples.thinned(_QUANTILE_SAMPLES)
@@ -168,13 +173,17 @@ class KMeans(Discretizer):
         count = min(whole(self.cells, "cells", least=1), distinct)
         clusters = cluster.KMeans(count, n_init=1, max_iter=50, random_state=self.seed)
         self.cluster_centers_: np.ndarray = clusters.fit(points).cluster_centers_
+        # Measured from their middle, in units of their spread, no offset or scale costs digits.
+        self._origin = self.cluster_centers_.mean(axis=0)
+        shifted = self.cluster_centers_ - self._origin
+        self._scale = np.full(samples.features, 1 / (np.abs(shifted).max() or 1))
+        self._centres = np.ascontiguousarray((shifted * self._scale).T, np.float32)
         return count
 
     def _cells(self, samples: Samples, part: slice) -> np.ndarray:
         block = samples.block(part)
-        origin = self.cluster_centers_.mean(axis=0).astype(block.dtype)
-        centres = (self.cluster_centers_ - origin).astype(block.dtype)
-        return kernels.nearest_cells(block, origin, centres)
+        origin, scale = self._origin.astype(block.dtype), self._scale.astype(block.dtype)
+        return kernels.nearest_cells(block, origin, scale, self._centres)
 
     def resized(self, samples: Samples, labels: Labels) -> list[Discretizer]:
         return [replace(self, cells=cells).fit(samples) for cells in (8, 16, 32, 64)]

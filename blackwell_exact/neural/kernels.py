@@ -67,24 +67,25 @@ def _subtract(block: Array, origin: Array, out: Array) -> Array:
 
 
 @kernel
-def nearest_cells(block: Array, origin: Array, centres: Array) -> Array:
-    """The nearest centre. Centres are measured from `origin`, so that an offset costs no digits."""
-    cells = np.empty(len(block), np.int64)
-    halves = (centres * centres).sum(axis=1) / block.dtype.type(2)
-    shifted = np.empty((_CHUNK, block.shape[1]), block.dtype)
-    best, nearest = np.empty(_CHUNK, block.dtype), np.empty(_CHUNK, np.int32)
-    for start in range(0, len(block), _CHUNK):
-        rows = _subtract(block[start : start + _CHUNK], origin, shifted)
-        products = np.dot(centres, rows.T)
-        best[:], nearest[:] = np.inf, -1
-        for centre in range(len(centres)):
-            half, row = halves[centre], products[centre]
-            for i in range(len(row)):
-                distance, least, held = half - row[i], best[i], nearest[i]
-                nearest[i] = np.int32(centre) if distance < least else held
-                best[i] = distance if distance < least else least
+def nearest_cells(block: Array, origin: Array, scale: Array, centres: Array) -> Array:
+    """The nearest column of `centres` to (block - origin) * scale, which float32 holds well."""
+    cells, size = np.empty(len(block), np.int64), min(len(block), 4 * _CHUNK)
+    halves = (centres * centres).sum(axis=0) / np.float32(2)
+    shifted = np.empty((size, block.shape[1]), np.float32)
+    products = np.empty((size, len(halves)), np.float32)
+    for start in range(0, len(block), size):
+        rows = block[start : start + size]
         for i in range(len(rows)):
-            cells[start + i] = nearest[i] if abs(best[i]) < np.inf else -1
+            for j in range(rows.shape[1]):
+                shifted[i, j] = (rows[i, j] - origin[j]) * scale[j]
+        np.dot(shifted[: len(rows)], centres, products[: len(rows)])
+        for i in range(len(rows)):
+            # Integers that sort as the distances do, above the index: their minimum vectorises.
+            least = np.int64(2**63 - 1)
+            for centre in range(len(halves)):
+                bits = np.float32(halves[centre] - products[i, centre]).view(np.int32)
+                least = min(least, np.int64(bits ^ ((bits >> 31) & 0x7FFFFFFF)) << 32 | centre)
+            cells[start + i] = least & 0xFFFFFFFF if np.isfinite(products[i, 0]) else -1
     return cells
 
 

@@ -46,7 +46,8 @@ def whitened(samples: Samples, labels: Labels, shrinkage: float) -> Scorer:
     if solution is None:
         moments = _moments(samples, labels, np.float64, full=True)
         scale = _unit_variance(np.diag(moments.covariance))
-        inverse = linalg.pinvh(moments.covariance * np.outer(scale, scale), rtol=1e-13)
+        correlation = moments.covariance * np.outer(scale, scale)
+        inverse = np.linalg.pinv(correlation, rtol=1e-13, hermitian=True)
         solution = (moments.means * scale) @ inverse * scale
     return _scorer(moments, solution, labels, shrinkage)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from blackwell_exact.certificates.checker import Fact, require
+from blackwell_exact.certificates.facts.curves import CurveGap
 from blackwell_exact.certificates.facts.order import ExactDeficiency, OrderFact, Relation
 from blackwell_exact.model.display import show
 from blackwell_exact.model.matrix import Matrix
@@ -37,7 +38,7 @@ class BinnedSamples(Fact[Any]):
     def check(self) -> Any:
         for file in self.files:
             require(re.fullmatch("[0-9a-f]{64}", file.sha256), "a hash is not 64 hex digits")
-        require(len(self.labels) == len(self.a), "the labels do not match the rows of counts")
+        require(len(self.labels) == len(self.a) > 0, "the labels do not match the rows of counts")
         sizes = list(map(sum, self.a))
         require(sizes == list(map(sum, self.b)), "A and B count different numbers of samples")
         require(all(size > 0 for size in sizes), "a label has no samples")
@@ -49,7 +50,8 @@ class BinnedSamples(Fact[Any]):
     def _roles(self, finding: Fact[Any]) -> tuple[str, str]:
         """Check the finding, and say which of A and B it takes first."""
         pair: Any = finding.forward if isinstance(finding, Relation) else finding
-        require(isinstance(pair, OrderFact | ExactDeficiency), "a finding is of the wrong kind")
+        is_on_a_pair = isinstance(pair, OrderFact | ExactDeficiency | CurveGap)
+        require(is_on_a_pair, "a finding is of the wrong kind")
         finding.established()
         A, B = (Matrix.from_integers(rows, map(sum, rows)) for rows in (self.a, self.b))
         # Equality compares the length of each row, so ragged counts match no experiment.
@@ -66,9 +68,9 @@ class BinnedSamples(Fact[Any]):
 
     def _wording(self, finding: Fact[Any]) -> str:
         first, second = self._roles(finding)
-        if isinstance(finding, ExactDeficiency):
-            weighted = "weighted " * finding.weighted
+        if isinstance(finding, ExactDeficiency | CurveGap):
+            weighted = "weighted " * getattr(finding, "weighted", False)
             return f"the {weighted}deficiency d({first}, {second}) is {show(finding.deficiency)}"
         if isinstance(finding, Relation):
-            return f"the relation of {first} to {second} is {finding.relation}"
+            return f"the relation of {first} to {second} is {finding.relation!r}"
         return f"{first} {'dominates' if finding.established() else 'does not dominate'} {second}"
