@@ -22,7 +22,7 @@ from weakref import WeakValueDictionary
 from flint import arb, ctx, fmpq, fmpz, fmpz_poly
 
 from blackwell_exact import limits
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, Undecided
 
 PRECISION_BITS = 2**21  # the finest enclosure tried before a comparison is given up
 
@@ -31,7 +31,7 @@ _EXPRESSIONS: "WeakValueDictionary[Any, Algebraic]" = WeakValueDictionary()
 _SERIALS = itertools.count()
 
 
-class TooClose(InputError):
+class TooClose(Undecided):
     """Two numbers agree to the precision limit, which is too little to prove them equal."""
 
     def __str__(self) -> str:
@@ -88,7 +88,9 @@ class Roots(NamedTuple):
         """The leading coefficient times a root is an algebraic integer; Fujiwara bounds roots."""
         lead, *others = (value.bit_length() for value in reversed(self.coefficients))
         root = 2 + max(0, *((bits - lead + 1) // k for k, bits in enumerate(others, 1)))
-        return Height(lead + root + len(self.places).bit_length(), 0, fmpz(abs(self.coefficients[-1])))
+        return Height(
+            lead + root + len(self.places).bit_length(), 0, fmpz(abs(self.coefficients[-1]))
+        )
 
 
 def _binary(symbol: str, swap: bool = False) -> Callable[[Any, Any], Any]:
@@ -217,11 +219,12 @@ class Algebraic:
         """A Fraction if the number is plainly rational, or proves equal to a short one."""
         if self.symbol == "rational":
             return Fraction(int(self.parts[0].p), int(self.parts[0].q))
-        if self.symbol == "roots":
+        if self.symbol == "roots" or (self.symbol == "sqrt" and self.parts[0].symbol == "rational"):
             return self
         try:
-            guess = self.nearby(192).limit_denominator(2**64)
-            return guess if self == guess else self
+            near = self.nearby(192)
+            guess = near.limit_denominator(2**64)
+            return guess if abs(guess - near) * 2**190 <= abs(near) and self == guess else self
         except TooClose:
             return self
 

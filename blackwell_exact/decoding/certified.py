@@ -25,7 +25,9 @@ class Measure(Result[Any]):
 
     def summary(self) -> str:
         value = self.value
-        return f"{self.name} is {value.inline() if isinstance(value, Matrix) else show_number(value)}"
+        return (
+            f"{self.name} is {value.inline() if isinstance(value, Matrix) else show_number(value)}"
+        )
 
 
 def certify(

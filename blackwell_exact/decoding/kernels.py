@@ -162,7 +162,7 @@ class KernelPair:
 
 
 def _trace_of_product(first: Array, second: Array) -> Real:
-    return (first * second.T).sum()
+    return np.einsum("ij,ji->i", first, second).sum() if first.size else 0
 
 
 def require_variation(moments: Moments, place: int, measure: str) -> None:

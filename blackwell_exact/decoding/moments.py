@@ -47,8 +47,8 @@ class Moments(ABC):
 
     def overlap(self, i: int, j: int) -> Real:
         """The squared Frobenius norm of cross(i, j)."""
-        entries = self.cross(i, j).ravel()
-        return entries @ entries
+        cross = self.cross(i, j)
+        return np.einsum("ij,ij->i", cross, cross).sum()
 
 
 class HeldMoments(Moments):

@@ -27,7 +27,9 @@ def read_matrix(values: Any, name: str) -> Matrix:
         if not isinstance(values, Matrix | str) and not hasattr(values, "columns"):
             if hasattr(values, "shape"):
                 limits.at_most(EXACT_ENTRIES, int(np.prod(values.shape)), "entries for exact mode")
-            values = [row if np.ndim(row) else [row] for row in cells(values)]
+            values = [
+                row if isinstance(row, list) or np.ndim(row) else [row] for row in cells(values)
+            ]
         matrix = Matrix(values)
         if any(isinstance(entry, Symbolic) for row in matrix.numerators for entry in row):
             raise InputError("decoding measures need numbers, not a real parameter")
@@ -57,6 +59,8 @@ class Rationals:
         return self.read(values, "the task")
 
     def scalar(self, value: Any, name: str) -> Real:
+        if type(value) is int and value in (0, 1):
+            return fmpq(value)
         try:
             number = exact(value)
         except InputError as error:

@@ -29,7 +29,9 @@ from blackwell_exact.decoding.samples import Samples, require_finite
 from blackwell_exact.errors import InputError
 
 HELD_ENTRIES = 1_000_000_000  # of batches kept while the features still outnumber the samples
+_CACHED_ENTRIES = 2**15
 _WEIGHTS = "weights"
+_ONE, _LENGTH = -2, -1  # the columns after the features
 
 Batch = tuple[dict[str, Any], Any]  # arrays by name, and weights or None
 
@@ -56,10 +58,9 @@ def moments_of_batches(batches: Iterable[Batch], plan: Plan) -> Moments:
         raise InputError("there are no batches")
     layers = [layer for layer in first if layer.name != _WEIGHTS]
     widest, total = max(each.width for each in layers), sum(each.width for each in layers)
-    blocks = _blocks(chain([first], stream), max(widest, min(BLOCK_ENTRIES // total, 2**14)))
-    block = next(blocks, None)
+    blocks = _blocks(chain([first], stream), max(widest, min(BLOCK_ENTRIES // total, 2**14), 2))
+    block = next(blocks, [])
     require_samples(len(block[0]) if block else 0, plan.centre)
-    assert block is not None
     if len(block[0]) < widest:  # the only block
         held = {layer.name: Samples(array, layer.name) for layer, array in zip(layers, block)}
         for layer in layers:
@@ -67,12 +68,11 @@ def moments_of_batches(batches: Iterable[Batch], plan: Plan) -> Moments:
         weights = block[-1] if len(layers) < len(block) else None
         return SampleSideMoments(Floats(), held, weights, plan.centre)
     moments = SummedMoments(layers, plan, weighted=len(layers) < len(first))
-    with np.errstate(over="ignore", invalid="ignore"):
+    while block:
         moments.add(block)
-    for block in blocks:
-        with np.errstate(over="ignore", invalid="ignore"):
-            moments.add(block)
-    return moments.finish()
+        block = next(blocks, [])
+    moments.finish()
+    return moments
 
 
 def _read_batch(batch: Batch) -> list[Samples]:
@@ -118,7 +118,10 @@ def _joined(pieces: list[list[Array]]) -> list[Array]:
 
 
 class SummedMoments(Moments):
-    """Sums over u = x - shift: of u u^T, and of u and |u|^2 times 1 and times each |u|^2."""
+    """Sums of outer products of the rows (u, 1, |u|^2), where u = x - shift.
+
+    The two further columns bring the means, and the fourth moments of debiased CKA, for free.
+    """
 
     def __init__(self, layers: Sequence[Samples], plan: Plan, weighted: bool) -> None:
         self.arithmetic, self.centred, self.weighted = Floats(), plan.centre, weighted
@@ -130,12 +133,11 @@ class SummedMoments(Moments):
         pairs += [(i, j) for i in places[: plan.split] for j in places[plan.split :]]
         entries = sum(widths[i] * widths[j] for i, j in pairs)
         limits.at_most(MOMENT_ENTRIES, entries, "moments (pool the features, or take fewer layers)")
-        self._second = {(i, j): np.zeros((widths[i], widths[j])) for i, j in pairs}
-        self._first = [np.zeros((len(layers) + 1, width)) for width in widths]
-        self._scalars = np.zeros((len(layers) + 1, len(layers) + 1))
+        self._sums = {(i, j): np.zeros((widths[i] + 2, widths[j] + 2)) for i, j in pairs}
         self._shifts: list[Array] = []
         self._buffers: list[Array] = []
 
+    @np.errstate(over="ignore", invalid="ignore")  # `finish` reports these
     def add(self, block: list[Array]) -> None:
         rows, arrays = len(block[0]), block[: len(self.names)]
         weights = block[-1][:, 0] if self.weighted else None
@@ -144,25 +146,16 @@ class SummedMoments(Moments):
             if weights is not None and not weights.any():
                 return
             self._shifts = [self._shift(array, weights) for array in arrays]
-            self._buffers = [np.empty(array.shape, self._products) for array in arrays]
-        shifted = [
-            np.subtract(array, shift, out=buffer[:rows])
-            for array, shift, buffer in zip(arrays, self._shifts, self._buffers)
-        ]
-        extras = np.array([np.ones(rows), *[np.vecdot(u, u) for u in shifted]], self._products)
-        if not np.isfinite(extras).all():
-            for name, array in zip(self.names, arrays):
+            self._buffers = [np.empty((rows, width + 2), self._products) for width in self.widths]
+        extended = [buffer[:rows] for buffer in self._buffers]
+        for name, array, shift, out in zip(self.names, arrays, self._shifts, extended):
+            _extend(array, shift, out)
+            if not np.isfinite(out[:, _LENGTH]).all():
                 require_finite(array, name, first_row)
-        if weights is not None:
-            roots = np.sqrt(weights)
-            extras *= roots
-            for u in shifted:
-                u *= roots[:, None]
-        self._scalars += extras @ extras.T
-        for first, u in zip(self._first, shifted):
-            first += extras @ u
-        for (i, j), second in self._second.items():
-            second += shifted[i].T @ shifted[j]
+            if weights is not None:
+                out *= np.sqrt(weights)[:, None]
+        for (i, j), sums in self._sums.items():
+            sums += extended[i].T @ extended[j]
 
     def _shift(self, array: Array, weights: Array | None) -> Array:
         if not self.centred:
@@ -174,37 +167,45 @@ class SummedMoments(Moments):
         shift = anchor + weights @ (array - anchor) / weights.sum()
         return shift.astype(np.result_type(array.dtype, self._products))
 
-    def finish(self) -> "SummedMoments":
-        total = self._scalars[0, 0]
+    @np.errstate(over="ignore", invalid="ignore")
+    def finish(self) -> None:
+        """Turn the sums into means, and centre the features' own block."""
+        total = self._sums[0, 0][_ONE, _ONE]
         require_some_weight(total)
         self._buffers, self._floors = [], []
-        for i, name in enumerate(self.names):
-            require_in_range(name, np.trace(self._second[i, i]) / total, self._products)
-        self._scalars /= total
-        for sums in (*self._first, *self._second.values()):
+        for sums in self._sums.values():
             sums /= total
-        self._means = [first[0] * self.centred for first in self._first]
+        self._means = [self._sums[i, i][_ONE, :_ONE] * self.centred for i in range(len(self.names))]
         for i, (shift, mean) in enumerate(zip(self._shifts, self._means)):
-            spread = self._second[i, i].diagonal()
-            size = np.where(spread > 0, spread + (shift + mean).clip(-1e150, 1e150) ** 2, 0)
-            self._floors.append(rounding_floor(spread, size, self._eps[i]))
-        for (i, j), second in self._second.items():
-            second -= np.outer(self._means[i], self._means[j])
-        return self
+            spread = self.cross(i, i).diagonal()
+            require_in_range(self.names[i], spread.sum(), self._products)
+            self._floors.append(rounding_floor(spread, spread + (shift + mean) ** 2, self._eps[i]))
+        for i, j in self._sums:
+            self.cross(i, j)[:] -= np.outer(self._means[i], self._means[j])
 
     def cross(self, i: int, j: int) -> Array:
-        return self._second[i, j] if i <= j else self._second[j, i].T
+        return self._sums[i, j][:_ONE, :_ONE] if i <= j else self.cross(j, i).T
 
     def floor(self, i: int) -> Array:
         return self._floors[i]
 
     def length_product(self, i: int, j: int) -> Real:
         """|x - mean|^2 is |u|^2 - 2 m.u and a constant, so expand the covariance of two such."""
-        m, n, (a, b) = self._means[i], self._means[j], self._scalars[0, [i + 1, j + 1]]
+        sums, m, n = self._sums[i, j], self._means[i], self._means[j]
+        a, b = sums[_LENGTH, _ONE], sums[_ONE, _LENGTH]
         covariance = (
-            (self._scalars[i + 1, j + 1] - a * b)
-            - 2 * n @ (self._first[j][i + 1] - a * n)
-            - 2 * m @ (self._first[i][j + 1] - b * m)
+            (sums[_LENGTH, _LENGTH] - a * b)
+            - 2 * n @ (sums[_LENGTH, :_ONE] - a * n)
+            - 2 * m @ (sums[:_ONE, _LENGTH] - b * m)
             + 4 * m @ self.cross(i, j) @ n
         )
         return covariance + self.variance(i) * self.variance(j)
+
+
+def _extend(array: Array, shift: Array, out: Array) -> None:
+    """Write the rows (u, 1, |u|^2), a few at a time so that each is read from the cache."""
+    step = _CACHED_ENTRIES // out.shape[1] + 1
+    for start in range(0, len(array), step):
+        rows = out[start : start + step]
+        u = np.subtract(array[start : start + step], shift, out=rows[:, :_ONE])
+        rows[:, _ONE], rows[:, _LENGTH] = 1, np.vecdot(u, u)

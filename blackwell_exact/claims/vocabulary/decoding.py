@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
-from blackwell_exact.claims.words import STEP, Undecided, spend, trust
+from blackwell_exact.claims.words import STEP, spend, trust
 from blackwell_exact.decoding.regularisers import ENSD, IDENTITY, Regulariser
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.matrix import Matrix
@@ -123,10 +123,7 @@ def _spectral(read: Callable[[Any], Any], ordered: bool = False) -> Callable[...
     ) -> Any:
         if ordered:
             _only_matrices("a task", X, Y)
-        try:
-            return read(_readouts(X, Y, G, H, weights, centre))
-        except _load("algebraic").TooClose as error:
-            raise Undecided(str(error)) from None
+        return read(_readouts(X, Y, G, H, weights, centre))
 
     return word
 
@@ -162,7 +159,6 @@ def _square(rows: Any) -> Matrix:
 
 
 def trace(matrix: Any) -> Any:
-    _arithmetic()
     return sum(row[place] for place, row in enumerate(_square(matrix)))
 
 

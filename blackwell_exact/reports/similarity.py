@@ -1,0 +1,114 @@
+"""The decoding measures as text, JSON and a heat map."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from blackwell_exact.decoding.layers import LayerGrid
+from blackwell_exact.decoding.measures import MEASURES, Similarity
+from blackwell_exact.errors import InputError
+from blackwell_exact.model.display import printable
+from blackwell_exact.model.numbers import as_text
+
+if TYPE_CHECKING:
+    from blackwell_exact.reports.figures import Picture
+
+_UP_TO_ONE = ("cka", "debiased_cka", "cca")
+
+
+def pair_text(found: Similarity) -> str:
+    sides = [
+        f"{printable(name)}: {found.samples:,} samples x {features:,} features, rank {rank:,}"
+        for name, features, rank in zip(found.names, found.features, found.ranks)
+    ]
+    shown = dict(zip(MEASURES, (row[0] for row in found.table().rows)))
+    width = max(map(len, shown.values()))
+    lines = [f"{name:<13} {text:<{width}}  {_meaning(name, found)}" for name, text in shown.items()]
+    return "\n".join([*sides, "", *lines, *[f"Note: {printable(n)}." for n in found.notes()]])
+
+
+def pair_data(found: Similarity) -> dict[str, Any]:
+    """Measures are floats, or null where undefined. In exact mode, `exact` has their text too."""
+    values = {name: found.measure(name) for name in MEASURES}
+    data = {
+        **{name: _float(value) for name, value in values.items()},
+        "ridge": _float(found.ridge),
+        "samples": found.samples,
+        "features": found.features,
+        "ranks": found.ranks,
+        "participation_ratios": list(map(_float, found.participation_ratios)),
+        "notes": found.notes(),
+    }
+    if found.exact:
+        data["exact"] = {name: _exact_text(value) for name, value in values.items()}
+    return data
+
+
+def grid_text(grid: LayerGrid, measures: Sequence[str]) -> str:
+    head = f"{grid.samples:,} samples; rows are the first model's layers, columns the second's"
+    tables = [f"{name}: {_meaning(name, grid)}\n{grid.table(name).text()}" for name in measures]
+    return "\n\n".join([head, *tables])
+
+
+def grid_data(grid: LayerGrid, measures: Sequence[str]) -> dict[str, Any]:
+    return {
+        "rows": grid.rows,
+        "columns": grid.columns,
+        "samples": grid.samples,
+        "ridge": grid.ridge,
+        **{name: grid.values(name).tolist() for name in measures},
+    }
+
+
+def plot_layers(grid: LayerGrid, measures: str | Sequence[str] = "cka") -> "Picture":
+    """A heat map of each measure, over all pairs of layers. Undefined pairs are blank."""
+    from blackwell_exact.reports.figures import Picture
+
+    names = [measures] if isinstance(measures, str) else measures
+    across = min(len(names), 3)
+    down = -(-len(names) // across)
+    figure = Picture(width=5.6 * across, height=4.4 * down)
+    for place, name in enumerate(names, 1):
+        _draw(figure.add_subplot(down, across, place), grid, name)
+    return figure
+
+
+def _draw(axes: Any, grid: LayerGrid, measure: str) -> None:
+    from blackwell_exact.reports.figures import heat_map
+
+    values = grid.values(measure)
+    top = 1 if measure in _UP_TO_ONE else values.filled(0).max() or 1
+    heat_map(
+        axes,
+        values.filled(float("nan")),
+        list(map(str, grid.rows)),
+        list(map(str, grid.columns)),
+        label=measure,
+        limits=(0, top),
+        cell_text=lambda row, column: f"{values[row, column]:{'.2f' if top == 1 else '.3g'}}",
+    )
+    axes.set(title=measure, ylabel="first model", xlabel="second model")
+
+
+def _meaning(measure: str, found: Similarity | LayerGrid) -> str:
+    return MEASURES[measure] + f"; ridge {float(found.ridge):g}" * (measure == "gulp")
+
+
+def _float(value: Any) -> float | None:
+    if value is None or isinstance(value, float):
+        return value
+    from blackwell_exact.decoding.expressions import read_algebraic
+
+    return float(read_algebraic(value))
+
+
+def _exact_text(value: Any) -> str | None:
+    """Text that sympy reads back."""
+    if value is None or isinstance(value, Fraction):
+        return None if value is None else as_text(value)
+    from sympy import sstr
+
+    try:
+        return str(sstr(value, order="none"))  # ordering the terms would evaluate each root
+    except ValueError:  # Python's limit on the digits that it prints
+        raise InputError("an exact value is too long to print; leave out --exact") from None
