@@ -13,17 +13,21 @@ from blackwell_exact import limits
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.files.table_numbers import is_value
 from blackwell_exact.files.table_options import TableOptions, spelt
-from blackwell_exact.files.table_text import Grid
+from blackwell_exact.files.table_text import LINES, Grid
 from blackwell_exact.model.numbers import as_text, float_meaning
 
-WORKBOOK_BYTES = 100_000_000  # once unzipped
+WORKBOOK_BYTES = 50_000_000  # once unzipped
+WORKBOOK_TAGS = 2_000_000  # of its XML, about four for a filled cell
 WORKBOOK_CELLS = 2_000_000  # empty ones included
 
+_SHEETS_TRIED = 5
 _MATRIX_KEYS = ("rows", "matrix", "data", "probabilities", "counts")
 _JSON_SHAPES = 'give a list of rows, or {"states": [...], "signals": [...], "rows": [[...], ...]}'
 
 
 def json_grid(text: str) -> Grid:
+    limits.at_most(limits.MATRIX_ENTRIES, text.count(","), "delimiters")
+    limits.at_most(LINES, text.count("[") + text.count("{"), "rows")
     try:
         data = json.loads(
             text, parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=_record
@@ -119,9 +123,7 @@ def xlsx_grid(path: Path, sheet: str | None) -> Grid:
     try:
         if path.exists() and not path.is_file():
             raise InputError("not a plain file")
-        with zipfile.ZipFile(path) as archive:  # zipfile never unpacks past the declared sizes
-            unzipped = sum(member.file_size for member in archive.infolist())
-        limits.at_most(WORKBOOK_BYTES, unzipped, "bytes in the unzipped workbook")
+        _refuse_bombs(path)
         with (
             warnings.catch_warnings(action="ignore"),  # about styles and extensions
             closing(load_workbook(path, read_only=True, data_only=True, keep_links=False)) as book,
@@ -134,6 +136,20 @@ def xlsx_grid(path: Path, sheet: str | None) -> Grid:
         raise InputError(cause) from None
 
 
+def _refuse_bombs(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        members, tags = archive.infolist(), 0
+        unzipped = sum(member.file_size for member in members)
+        limits.at_most(WORKBOOK_BYTES, unzipped, "bytes in the unzipped workbook")
+        for member in members:
+            with archive.open(member) as stream:
+                part = stream.read(member.file_size + 1)  # the declared size may be false
+            tags += part.count(b"<")
+            limits.at_most(WORKBOOK_TAGS, tags, "XML tags in the workbook")
+            if b"<!ENTITY" in part.replace(b"\0", b""):
+                raise InputError("the workbook defines XML entities, which spreadsheets never do")
+
+
 def _chosen_sheet(book: Any, name: str | None) -> Grid:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     listed = ", ".join(map(repr, sheets))
@@ -142,13 +158,13 @@ def _chosen_sheet(book: Any, name: str | None) -> Grid:
     visible = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
     if name is not None or len(visible) == 1:
         return _sheet_grid(sheets[name or visible[0]])
-    for title in visible:
+    for title in visible[:_SHEETS_TRIED]:
         grid = _sheet_grid(sheets[title])
         if any(sum(map(bool, row)) > 1 for row in grid.rows):  # not empty, nor a page of prose
             choose = spelt("sheet", "NAME")
             grid.notes.append(f"read sheet {title!r} of {listed}; {choose} picks another")
             return grid
-    raise InputError(f"no visible sheet holds a table; choose among {listed}")
+    raise InputError(f"found no table; choose among {listed} with {spelt('sheet', 'NAME')}")
 
 
 def _sheet_grid(sheet: Any) -> Grid:

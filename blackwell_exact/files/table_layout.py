@@ -5,12 +5,14 @@ Where two readings are possible the reader refuses, or says in a note which one 
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NoReturn
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.table_numbers import NumberReader, is_number, is_value
 from blackwell_exact.files.table_options import spelt
 from blackwell_exact.files.table_text import Grid
+from blackwell_exact.model.numbers import common_denominator
 
 STATE_WORDS = {"state", "states", "label", "labels", "class", "hypothesis", "theta", "secret"}
 _CORNER_WORDS = STATE_WORDS | {"", "index", "name", "id", "unnamed: 0"}
@@ -126,8 +128,10 @@ def counts_up(cells: Sequence[str]) -> bool:
 
 
 def _sums_to_one(cells: Sequence[str]) -> bool:
+    read = NumberReader((), None, at_most_one=True).read
     try:
-        return sum(map(NumberReader((), None, at_most_one=True).read, cells)) == 1
+        numerators, one = common_denominator([read(c) * n for c, n in Counter(cells).items()])
+        return sum(numerators) == one
     except InputError:
         return False
 
@@ -148,7 +152,8 @@ def has_header(grid: Grid, laws: bool) -> bool:
     named_alone = not is_value(corner) and all(is_number(row[0]) for row in body)
     numbered = counts_up(grid.rows[0]) or (not is_number(corner) and counts_up(rest))
     if not (mixed or named_alone or numbered):
-        return False
+        could_name = not laws and _rises(grid.rows[0] if is_number(corner) else rest)
+        return could_name and _decided(grid, f"{grid.place(0)} was read as data", "header", False)
     if numbered and not mixed and len(body) == 1:  # a header would leave a single row
         return _decided(grid, f"{grid.place(0)} was read as data", "header", False)
     law = laws and _sums_to_one(grid.rows[0] if is_number(corner) else rest)
@@ -174,17 +179,23 @@ def has_names(grid: Grid, header: bool, laws: bool) -> bool:
         return not all(map(is_value, column))
     if header and grid.rows[0][0].casefold() in _CORNER_WORDS:
         return True
-    if laws and all(_sums_to_one(row) for row in body[:20]):
-        return False
-    whole = len(set(column)) == len(column) and all(map(_could_name, body))
-    if laws and whole and all(_sums_to_one(row[1:]) for row in body[:20]):
+    whole = 1 < len(column) == len(set(column)) and all(map(_could_name, body))
+    if laws and whole and all(_sums_to_one(row[1:]) for row in body[:3]):
         return _decided(grid, "the first column was read as names", "names", True)
-    if not laws and len(grid.rows[0]) > 2 and counts_up(column):
+    if laws or not whole or len(grid.rows[0]) == 2:
+        return False
+    if counts_up(sorted(column, key=lambda cell: (len(cell), cell)) if header else column):
         raise InputError(
             f"the first column ({_quoted(column)}) could be names or data; say which with "
             f"{spelt('names')} or {spelt('names', False)}"
         )
-    return False
+    return header and _decided(grid, "the first column was read as data", "names", False)
+
+
+def _rises(cells: Sequence[str]) -> bool:
+    """Could these be the values of a signal, such as 10, 20, 30?"""
+    whole = all(cell.removeprefix("-").isdecimal() and len(cell) < 20 for cell in cells)
+    return whole and len(cells) > 1 and all(int(a) < int(b) for a, b in pairwise(cells))
 
 
 def _could_name(row: Sequence[str]) -> bool:

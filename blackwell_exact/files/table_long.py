@@ -1,7 +1,6 @@
 """Long tables: one (state, signal) observation on each line, perhaps with a count."""
 
 from collections import Counter
-from collections.abc import Sequence
 from fractions import Fraction
 from operator import itemgetter
 from typing import Any

@@ -23,6 +23,7 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?"),
     ",": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]*)?"),
 }
+_SHORTEST_IN_FULL = 14  # characters; any shorter text is a short decimal
 _FULL_DIGITS = 17  # enough to tell any two floats apart
 
 
@@ -37,7 +38,7 @@ def is_value(cell: str) -> bool:
 
 def float_in_full(text: str) -> Fraction | None:
     """What the float means, if the text is all the digits of one that has a plain meaning."""
-    if not 15 <= len(text) <= 800 or not _FLOAT.fullmatch(text):
+    if len(text) > 800 or not _FLOAT.fullmatch(text):
         return None
     written, nearest = Decimal(text), float(text)
     digits = max(len(written.as_tuple().digits), _FULL_DIGITS)
@@ -47,7 +48,7 @@ def float_in_full(text: str) -> Fraction | None:
 
 
 class NumberReader:
-    """Reads the cells of one table, and remembers the floats that it met."""
+    """Reads the cells of one table, and remembers the first float that was not its text."""
 
     def __init__(self, cells: Iterable[str], mark: str | None, at_most_one: bool) -> None:
         self._mark = mark
@@ -58,21 +59,23 @@ class NumberReader:
     def read(self, cell: str) -> Fraction | int:
         if len(cell) < 100 and cell.isascii() and cell.isdigit():
             return int(cell)
+        if len(cell) >= _SHORTEST_IN_FULL and (meaning := self._as_float(cell)) is not None:
+            return meaning
         if _MISSING.fullmatch(cell):
             found = f"{cell!r} is not a number" if cell else "the cell is empty"
             raise InputError(f"{found}; fill in the missing value, with 0 if that is meant")
-        if not is_number(cell):
-            return exact(cell)
-        text = self._with_point(_SPACED_THOUSANDS.sub("", cell))
-        value, meaning = exact(text), float_in_full(text)
-        if meaning is None or meaning == value:
-            return value
-        self._floats.append((cell, meaning))
+        return exact(self._with_point(_SPACED_THOUSANDS.sub("", cell)) if is_number(cell) else cell)
+
+    def _as_float(self, cell: str) -> Fraction | None:
+        text = cell.replace(",", ".")
+        meaning = float_in_full(text)
+        if meaning is not None and not self._floats and meaning != exact(text):
+            self._floats.append((cell, meaning))
         return meaning
 
     def notes(self) -> list[str]:
         note = "floats printed in full were read as the numbers they stand for, such as {} as {}"
-        return [note.format(cell, show(meaning)) for cell, meaning in self._floats[:1]]
+        return [note.format(cell, show(meaning)) for cell, meaning in self._floats]
 
     def _with_point(self, cell: str) -> str:
         if _EITHER_MARK.fullmatch(cell) and not self._mark and not self._at_most_one:

@@ -31,7 +31,9 @@ class TableOptions:
             hint = suggestion(name, known) or f"; the options are {', '.join(known)}"
             raise InputError(f"a table has no option {name!r}{hint}")
         read = {name: _value(name, value) for name, value in given.items() if value is not None}
-        options = cls(**read | ({"long": True} if "columns" in read else {}))
+        if "columns" in read:
+            read["long"] = True
+        options = cls(**read)
         if options.decimal not in (None, ".", ","):
             raise InputError(f"the decimal mark must be '.' or ',', not {options.decimal!r}")
         if options.digits and (options.counts or options.long):

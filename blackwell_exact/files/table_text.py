@@ -10,8 +10,10 @@ from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.table_numbers import is_number, is_value
 
+LINES = 5_000_000
+
 _DELIMITERS = "\t;|, "  # a tie goes to the earlier: 1,0;0,5 has two cells
-_SAMPLED_LINES = 40
+_SAMPLED = 40  # lines, and cells of each, that choose the delimiter
 _PRINTED_ARRAY = re.compile(r"\s*\[[\[\s]*[0-9.]")
 _RULE = re.compile(r"[|+ :]*+[-=]{3}[-=|+ :]*+|```\w*")  # of a table pasted from Markdown
 _COMMENT = re.compile(r"#(\s|$)")
@@ -41,8 +43,9 @@ def text_grid(text: str, long: bool) -> Grid:
     if "\0" in text:
         raise InputError("this is not UTF-8 text; save the table as CSV in UTF-8, or as .xlsx")
     if _PRINTED_ARRAY.match(text):
-        text = re.sub(r"\] *,? *\[|;", "\n", text).replace("],", "").translate({91: "", 93: ""})
-    limits.at_most(limits.MATRIX_ENTRIES, text.count("\n"), "lines")
+        text = re.sub(r"\] *+,? *+\[|;", "\n", text).replace("],", "").translate({91: "", 93: ""})
+    limits.at_most(LINES, text.count("\n"), "lines")
+    limits.at_most(limits.MATRIX_ENTRIES, max(map(text.count, _DELIMITERS)), "delimiters")
     lines = text.split("\n")
     comments = {
         at: line for at, line in enumerate(lines) if line[:1] == "#" and _COMMENT.match(line)
@@ -50,10 +53,8 @@ def text_grid(text: str, long: bool) -> Grid:
     lines = [
         "" if at in comments or _RULE.fullmatch(line) else line for at, line in enumerate(lines)
     ]
-    sample = list(islice(filter(str.strip, lines), _SAMPLED_LINES))
+    sample = [line[:20_000] for line in islice(filter(str.strip, lines), _SAMPLED)]
     delimiter = max(_DELIMITERS, key=lambda each: _fit(sample, each, long))
-    if delimiter != " ":
-        limits.at_most(limits.MATRIX_ENTRIES, text.count(delimiter), "cells")
     grid = Grid([], [])
     for line, row in _split(lines, delimiter):
         grid.rows.append(row)
@@ -78,7 +79,7 @@ def _split(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str
 def _fit(sample: Sequence[str], delimiter: str, long: bool) -> tuple[int, int]:
     """How many lines the delimiter splits into numbers, and how many it splits at all."""
     try:
-        rows = [row for _, row in _split(sample, delimiter) if len(row) > 1]
+        rows = [row[:_SAMPLED] for _, row in _split(sample, delimiter) if len(row) > 1]
     except InputError:
         return 0, 0
     numeric = sum(

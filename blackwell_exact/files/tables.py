@@ -156,13 +156,14 @@ def _block(grid: Grid, options: TableOptions, probabilities: bool) -> _Block:
         tuple(grid.rows[0][names:]) if header else None,
         places,
     )
-    _refuse_long_denominators(block, common_multiple(v.denominator for v in values.values()))
+    _refuse_long_denominators(block.rows)
     return _without_totals(block, columns, grid.notes, options.transpose)
 
 
-def _refuse_long_denominators(block: _Block, common: int) -> None:
+def _refuse_long_denominators(rows: Sequence[Sequence[Fraction | int]]) -> None:
     """One cell such as 1e-9999 lengthens every entry of its row."""
-    limits.computed_matrix(len(block.rows) * len(block.rows[0]), common.bit_length())
+    longest = max(common_multiple([*{entry.denominator for entry in row}]) for row in rows)
+    limits.computed_matrix(len(rows) * len(rows[0]), longest.bit_length())
 
 
 def _first_given(chosen: bool | None, known: bool | None, infer: Callable[[], bool]) -> bool:
@@ -221,13 +222,13 @@ def _laws(grid: Grid, options: TableOptions) -> NamedMatrix:
 
 
 def _remedy(block: _Block, options: TableOptions) -> str:
-    sums = list(map(sum, block.rows))
-    if all(abs(total - 1) < Fraction(1, 20) for total in sums):
+    sums = [sum(row, Fraction(0)) for row in block.rows]
+    if all(20 * abs(total - 1) < 1 for total in sums):
         return (
             f"write exact entries such as 1/3, round on request with {spelt('digits', 'N')}, "
             f"or divide each row by its sum with {spelt('counts')}"
         )
-    if all(abs(sum(column) - 1) < Fraction(1, 1000) for column in zip(*block.rows)):
+    if all(1000 * abs(sum(column) - 1) < 1 for column in zip(*block.rows)):
         turn = "leave out --transpose" if options.transpose else f"use {spelt('transpose')}"
         return f"it sums to 1 the other way, and states must be rows, so {turn}"
     if not block.top and len(sums) > 1 and all(total == 1 for total in sums[1:]):

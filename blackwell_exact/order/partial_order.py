@@ -87,9 +87,9 @@ class PartialOrder(Result[Below]):
             f"Blackwell's order on {count} experiments, the more informative first "
             "(> is directly above, = is equivalent):"
         ]
-        for name, lower in under.items():
+        for name, beneath in under.items():
             nothing = "is above no other" if name in covered else "is comparable with no other"
-            lines.append(f"  {label[name]} {'> ' + ', '.join(lower) if lower else nothing}")
+            lines.append(f"  {label[name]} {'> ' + ', '.join(beneath) if beneath else nothing}")
         lines.append(
             f"Pairs that no chain of > joins are incomparable. {self.solved} of the "
             f"{count * (count - 1)} ordered pairs needed a solver."

@@ -3,15 +3,14 @@
 import json
 from base64 import b64encode
 from collections import Counter
+from typing import get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from blackwell_exact.certificates.format import Json
-from blackwell_exact.claims.outcome import Audit
+from blackwell_exact.claims.outcome import Audit, Verdict
 from blackwell_exact.model.display import printable
 from blackwell_exact.reports.details import exact_values, one_line, verdict_words
-
-VERDICTS = ("proved", "refuted", "open", "cited", "error")
 
 
 def render(audit: Audit) -> str:
@@ -29,7 +28,7 @@ def render(audit: Audit) -> str:
     page = environment.get_template("audit.html.jinja").render(
         audit=audit,
         claims=zip(audit.outcomes, audit.certificate_names()),
-        counts={verdict: tally[verdict] for verdict in VERDICTS},
+        counts={verdict: tally[verdict] for verdict in get_args(Verdict)},
         troubled=sum(outcome.status != "ok" for outcome in audit.outcomes),
     )
     return page.encode(errors="backslashreplace").decode()  # YAML can spell lone surrogates

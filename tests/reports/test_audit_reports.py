@@ -90,10 +90,17 @@ def test_the_page_in_a_browser(audit, tmp_path):
         pytest.skip("needs chromium on PATH")
     driver = tmp_path / "driver.html"
     driver.write_text(DRIVER.replace("PAGE", entities.escape(html.render(audit))))
-    flags = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-        "--disable-component-update --disable-sync --virtual-time-budget=10000 --dump-dom"
-    ).split()
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--virtual-time-budget=10000",
+        "--dump-dom",
+    ]
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [browser, *flags, f"--user-data-dir={tmp_path / 'profile'}", driver.as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
@@ -107,7 +114,7 @@ def test_the_page_in_a_browser(audit, tmp_path):
         "show-troubled": ["fails", "typo"],
     }
     assert seen["#summary"] == [audit.summary() + "."]
-    assert MARKUP == seen[".says"][0]
+    assert seen[".says"][0] == MARKUP
     assert MARKUP in seen["th"]
     assert (seen["foreign"], seen[".exact pre"]) == (0, [HUGE])
     for name in ("holds", "fails", "huge"):

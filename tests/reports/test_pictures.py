@@ -7,6 +7,7 @@ import pytest
 
 import blackwell_exact as bx
 from blackwell_exact.claims.audit import audit_text
+from blackwell_exact.claims.regions_library import truth_set
 from blackwell_exact.order.partial_order import partial_order
 from blackwell_exact.reports import pictures
 from blackwell_exact.reports.audit_plots import save_audit_plots
@@ -97,6 +98,12 @@ def test_hasse_edges_run_down_and_never_through_a_box():
     assert all(places[a][1] == places[b][1] + 1 for path in paths for a, b in pairwise(path))
     assert len(set(places.values())) == len(places) > len(members)
     assert {text.get_text() for text in pictures.plot_hasse(order).axes[0].texts} == set(members)
+
+
+def test_a_truth_set_from_the_library_is_drawn_over_its_range():
+    axes = pictures.plot_truth(truth_set("dominates(bec(e), bsc(1/4))", "0 <= e <= 1")).axes[0]
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == ["0", "1/2", "1"]
+    assert [tick.get_text() for tick in axes.get_yticklabels()] == ["holds", "fails"]
 
 
 def test_audit_plots_and_the_ends_of_a_truth_set(tmp_path):

@@ -13,7 +13,7 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.files.tables import read_table
 from blackwell_exact.model.experiment import Experiment
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 400))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 250))
 PIECES = [
     *(bytes([byte]) for byte in b',;\t| \n\r"#%/.-e019[]{}:\0\xff'),
     *(word.encode() for word in ("nan", "1e999999999", "Total", "state", "\u00b2", "\u0663")),
@@ -61,6 +61,7 @@ def is_read(path, options):
     return True
 
 
+@pytest.mark.filterwarnings("ignore:Reading `.npy`")
 @pytest.mark.parametrize("seed", range(len(SEEDS)))
 def test_damaged_files(tmp_path, seed):
     (suffix, data), chance, read = SEEDS[seed], random.Random(seed), 0

@@ -203,6 +203,18 @@ def test_a_zip_bomb_is_refused_unopened(tmp_path):
         read_table(tmp_path / "t.xlsx")
 
 
+@pytest.mark.parametrize(
+    ("part", "message"),
+    [(b"<c/>" * 2_000_001, "too many XML tags"), ('<!ENTITY a "b">'.encode("utf-16"), "entities")],
+    ids=["tags", "entities"],
+)
+def test_xml_that_would_swell_is_refused_unparsed(tmp_path, part, message):
+    with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", part)
+    with pytest.raises(InputError, match=message):
+        read_table(tmp_path / "t.xlsx")
+
+
 def test_a_sheet_of_far_flung_cells_is_refused(tmp_path):
     path = workbook(tmp_path / "t.xlsx", A=[{16_000: 1}, *[[1]] * 200])
     with pytest.raises(InputError, match="too many cells"):
@@ -263,6 +275,7 @@ def test_a_third_column_is_not_taken_for_counts_unless_it_is_so_named(read):
         ("0,1\n0.9,0.1\n0.25,0.75\n", {}, "header", [(2, 2), (3, 2)]),
         ("cat,0,1\ndog,0.9,0.1\nowl,0.25,0.75\n", {}, "header", [(2, 2), (3, 2)]),
         ("1,2,3\n5,5,1\n7,0,9\n", {"counts": True}, "header", [(2, 3), (3, 3)]),
+        ("a,b,c\n1,5,1\n0,0,9\n", {"counts": True}, "names", [(2, 2), (2, 3)]),
         ("a,b,c\n0,5,1\n1,0,9\n", {"counts": True}, "names", [(2, 2), (2, 3)]),
     ],
 )
@@ -273,10 +286,18 @@ def test_what_could_be_names_or_data_is_never_guessed(read, text, options, choic
     assert found == shapes
 
 
-def test_a_first_row_of_0_1_over_one_other_is_data_with_a_note(read):
-    experiment, notes = read("0,1\n1/2,1/2\n")
-    assert experiment == [[0, 1], ["1/2", "1/2"]]
-    assert "line 1 was read as data" in notes[0]
+@pytest.mark.parametrize(
+    ("text", "shape", "note"),
+    [
+        ("0,1\n1/2,1/2\n", (2, 2), "line 1 was read as data"),
+        ("10,20,30\n5,1,1\n2,2,9\n", (3, 3), "line 1 was read as data"),
+        ("dose,a,b\n5,1,1\n2,2,9\n", (2, 3), "the first column was read as data"),
+    ],
+)
+def test_what_is_probably_data_is_read_so_with_a_note(read, text, shape, note):
+    experiment, notes = read(text, counts=True)
+    assert experiment.shape == shape
+    assert note in notes[0]
 
 
 @pytest.mark.parametrize(
@@ -317,6 +338,7 @@ def test_thousands_in_counts(read, text, options, first):
         ("state,a,b\nx,0,9,0,1\ny,0,2,0,8", {"counts": True}, "line 1 has 3 cells"),
         ("0,0\n1,1", {"counts": True}, "line 1 has no counts"),
         ("1,0\n1e999999999,0", {}, "too many digits"),
+        ("1e-9999" + ",0" * 50_000, {"counts": True}, "too many digits"),
         ("1,0\n1/0,0", {}, "divides by zero"),
         (NAMED.encode("utf-16"), {}, "UTF-8"),
         (NAMED.encode("utf-16-le"), {}, "UTF-8"),
@@ -345,7 +367,7 @@ def test_states_are_matched_by_name(read):
     assert [table.experiment.states for table in tables] == [STATES] * 3
     assert tables[0].experiment == tables[2].experiment == [[1, 0], [0, 1]]
     assert "taken in b's order" in tables[0].notes[0]
-    with pytest.raises(InputError, match="a and b: .*did you mean 'Well'"):
+    with pytest.raises(InputError, match=r"a and b: .*did you mean 'Well'"):
         on_shared_states([read(NAMED), read(NAMED.replace("well", "Well"))], ["a", "b"])
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 from itertools import groupby
+from operator import or_
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Fact, require, require_pair
@@ -46,15 +48,22 @@ class Knowledge:
         self.below = [mask | gained if mask >> upper & 1 else mask for mask in self.below]
 
     def add_contest(self, contest: Contest) -> None:
-        risks = [least_risk(each, contest.loss, contest.prior) for each in self.experiments]
+        risks = {
+            index: least_risk(self.experiments[index], contest.loss, contest.prior)
+            for index in self._in_open_pairs()
+        }
         better = 0
-        for _, group in groupby(
-            sorted(range(len(risks)), key=risks.__getitem__), risks.__getitem__
-        ):
+        for _, group in groupby(sorted(risks, key=risks.__getitem__), risks.__getitem__):
             tied = list(group)
             for index in tied:
                 self.beaten_by[index] |= better
             better |= sum(1 << index for index in tied)
+
+    def _in_open_pairs(self) -> list[int]:
+        everyone = (1 << len(self.below)) - 1
+        rivals = [everyone & ~(yes | no) for yes, no in zip(self.below, self.beaten_by)]
+        wanted = reduce(or_, rivals)
+        return [index for index, mask in enumerate(rivals) if mask or wanted >> index & 1]
 
     def settles(self, upper: int, lower: int) -> bool:
         return bool((self.below[upper] | self.beaten_by[upper]) >> lower & 1)

@@ -155,7 +155,7 @@ def draw_posteriors(axes: Axes, named: Named, prior: Any) -> None:
         points = (joint / masses[:, None]) @ _TRIANGLE
         axes.fill(*_hull(points).T, facecolor=(colour, 0.08), edgecolor=(colour, 0.6))
         area = (450 if marker in "Ds" else 700) * masses + 3
-        axes.scatter(*points.T, area, colour, marker=marker, alpha=0.6, linewidths=0, clip_on=False)
+        axes.scatter(points[:, 0], points[:, 1], area, colour, marker=marker, alpha=0.6, lw=0)
         keys += axes.plot([], [], marker, color=colour)
     centre = np.array(weights, dtype=float) @ _TRIANGLE
     keys += axes.plot(*centre, "+", color="black", markersize=9)

@@ -1,13 +1,16 @@
 """A claim's truth along its parameter."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from math import isfinite
 
 from matplotlib.axes import Axes
 
 from blackwell_exact.claims.outcome import Outcome, Stretch, TruthSet
+from blackwell_exact.claims.regions import along_parameter
 from blackwell_exact.errors import InputError
+from blackwell_exact.parametric.results import Region
 from blackwell_exact.reports.figures import COLOURS, Picture, plain
 
 _LEVELS = {True: 1.0, None: 0.5, False: 0.0}
@@ -15,11 +18,14 @@ _WORDS = {True: "holds", None: "not judged", False: "fails"}
 _INKS = {True: COLOURS[0], None: "0.55", False: COLOURS[1]}
 
 
-def plot_truth(claim: Outcome | TruthSet) -> Picture:
-    """Where a claim with one real parameter holds. A hollow dot is an end that is left out."""
-    found = claim.truth_set if isinstance(claim, Outcome) else claim
+def plot_truth(claim: Outcome | Region) -> Picture:
+    """Where a claim with one real parameter holds. A hollow dot is an end that is left out.
+
+    Give an outcome of `audit`, or the result of `truth_set`.
+    """
+    found = _within_range(claim) if isinstance(claim, Region) else getattr(claim, "truth_set", None)
     if not isinstance(found, TruthSet) or not found.stretches:
-        raise InputError("only the outcome of a claim with one real parameter has a truth set")
+        raise InputError("only a claim with one real parameter has a truth set to draw")
     picture = Picture(7, 3)
     axes = picture.subplots()
     places, to_scale = _places(found.stretches)
@@ -37,6 +43,12 @@ def plot_truth(claim: Outcome | TruthSet) -> Picture:
     heading = f"{plain(claim.id, 70)}\n" if isinstance(claim, Outcome) else ""
     axes.set_title(f"{heading}true for: {plain(found.text, 70)}", fontsize=11)
     return picture
+
+
+def _within_range(region: Region) -> TruthSet:
+    found = along_parameter(region)
+    kept = [s for s in found.stretches if s.truth is not None or isfinite(s.high - s.low)]
+    return replace(found, stretches=tuple(kept))
 
 
 End = tuple[float, str]  # the text tells apart ends that are closer than floats can
