@@ -40,6 +40,9 @@ class Multivariate:
     def to_dict(self) -> dict[Powers, int]:
         return self.terms
 
+    def coeffs(self) -> list[int]:
+        return list(self.terms.values())
+
     def is_constant(self) -> bool:
         return not any(map(any, self.terms))
 

@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from blackwell_exact.certificates.checker import Fact, require
+from blackwell_exact.certificates.facts.formula import Operation
 from blackwell_exact.certificates.facts.other_orders import OtherOrder
 from blackwell_exact.certificates.format import from_data, to_data
 from blackwell_exact.certificates.rational_functions import Domain
+from blackwell_exact.errors import InvalidCertificate
 
 Witness = dict[str, Any]
 Quantifier = Literal["for_all", "exists"]
@@ -33,6 +35,10 @@ QUESTIONS = {
     "value-of-information": "value_of_information P loss prior",
     "best-power": "best_power P size",
     "hockey-stick": "hockey_stick P gamma",
+    "class-garbling": "dominates_within P Q within",
+    "class-separation": "dominates_within P Q within",
+    "no-subset-sums": "dominates_within P Q within",
+    "class-deficiency": "deficiency_within P Q within prior",
     "stitching-penalty": "penalty problem",
     "stitching-part": "part_of_penalty part penalty",
     "reproduction": "reproduces maps",
@@ -78,7 +84,7 @@ def question_of(item: Any) -> Question:
     if not isinstance(item, Fact):
         return Question(json.dumps(to_data(item), ensure_ascii=False).replace('"', ""))
     fact: Any = item
-    if hasattr(fact, "operands"):
+    if isinstance(fact, Operation):
         stops = fact.operator in _STOPS_AT and fact.established() is _STOPS_AT[fact.operator]
         return Question(fact.operator, tuple(map(question_of, fact.operands)), stops)
     if fact.kind == "word":
@@ -86,7 +92,9 @@ def question_of(item: Any) -> Question:
     if fact.kind == "relation":
         return Question("compare", question_of(fact.forward).parts)
     if isinstance(fact, OtherOrder):
-        return Question("dominates", tuple(map(question_of, (fact.P, fact.Q, fact.sense()))))
+        family = [fact.family] if hasattr(fact, "family") else []
+        parts = fact.P, fact.Q, fact.sense(), *family
+        return Question("dominates", tuple(map(question_of, parts)))
     if fact.kind not in QUESTIONS:
         return Question(fact.kind, (question_of(to_data(fact)),))
     name, *fields = QUESTIONS[fact.kind].split() + ["prior"] * getattr(fact, "weighted", False)
@@ -105,8 +113,11 @@ def verdict_of(formula: Any) -> Verdict:
 
 
 def read_piece(witness: Witness, domain: Domain) -> tuple[Verdict, Question]:
-    formula = from_data(Fact, witness, domain.read)
-    verdict = verdict_of(formula)
+    try:
+        formula = from_data(Fact, witness, domain.read)
+        verdict = verdict_of(formula)
+    except (TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise InvalidCertificate(f"a witness cannot take a parameter there ({error})") from None
     return verdict, Question("assuming", question_of(formula).parts, verdict == "outside")
 
 

@@ -15,6 +15,7 @@ from blackwell_exact.certificates.checker import require
 from blackwell_exact.model.numbers import common_denominator, ratio, without_common_factor
 
 DEGREE = 400
+STURM_SIZE = 5_000_000  # the degree squared, times the bits of the longest coefficient
 
 
 def sign(value: Any) -> int:
@@ -99,6 +100,8 @@ def _coefficients(value: Any) -> Sequence[Any]:
 
 def _remainders(first: Polynomial, second: Polynomial) -> list[Polynomial]:
     limits.at_most(DEGREE, first.degree, "powers in a polynomial")
+    bits = [c.bit_length() for c in (*first.coefficients, *second.coefficients) if type(c) is int]
+    limits.at_most(STURM_SIZE, first.degree**2 * max(bits, default=0), "steps in counting roots")
     chain = [first]
     while second:
         chain.append(second)

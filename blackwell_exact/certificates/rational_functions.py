@@ -23,13 +23,16 @@ from blackwell_exact.certificates.polynomials import DEGREE
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.numbers import Symbolic
 
+FUNCTION_BITS = 500_000  # in all its coefficients, counting 64 more for each
+
 Signs = frozenset[int]
 NEGATIVE, ZERO, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
 ANY_SIGN = NEGATIVE | ZERO | POSITIVE
+_ZERO = Fraction(0)
 _QUOTIENT = re.compile(r"(?:\(([^()/]+)\)|([^()/ ]+))/(?:\(([^()/]+)\)|([^()/ *]+))")
 
 
-class NotAProbability(InputError, TypeError):
+class MisplacedParameter(InputError, TypeError):
     """A parameter stands where only a fixed number will do."""
 
 
@@ -37,6 +40,7 @@ class Domain(ABC):
     """A set of values of the named parameters."""
 
     def __init__(self, names: Sequence[str]) -> None:
+        require(all(map(str.isidentifier, names)), "a parameter's name is not a plain name")
         self.names = tuple(names)
         self.one = self.polynomial({(0,) * len(names): 1})
 
@@ -61,7 +65,7 @@ class Domain(ABC):
     def number(self, top: Any, bottom: Any) -> Any:
         """top / bottom in lowest terms, as a Fraction if it is constant."""
         if not top:
-            return Fraction(0)
+            return _ZERO
         if bottom != self.one:
             common = top.gcd(bottom)
             if common != self.one:
@@ -71,16 +75,22 @@ class Domain(ABC):
         degree = max(top.total_degree(), bottom.total_degree())
         if degree == 0:
             return Fraction(int(top.leading_coefficient()), int(bottom.leading_coefficient()))
-        limits.at_most(DEGREE, int(degree), "powers of the parameters")
+        coefficients = top.coeffs() + bottom.coeffs()
+        bits = max(map(abs, coefficients)).bit_length()
+        if degree > DEGREE or len(coefficients) * (bits + 64) > FUNCTION_BITS:
+            limits.at_most(DEGREE, int(degree), "powers of the parameters")
+            limits.at_most(FUNCTION_BITS, len(coefficients) * (bits + 64), "bits in a function")
         return RationalFunction(top, bottom, self)
 
 
 def _comparison(signs: Signs) -> Callable[[Any, Any], Any]:
     def compare(self: "RationalFunction", other: Any) -> Any:
-        if not isinstance(other, _NUMBERS):
+        if type(other) is float:  # searches rank their choices by rough values
+            other = Fraction(other)
+        if type(other) not in _NUMBERS:
             return NotImplemented
         difference = self - other
-        if isinstance(difference, Fraction):
+        if type(difference) is Fraction:
             return (difference > 0) - (difference < 0) in signs
         return self.domain.has_sign(difference.top, difference.bottom, signs)
 
@@ -102,7 +112,7 @@ class RationalFunction(Symbolic):
 
     def __hash__(self) -> int:
         # A dict would keep e and 1/2 apart without comparing them, which is wrong at e = 1/2.
-        raise NotAProbability(
+        raise MisplacedParameter(
             f"{self} depends on a real parameter, which may stand in probabilities, losses and "
             "comparisons, but not here"
         )
@@ -113,9 +123,9 @@ class RationalFunction(Symbolic):
         return self.domain.one * other.numerator, self.domain.one * other.denominator
 
     def __add__(self, other: Any) -> Any:
-        if not isinstance(other, _NUMBERS):
+        if type(other) not in _NUMBERS:
             return NotImplemented
-        if not isinstance(other, RationalFunction) and other == 0:
+        if type(other) is not RationalFunction and not other:
             return self
         top, bottom = self._parts(other)
         if bottom == self.bottom:
@@ -123,10 +133,10 @@ class RationalFunction(Symbolic):
         return self.domain.number(self.top * bottom + top * self.bottom, self.bottom * bottom)
 
     def __mul__(self, other: Any) -> Any:
-        if not isinstance(other, _NUMBERS):
+        if type(other) not in _NUMBERS:
             return NotImplemented
-        if not isinstance(other, RationalFunction) and other in (0, 1):
-            return self if other else Fraction(0)
+        if type(other) is not RationalFunction and other in (0, 1):
+            return self if other else _ZERO
         top, bottom = self._parts(other)
         return self.domain.number(self.top * top, self.bottom * bottom)
 
@@ -142,13 +152,13 @@ class RationalFunction(Symbolic):
         return self if self >= 0 else -self
 
     def __sub__(self, other: Any) -> Any:
-        return self + -other if isinstance(other, _NUMBERS) else NotImplemented
+        return self + -other if type(other) in _NUMBERS else NotImplemented
 
     def __rsub__(self, other: Any) -> Any:
         return -self + other
 
     def __truediv__(self, other: Any) -> Any:
-        return self * (Fraction(1) / other) if isinstance(other, _NUMBERS) else NotImplemented
+        return self * (Fraction(1) / other) if type(other) in _NUMBERS else NotImplemented
 
     def __rtruediv__(self, other: Any) -> Any:
         if not self:
@@ -157,7 +167,7 @@ class RationalFunction(Symbolic):
 
     def __pow__(self, exponent: Any) -> Any:
         if not isinstance(exponent, int | Fraction) or exponent.denominator != 1:
-            raise NotAProbability(f"a power of {self} must be a fixed whole number")
+            raise MisplacedParameter(f"a power of {self} must be a fixed whole number")
         limits.at_most(DEGREE, abs(int(exponent)), "powers of the parameters")
         power: Any = Fraction(1)
         for _ in range(abs(int(exponent))):
@@ -180,4 +190,4 @@ class RationalFunction(Symbolic):
     __repr__ = __str__
 
 
-_NUMBERS = (int, Fraction, RationalFunction)
+_NUMBERS = {bool, int, Fraction, RationalFunction}

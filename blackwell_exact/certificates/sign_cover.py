@@ -5,10 +5,11 @@ in a piece or cannot occur. A pattern cannot occur if it makes some sum of produ
 nonzero, when that sum is the zero polynomial: an identity.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
+from itertools import groupby
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.polynomials import sign
@@ -40,9 +41,14 @@ class Term:
 
 def possible_signs(product: Product, pattern: Pattern, start: Signs = POSITIVE) -> Signs:
     found = start
-    for factor, power in Counter(product).items():
-        found = frozenset([a * b**power for a in found for b in pattern.get(factor, ANY_SIGN)])
+    for factor, repeats in groupby(product):
+        found = _times(found, pattern.get(factor, ANY_SIGN), len(list(repeats)))
     return found
+
+
+@cache
+def _times(first: Signs, second: Signs, power: int) -> Signs:
+    return frozenset([a * b**power for a in first for b in second])
 
 
 def rules_out(identity: Sequence[Term], pattern: Pattern) -> bool:

@@ -8,7 +8,6 @@ from typing import Any, cast
 
 from blackwell_exact.certificates.checker import Fact
 from blackwell_exact.certificates.facts.region import RegionFact
-from blackwell_exact.certificates.facts.region_cover import ConditionalCover
 from blackwell_exact.certificates.pieces import DECISIVE, Quantifier
 from blackwell_exact.certificates.polynomials import End, Root
 from blackwell_exact.certificates.truth_sets import Span, cell_span, point_text, runs
@@ -41,9 +40,7 @@ class Inquiry:
         self.quantifier = cast(Quantifier, sentence.quantifier)
         self.ranges = list(map(sentence.range_of, self.names))
         self.bounds: Bounds = [(each.low, each.high) for each in self.ranges]
-        self._findings: dict[
-            int, Finding
-        ] = {}  # by the identity of the fact, which each keeps alive
+        self._findings: dict[int, Finding] = {}  # by the id of the fact that each keeps alive
 
     def judge(self, bindings: dict[str, Any]) -> Fact[Any] | None:
         try:
@@ -65,10 +62,12 @@ class Inquiry:
         if region.unsettled and not decisive:
             return self._unsettled(region)
         fact = RegionFact(self.quantifier, region.fact)
+        if not (region.holds or region.fails):
+            return Finding(fact.established(), WHOLE, fact, _saying(), met=False)
         point = _rational_in(decisive.spans)
         instance = None if point is None else self.sentence.evaluate({self.names[0]: point})
         explain = partial(self._explain_region, region, point, instance)
-        return Finding(fact.established(), WHOLE, fact, explain, bool(region.holds or region.fails))
+        return Finding(fact.established(), WHOLE, fact, explain)
 
     def _unsettled(self, region: Region) -> Finding:
         if found := try_points(self.names, self.judge, self.quantifier, self.bounds):
@@ -83,7 +82,7 @@ class Inquiry:
     def _explain_region(
         self, region: Region, point: Fraction | None = None, instance: Finding | None = None
     ) -> Evidence:
-        lines, plot = region.summary().split("\n"), _plot(region, self.ranges[0])
+        lines, plot = region.summary().split("\n"), along_parameter(region, self.ranges[0])
         if instance is not None and point is not None:
             found = self._explain_point({self.names[0]: point}, instance.explain)
             return Evidence([*lines, *found.lines], found.tables, plot, found.counterexample)
@@ -113,13 +112,10 @@ class Inquiry:
         return self._finding(explore(self.names, self.judge, self.quantifier, self.bounds))
 
     def _finding(self, found: Exploration) -> Finding:
-        fact, location = found.fact, found.location
-        if fact is None:
-            return Finding(None, "not settled", None, _saying(f"Not settled: {found.obstacle}."))
-        truth = fact.established()
+        truth, fact, location, notes, met = found
         if location is None:
-            scope = BY_Z3 if isinstance(fact, ConditionalCover) else WHOLE
-            return Finding(truth, scope, fact, _saying(*_cover_lines(fact)), found.met)
+            scope = "not settled" if truth is None else BY_Z3 if fact is None else WHOLE
+            return Finding(truth, scope, fact, _saying(*notes * met), met)
         if isinstance(location.at, Root):
             line = f"It {'holds' if truth else 'fails'} at {location.text(self.names)}."
             return Finding(truth, POINT, fact, _saying(line))
@@ -133,15 +129,7 @@ def _saying(*lines: str) -> Callable[[], Evidence]:
 
 def _pieces_text(region: Region) -> str:
     count = sum(verdict in ("holds", "fails") for verdict in region.value.verdicts)
-    return "1 piece with a witness" if count == 1 else f"{count} pieces, each with its own witness"
-
-
-def _cover_lines(cover: Any) -> list[str]:
-    answer = "everywhere" if cover.established() else "nowhere"
-    lines = [f"It holds {answer} in the region. Pieces that cover it: {len(cover.pieces)}."]
-    for system in cover.empty_pieces():
-        lines.append(f"On z3's word, no point has {cover.conditions_text(system)}.")
-    return lines
+    return "one piece, with one witness" if count == 1 else f"{count} pieces, each with a witness"
 
 
 def _rational_in(spans: Sequence[Span]) -> Fraction | None:
@@ -153,7 +141,9 @@ def _rational_in(spans: Sequence[Span]) -> Fraction | None:
     return min(inner or single, key=lambda x: (x.denominator, abs(x)), default=None)
 
 
-def _plot(region: Region, within: Range) -> TruthSet:
+def along_parameter(region: Region, within: Range | None = None) -> TruthSet:
+    """The verdicts from left to right, for a picture. What lies beyond the range is left out."""
+    within = within or Range()
     truths = [{"holds": True, "fails": False}.get(verdict) for verdict in region.value.verdicts]
     stretches = []
     for span, truth in runs(region.value.cuts, truths):

@@ -1,4 +1,4 @@
-"""Claims about real parameters, stated from Python. sympy matrices and symbols become claim text."""
+"""Claims about real parameters, from Python. sympy matrices and symbols become claim text."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -40,8 +40,8 @@ class Proof(Outcome):
 def truth_set(check: Any, over: Any = (), /, *, assume: Any = (), **let: Any) -> Region:
     """Exactly where a claim about one real parameter holds.
 
-    `check` and `assume` are in the claim language, and `let` defines their names. `over` is a range:
-    "0 <= e <= 1/2", a sympy inequality or (e, 0, "1/2"). By default it is the whole real line.
+    `check` and `assume` are in the claim language, and `let` defines their names. The range `over`
+    is "0 <= e <= 1/2", a sympy inequality or (e, 0, "1/2"). By default it is the whole real line.
     """
     claim = _claim(check, "for_all", over, assume, let)
     token = RUN.set(Run(_access()))
@@ -61,7 +61,7 @@ def truth_set(check: Any, over: Any = (), /, *, assume: Any = (), **let: Any) ->
 def prove(
     check: Any, /, *, for_all: Any = None, exists: Any = None, assume: Any = (), **let: Any
 ) -> Proof:
-    """Judge a quantified claim. Give the ranges, as for `truth_set`, in `for_all` or in `exists`."""
+    """Judge a quantified claim. Ranges, as for `truth_set`, go in `for_all` or `exists`."""
     if (for_all is None) == (exists is None):
         raise InputError("give the parameters' ranges in either for_all or exists")
     quantifier, ranges = ("for_all", for_all) if exists is None else ("exists", exists)
@@ -130,7 +130,8 @@ class _Speller:
         if isinstance(value, str):
             return value
         if isinstance(value, DecisionProblem):
-            return f"DecisionProblem({self.text(value.loss)}, {self.text(value.prior)}, {value.states!r})"
+            loss, prior = self.text(value.loss), self.text(value.prior)
+            return f"DecisionProblem({loss}, {prior}, {value.states!r})"
         if isinstance(value, Experiment) or hasattr(value, "columns"):
             P = Experiment(value)
             return f"Experiment({self.text(P.tolist())}, {P.states!r}, {P.signals!r})"

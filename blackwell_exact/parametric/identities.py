@@ -1,6 +1,6 @@
 """Finding, by linear programming, an identity that shows a pattern of signs to be impossible."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from math import prod
 from typing import Any
@@ -13,9 +13,11 @@ _MOST_PRODUCTS = 600
 _EXTRA_DEGREES = 3
 
 
-def find_identity(factors: Sequence[Any], pattern: Pattern, count: int) -> tuple[Term, ...] | None:
-    """The first `count` factors are the parameters, whose squares are always of use."""
-    usable = sorted({*pattern, *range(count)})
+def find_identity(
+    factors: Sequence[Any], pattern: Pattern, others: Iterable[int]
+) -> tuple[Term, ...] | None:
+    """From the pattern's factors, and `others` of unknown sign, whose squares may be of use."""
+    usable = sorted({*pattern, *others})
     degrees = {factor: int(factors[factor].total_degree()) for factor in usable}
     for degree in range(1, max(degrees.values()) + _EXTRA_DEGREES + 1):
         products = list(islice(_products(usable, degrees, degree), _MOST_PRODUCTS + 1))

@@ -1,63 +1,97 @@
 """One real parameter, decided completely.
 
 Run the claim just above a rational sample. Its witness serves out to the nearest root, on each
-side, of any polynomial that was compared with zero. Those roots get runs of their own, and so does
-whatever is left. A claim has finitely many ways to run, so this ends.
+side, of any polynomial that was compared with zero. Those roots are pieces of their own, and what
+is left gets further samples. A claim has finitely many ways to run, so this ends.
 """
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from flint import fmpz_poly
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.facts.region import PIECES, TruthSetFact
-from blackwell_exact.certificates.multivariate import dense
 from blackwell_exact.certificates.pieces import statements_of
-from blackwell_exact.certificates.polynomials import End, Point, sign_at, sign_beside
+from blackwell_exact.certificates.polynomials import End, Point
 from blackwell_exact.parametric.results import Region
-from blackwell_exact.parametric.roots import is_below, rational_between, real_roots, separated
+from blackwell_exact.parametric.roots import (
+    is_below,
+    rational_between,
+    real_roots,
+    separated,
+    signs_above,
+    signs_at,
+)
 from blackwell_exact.parametric.samples import Judge, Run, Sample, run
 
 
+class _Interval(NamedTuple):
+    lower: End
+    upper: End
+    sample: Sample | None = None
+    run: Run = Run()
+
+
 def decide_on_line(name: str, judge: Judge) -> Region:
-    cuts: list[Point] = []
-    runs: list[Run] = []
-    for upper, piece in _open_pieces(name, judge):
-        runs.append(piece)
-        if upper is not None:
-            cuts.append(upper)
-            runs.append(run(judge, _sample(name, sign_at, upper)))
-        limits.at_most(PIECES, len(runs), "pieces of the parameter's range")
+    intervals = []
+    for interval in _intervals(name, judge):
+        intervals.append(interval)
+        limits.at_most(PIECES, 2 * len(intervals) - 1, "pieces of the parameter's range")
+    cuts = [interval.upper for interval in intervals if interval.upper is not None]
+    runs = [intervals[0].run]
+    for cut, (left, right) in zip(cuts, pairwise(intervals)):
+        runs += [_run_at(name, judge, cut, left, right), right.run]
     statements, _ = statements_of([each.question for each in runs])
-    fact = TruthSetFact(name, statements, separated(cuts), tuple(each.witness for each in runs))
-    return Region(fact, runs)
+    witnesses = tuple(each.witness for each in runs)
+    return Region(TruthSetFact(name, statements, separated(cuts), witnesses), runs)
 
 
-def _sample(name: str, sign_there: Callable[..., int], *place: object) -> Sample:
-    return Sample([name], lambda polynomial: sign_there(dense(polynomial), *place))
+def sample_on_line(name: str, sign_of: Callable[[Any], int]) -> Sample:
+    return Sample([name], lambda polynomial: sign_of(_dense(polynomial)))
 
 
-def _open_pieces(name: str, judge: Judge) -> Iterator[tuple[End, Run]]:
-    """Open intervals that leave only their ends uncovered, from left to right, by upper end."""
-    waiting: list[tuple[End, End, Run | None]] = [(None, None, None)]
+def _dense(polynomial: Any) -> Any:
+    coefficients = [0] * (polynomial.total_degree() + 1)
+    for (power,), coefficient in polynomial.terms():
+        coefficients[power] = coefficient
+    return fmpz_poly(coefficients)
+
+
+def _run_at(name: str, judge: Judge, cut: Point, *neighbours: _Interval) -> Run:
+    """A neighbour's run serves if its comparisons, being weak ones, still hold at the cut."""
+    sample = sample_on_line(name, signs_at(cut))
+    for neighbour in neighbours:
+        if neighbour.sample and sample.meets(neighbour.sample):
+            return neighbour.run
+    return run(judge, sample)
+
+
+def _intervals(name: str, judge: Judge) -> Iterator[_Interval]:
+    """Open intervals that leave only their ends uncovered, from left to right."""
+    waiting = [_Interval(None, None)]
     while waiting:
-        lower, upper, piece = waiting.pop()
-        if piece:
-            yield upper, piece
+        lower, upper, sample, _ = interval = waiting.pop()
+        if sample:
+            yield interval
             continue
         x = rational_between(lower, upper)
-        sample = _sample(name, sign_beside, x, 1)
-        piece = run(judge, sample)
+        sample = sample_on_line(name, signs_above(x))
+        found = run(judge, sample)
         start, stop = _extent(sample, x, lower, upper)
-        parts = [(stop, upper, None)] * (stop != upper) + [(start, stop, piece)]
-        waiting += parts + [(lower, start, None)] * (start != lower)
+        waiting += [_Interval(stop, upper)] * (stop != upper)
+        waiting.append(_Interval(start, stop, sample, found))
+        waiting += [_Interval(lower, start)] * (start != lower)
 
 
 def _extent(sample: Sample, x: Fraction, lower: End, upper: End) -> tuple[End, End]:
     """The nearest roots at or below x and above it, within the ends."""
     factors = {
-        dense(factor).coefficients
+        tuple(map(int, factor.coeffs()))
         for polynomial, _ in sample.conditions.values()
-        for factor, _ in polynomial.factor()[1]
+        for factor, _ in _dense(polynomial).factor()[1]
     }
     for root in (root for factor in factors for root in real_roots(factor)):
         if is_below(x, root):

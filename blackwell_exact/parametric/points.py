@@ -42,11 +42,12 @@ class Location(NamedTuple):
 
 
 class Exploration(NamedTuple):
-    """`fact` establishes the quantified claim's truth. If there is none, `obstacle` says why."""
+    """The quantified claim's truth, if settled. One that rests on z3's word has no `fact`."""
 
+    truth: bool | None
     fact: Fact[bool] | None = None
     location: Location | None = None  # the counterexample, or under `exists` the example
-    obstacle: str = ""
+    notes: tuple[str, ...] = ()
     met: bool = True  # whether any point meets the assumption
 
 
@@ -60,7 +61,7 @@ def try_points(
         except InputError:
             continue  # the caller reports where the claim is undefined
         if fact is not None and verdict_of(fact) == DECISIVE[quantifier]:
-            return Exploration(fact, Location.rational(point))
+            return Exploration(fact.established(), fact, Location.rational(point))
     return None
 
 

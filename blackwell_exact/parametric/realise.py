@@ -8,16 +8,13 @@ import z3
 
 from blackwell_exact.certificates.polynomials import Polynomial, enclosure
 from blackwell_exact.certificates.sign_cover import Pattern
+from blackwell_exact.errors import Undecided
 from blackwell_exact.parametric.points import Location
 from blackwell_exact.parametric.roots import real_roots
 from blackwell_exact.parametric.samples import value_at
 
 SECONDS_PER_QUESTION = 20
 _DIGITS = 60
-
-
-class Unanswered(Exception):
-    """z3 ran out of time."""
 
 
 class Realiser:
@@ -54,21 +51,21 @@ class Realiser:
         solver.add([self._comparisons[factor][sign] for factor, (sign,) in pattern.items()])
         answer = solver.check()
         if answer == z3.unknown:
-            raise Unanswered(f"z3 did not settle a system of signs in {SECONDS_PER_QUESTION} s")
+            raise Undecided(f"z3 did not settle a system of signs in {SECONDS_PER_QUESTION} s")
         return solver.model() if answer == z3.sat else None
 
 
 def _in_one_field(values: Sequence[Any]) -> Location:
     import sympy
 
-    x = sympy.Symbol("x")
+    x, t = sympy.symbols("x t")
     irrational = [value for value in values if not z3.is_rational_value(value)]
     numbers = []
     for value in irrational:
         roots = sympy.Poly([c.as_long() for c in value.poly()][::-1], x).real_roots(radicals=False)
         near = _near(value)
         numbers.append(min(roots, key=lambda root: abs(root.evalf(_DIGITS) - near)))
-    minimal, weights, forms = sympy.primitive_element(numbers, x, ex=True, polys=True)
+    minimal, weights, forms = sympy.primitive_element(numbers, t, ex=True, polys=True)
     whole = tuple(map(int, minimal.clear_denoms()[1].all_coeffs()[::-1]))
     near = sum(int(weight) * _near(value) for weight, value in zip(weights, irrational))
     at = min(real_roots(whole), key=lambda root: abs(enclosure(root)[0] - near))

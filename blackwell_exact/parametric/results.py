@@ -25,16 +25,16 @@ class Region(Result[Partition]):
         self.outside, self.unsettled = self.value.where("outside"), self.value.where("unsettled")
 
     def summary(self) -> str:
-        lines = [f"It holds exactly for {self.holds}." if self.holds else "It holds nowhere."]
+        complete = not self.unsettled
+        lines = ["It holds nowhere in the range."] * (complete and not self.holds)
+        if self.holds:
+            lines.append(f"It holds {'exactly ' * complete}for {self.holds}.")
         if self.fails:
             lines.append(f"It fails for {self.fails}.")
         if self.errors:
             lines.append(f"It cannot be evaluated for {self.unsettled}: {self.errors[0]}")
         elif self.unsettled:
-            lines[0] = (
-                lines[0].replace(" exactly", "").replace("nowhere", "nowhere that is decided")
-            )
-            lines.append(f"It is undecided for {self.unsettled}.")
+            lines.append(f"It is not settled for {self.unsettled}.")
         return "\n".join(lines)
 
     def to_sympy(self) -> Any:

@@ -1,14 +1,22 @@
 """Finding and ordering real algebraic numbers. The checker confirms whatever is found here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from math import floor
 from typing import Any
 
-from flint import fmpz_poly
+from flint import arb, fmpq, fmpq_poly, fmpz_poly
 
-from blackwell_exact.certificates.polynomials import End, Point, Root, enclosure, sign_at
+from blackwell_exact.certificates.polynomials import (
+    End,
+    Point,
+    Polynomial,
+    Root,
+    enclosure,
+    sign,
+    sign_at,
+)
 
 
 @lru_cache(maxsize=4096)
@@ -25,6 +33,32 @@ def real_roots(coefficients: tuple[int, ...]) -> tuple[Point, ...]:
 def _dyadic(value: Any) -> Fraction:
     mantissa, exponent = value.man_exp()
     return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def signs_at(point: Point) -> Callable[[Any], int]:
+    """`sign_at` for FLINT's polynomials. A Root must have come from `real_roots`."""
+    lower, upper = (fmpq(end.numerator, end.denominator) for end in enclosure(point))
+    if not isinstance(point, Root):
+        return lambda p: sign(p(lower))
+    ball, minimal = arb(lower).union(arb(upper)), fmpq_poly(list(point.polynomial.coefficients))
+
+    def sign_of(p: Any) -> int:
+        if 0 not in (value := p(ball)):
+            return 1 if value > 0 else -1
+        rest = (fmpq_poly(p) % minimal).numer()
+        return sign_at(Polynomial(map(int, rest.coeffs())), point) if rest else 0
+
+    return sign_of
+
+
+def signs_above(x: Fraction) -> Callable[[Any], int]:
+    """The sign of a nonzero FLINT polynomial just above x."""
+    at_x = signs_at(x)
+
+    def sign_of(p: Any) -> int:
+        return at_x(p) or sign_of(p.derivative())
+
+    return sign_of
 
 
 def _halved(point: Point) -> Point:

@@ -47,6 +47,10 @@ class Sample(Domain):
             self._record(bottom, frozenset({below}))
         return answer
 
+    def meets(self, other: "Sample") -> bool:
+        """Would the other's comparisons all come out the same here?"""
+        return all(self._sign_of(p) in signs for p, signs in other.conditions.values())
+
     def _record(self, polynomial: Any, signs: Signs) -> None:
         if not polynomial.is_constant():
             key = repr(polynomial)
@@ -55,7 +59,7 @@ class Sample(Domain):
 
 @dataclass(frozen=True)
 class Run:
-    """What the claim came to near a sample. With no witness, `error` says why if it is undefined."""
+    """What the claim came to at a sample. `error` is set if it could not be evaluated."""
 
     witness: dict[str, Any] | None = None
     fact: Fact[Any] | None = None

@@ -14,7 +14,6 @@ from blackwell_exact.certificates.facts.region_cover import (
     COVER_PIECES,
     FACTORS,
     PARAMETERS,
-    ConditionalCover,
     Cover,
     Piece,
 )
@@ -23,10 +22,10 @@ from blackwell_exact.certificates.pieces import DECISIVE, Quantifier, statements
 from blackwell_exact.certificates.polynomials import Polynomial, Root, sign, sign_at
 from blackwell_exact.certificates.rational_functions import ANY_SIGN, Signs
 from blackwell_exact.certificates.sign_cover import Condition, Pattern, Product, Term, gaps
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.parametric.identities import find_identity
 from blackwell_exact.parametric.points import Bounds, Exploration, Location, try_points
-from blackwell_exact.parametric.realise import Realiser, Unanswered
+from blackwell_exact.parametric.realise import Realiser
 from blackwell_exact.parametric.samples import Judge, Run, Sample, run, value_at
 
 FIRST_TRIES = 24  # random rational points, before any algebra
@@ -35,18 +34,17 @@ FIRST_TRIES = 24  # random rational points, before any algebra
 def explore(
     names: Sequence[str], judge: Judge, quantifier: Quantifier, bounds: Bounds
 ) -> Exploration:
-    """`bounds` only guide the random points; the judge knows the region."""
     limits.at_most(PARAMETERS, len(names), "real parameters")
-    if found := try_points(names, judge, quantifier, bounds, FIRST_TRIES):
-        return found
+    if early := try_points(names, judge, quantifier, bounds, FIRST_TRIES):
+        return early
     covering = _Covering(names, judge, quantifier)
     try:
         found = covering.complete()
-    except (InputError, Unanswered) as error:
-        found = Exploration(obstacle=f"the search for a proof stopped: {error}")
-    if found.fact is None:
+    except (InputError, Undecided) as limit:
+        found = Exploration(None, notes=(f"The search for a proof stopped: {limit}.",))
+    if found.truth is None:
         found = try_points(names, judge, quantifier, bounds) or found
-    if found.fact is None and covering.undefined:
+    if found.truth is None and covering.undefined:
         place, reason = covering.undefined
         where = f"the claim cannot be evaluated at {place}: " * covering.has_verdict()
         raise InputError(f"{where}{reason}")
@@ -71,16 +69,28 @@ class _Covering:
             if location is None:
                 self._rule_out(pattern)
             elif self._add_piece(location).verdict == DECISIVE[self.quantifier]:
-                return Exploration(self._instance(location), location)
+                return Exploration(self.quantifier == "exists", self._instance(location), location)
         if self.undefined or self.undecided:
-            return Exploration(obstacle=self.undecided)
-        return Exploration(self._cover(), met=self.has_verdict())
+            return Exploration(None, notes=(f"It is not settled at {self.undecided}.",))
+        cover = self._cover()
+        truth = cover.check_outside(self.empty) if self.empty else cover.established()
+        notes = (
+            f"It holds {'everywhere' if truth else 'nowhere'} in the region.",
+            f"Pieces of the space, each with its own witness: {len(cover.pieces)}.",
+            *[f"On z3's word, no point has {cover.conditions_text(each)}." for each in self.empty],
+        )
+        return Exploration(truth, None if self.empty else cover, None, notes, self.has_verdict())
 
     def _rule_out(self, pattern: Pattern) -> None:
-        identity = find_identity(self.factors, pattern, len(self.names))
+        parameters = range(len(self.names))  # they are the first factors
+        identity = find_identity(self.factors, pattern, parameters)
         if identity is None:
             pattern = self.realiser.core(pattern)
-            identity = find_identity(self.factors, pattern, len(self.names))
+            identity = find_identity(self.factors, pattern, parameters)
+        if identity is None:  # completing a square takes a derivative
+            slopes = [self.factors[f].derivative(x) for f in pattern for x in parameters]
+            extra = [self._index(factor) for slope in slopes for factor, _ in slope.factor()[1]]
+            identity = find_identity(self.factors, pattern, [*parameters, *extra])
         if identity is None:
             self.empty.append(tuple(Condition((f,), tuple(signs)) for f, signs in pattern.items()))
             self.covered.append(self.empty[-1])
@@ -99,7 +109,7 @@ class _Covering:
         if found.verdict == "unsettled":
             place = location.text(self.names)
             if found.error is None:
-                self.undecided = self.undecided or f"the claim cannot be decided at {place}"
+                self.undecided = self.undecided or place
             elif self.undefined is None:
                 self.undefined = place, found.error
         return found
@@ -131,5 +141,6 @@ class _Covering:
         statements, _ = statements_of([found.question for _, found in self.pieces])
         factors = tuple(polynomial_text(factor.to_dict(), self.names) for factor in self.factors)
         pieces = tuple(Piece(conditions, found.witness or {}) for conditions, found in self.pieces)
-        fields = self.quantifier, self.names, statements, factors, pieces, tuple(self.identities)
-        return ConditionalCover(*fields, tuple(self.empty)) if self.empty else Cover(*fields)
+        return Cover(
+            self.quantifier, self.names, statements, factors, pieces, tuple(self.identities)
+        )

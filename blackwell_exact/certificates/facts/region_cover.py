@@ -74,14 +74,15 @@ class Cover(Fact[bool]):
     pieces: tuple[Piece, ...]
     identities: tuple[tuple[Term, ...], ...]
 
-    def empty_pieces(self) -> tuple[tuple[Condition, ...], ...]:
-        return ()
-
     def check(self) -> bool:
+        return self.check_outside(())
+
+    def check_outside(self, excused: Sequence[Sequence[Condition]]) -> bool:
+        """`check`, leaving out the points that meet one of these lists of conditions."""
         verdicts, _ = self._read()
         agree = {DECISIVE[self.quantifier], "unsettled"}.isdisjoint(verdicts)
         require(agree, "a piece's witness does not bear the statement out")
-        covering = [*(piece.conditions for piece in self.pieces), *self.empty_pieces()]
+        covering = [*(piece.conditions for piece in self.pieces), *excused]
         gap = next(gaps(covering, self.identities), None)
         require(gap is None, "the pieces are not shown to cover every point")
         return self.quantifier == "for_all"
@@ -92,7 +93,7 @@ class Cover(Fact[bool]):
         limits.at_most(COVER_PIECES, len(self.pieces), "pieces of the region")
         factors = [read_polynomial(text, self.parameters) for text in self.factors]
         require(not any(factor.is_constant() for factor in factors), "a factor is constant")
-        lists = [*(p.conditions for p in self.pieces), *self.empty_pieces(), *self.identities]
+        lists = [*(p.conditions for p in self.pieces), *self.identities]
         for product in (item.factors for items in lists for item in items):
             require(set(product) <= set(range(len(factors))), "a factor is not in the list")
             degree = sum(factors[index].total_degree() for index in product)
@@ -130,22 +131,4 @@ class Cover(Fact[bool]):
         return "\n".join(
             f"{shortened(text)}{everywhere} with {shortened(', or with '.join(own))}."
             for text, own in zip(self.statements, places)
-        )
-
-
-@dataclass(frozen=True)
-class ConditionalCover(Cover):
-    """A cover whose statement is conditional: the checker takes the `empty` systems as given."""
-
-    kind = "region-cover-conditional"
-    empty: tuple[tuple[Condition, ...], ...]
-
-    def empty_pieces(self) -> tuple[tuple[Condition, ...], ...]:
-        return self.empty
-
-    def statement(self) -> str:
-        systems = "; ".join(map(self.conditions_text, self.empty))
-        return (
-            "PROVIDED that none of these systems has a real solution, which this checker has not "
-            f"confirmed: {systems}\n{super().statement()}"
         )
