@@ -19,6 +19,20 @@ from blackwell_exact.certificates.facts.stitching_tree import (
 )
 from blackwell_exact.stitching.conditions import gain, solve_or_refute
 
+_MOST_COLUMNS = 64
+
+
+def _effort(conditions: int, columns: int) -> int:
+    """Roughly the steps of one exact linear program, whose numbers grow with its rows."""
+    rows = columns + 2
+    return conditions * rows * rows * (rows + 8) // 24
+
+
+def affordable_columns(terms: Sequence[Term], steps: int) -> int:
+    """The most parameters for which the steps cover a program on all the terms."""
+    conditions = sum([len(term.conditions) for term in terms])
+    return sum(_effort(conditions, columns) <= steps for columns in range(1, _MOST_COLUMNS + 1))
+
 
 @dataclass
 class _Node:
@@ -102,8 +116,7 @@ class Branching:
         """A conflict among these terms. If there is none, their solution may be the best yet."""
         indices = [index for index in range(len(self.terms)) if among >> index & 1]
         cited = [(i, c) for i in indices for c in range(len(self._conditions[i]))]
-        rows = len(self.columns) + 2
-        effort = len(cited) * rows * rows * (rows + 8) // 24
+        effort = _effort(len(cited), len(self.columns))
         if not cited or self.steps + effort > steps:
             self.steps += effort
             return 0

@@ -16,7 +16,7 @@ _PLAIN_DENOMINATOR = 100
 
 def holds(conditions: Sequence[Condition], solution: Vector) -> bool:
     # On whole numbers, > 0 is >= 1.
-    return all([sum(map(mul, form, solution)) >= strict for form, strict in conditions])
+    return all(sum(map(mul, form, solution)) >= strict for form, strict in conditions)
 
 
 def won(terms: Sequence[Term], solution: Vector) -> list[Term]:

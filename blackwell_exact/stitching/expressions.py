@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from operator import add
 from typing import TYPE_CHECKING, Any
 
 from blackwell_exact.errors import InputError
@@ -43,8 +44,12 @@ class Expression:
         return Expression("index", (self, int(index)))
 
     def __add__(self, other: Any) -> "Expression":
+        added = as_expression(other)
+        both_tuples = self.operation == added.operation == "tuple"
+        if both_tuples and len(self.operands) == len(added.operands):
+            return Expression("tuple", tuple(map(add, self.operands, added.operands)))
         earlier = self.operands if self.operation == "sum" else (self,)
-        return Expression("sum", (*earlier, as_expression(other)))
+        return Expression("sum", (*earlier, added))
 
     def __radd__(self, other: Any) -> "Expression":
         return as_expression(other) + self
@@ -151,7 +156,7 @@ def as_expression(value: Any) -> Expression:
     """An expression from an expression, a number, or a tuple or list of these."""
     if isinstance(value, Expression):
         return value
-    if isinstance(value, tuple | list) or getattr(value, "ndim", 0):
+    if isinstance(value, tuple | list) or getattr(value, "ndim", 0) > 0:
         if not len(value):
             raise InputError("an empty tuple has no place in a head or a map")
         return Expression("tuple", tuple(map(as_expression, cells(value))))

@@ -8,7 +8,7 @@ from operator import mul
 from blackwell_exact.certificates.facts.stitching import LowerBound
 from blackwell_exact.certificates.facts.stitching_maps import Maps, Vector
 from blackwell_exact.certificates.facts.stitching_network import Problem, Term
-from blackwell_exact.certificates.facts.stitching_sweep import Sweep, most_gain, whitened
+from blackwell_exact.certificates.facts.stitching_sweep import FEW_RAYS, Sweep, most_gain, whitened
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.numbers import ratio
 from blackwell_exact.stitching.conditions import (
@@ -20,8 +20,7 @@ from blackwell_exact.stitching.conditions import (
 )
 
 _SWEPT_DIMENSIONS = 5  # up to here, boxes prune better than conflicts do
-_SWEPT_RAYS = 20_000  # so few that the dimension does not matter
-_MOST_COLUMNS = 64  # of an exact linear program
+_SWEPT_RAYS = 2_000  # so few that the dimension does not matter
 _PLAIN_COLUMNS = 16  # up to here, finding a plainer map costs little
 
 Found = tuple[Matrix, Fraction, LowerBound]  # a map, a loss that no map beats, and why
@@ -75,8 +74,19 @@ class _Search:
             self._branch(budget)
 
     def _sweep(self, flat: Sequence[Term], steps: int) -> None:
-        sweep = Sweep(flat, self.best)
-        self.ceiling, self.proof = sweep.run(steps), LowerBound("sweep")
+        """Boxes are usually far quicker than visiting every ray, but not on nearly flat data."""
+        rays, planes = _rays_and_planes(flat)
+        unboxed = rays * (2 * planes + 40)
+        if rays > FEW_RAYS and unboxed < steps // 2:
+            self._sweep_once(flat, FEW_RAYS, unboxed // 2)
+            if self.best != self.ceiling:
+                self._sweep_once(flat, rays, steps - unboxed // 2)
+        else:
+            self._sweep_once(flat, FEW_RAYS, steps)
+
+    def _sweep_once(self, flat: Sequence[Term], few_rays: int, steps: int) -> None:
+        sweep = Sweep(flat, self.best, few_rays)
+        self._lower(sweep.run(steps), LowerBound("sweep", few_rays=few_rays))
         if sweep.path is not None:
             winners = [
                 own for own, term in zip(self.terms, flat) if _holds_beside(term, sweep.path)
@@ -84,9 +94,9 @@ class _Search:
             self._accept(self._plainest(winners))
 
     def _branch(self, steps: int) -> None:
-        from blackwell_exact.stitching.branching import Branching
+        from blackwell_exact.stitching.branching import Branching, affordable_columns
 
-        columns = independent_columns(self.terms, _MOST_COLUMNS)
+        columns = independent_columns(self.terms, affordable_columns(self.terms, steps))
         start = self.solution
         if len(self.terms) > 12 and all(type(term.gain) is int for term in self.terms):
             from blackwell_exact.stitching.descent import propose
@@ -96,8 +106,7 @@ class _Search:
             branching = Branching(self.terms, columns, self.best)
             ceiling, proof = branching.run(steps)
             self._accept(branching.solution or self.solution)
-            if ceiling < self.ceiling:
-                self.ceiling, self.proof = ceiling, proof
+            self._lower(ceiling, proof)
         if self.solution is not start:
             self._simplify(columns is not None and len(columns) <= _PLAIN_COLUMNS)
 
@@ -113,16 +122,26 @@ class _Search:
         conditions = [condition for term in winners for condition in term.conditions]
         return plainest(conditions, self.prices, margin=self.maps.features[1])
 
+    def _lower(self, ceiling: int, proof: LowerBound) -> None:
+        if ceiling < self.ceiling:
+            self.ceiling, self.proof = ceiling, proof
+
     def _accept(self, solution: Vector, ties: bool = False) -> None:
         earned = gain(self.terms, solution)
         if ties or earned > self.best:
             self.best, self.solution = earned, solution
 
 
+def _rays_and_planes(flat: Sequence[Term]) -> tuple[int, int]:
+    """At most how many of each a sweep meets."""
+    forms = {form for term in flat for form, _ in term.conditions}
+    dimension = len(flat[0].conditions[0][0])
+    return comb(len(forms) + dimension, dimension - 1), len(forms) + dimension
+
+
 def _suits_sweep(flat: Sequence[Term]) -> bool:
     dimension = len(flat[0].conditions[0][0])
-    planes = sum([len(term.conditions) for term in flat]) + dimension
-    return dimension <= _SWEPT_DIMENSIONS or comb(planes, dimension - 1) <= _SWEPT_RAYS
+    return dimension <= _SWEPT_DIMENSIONS or _rays_and_planes(flat)[0] <= _SWEPT_RAYS
 
 
 def _holds_beside(term: Term, path: Sequence[Vector]) -> bool:

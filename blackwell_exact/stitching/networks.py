@@ -52,8 +52,8 @@ class Network:
         unnamed = [label for label in self.labels if label not in self.actions]
         if unnamed and any(action not in self.labels for action in self.actions):
             raise InputError(
-                f"the head gives {_listed(self.actions)} but the labels are {_listed(self.labels)}; "
-                "name what the head's outputs stand for with actions=[...], or give loss="
+                f"the head gives {_listed(self.actions)} but the labels are "
+                f"{_listed(self.labels)}; rename its outputs with actions=[...], or give loss="
             )
         self.actions = self.actions + unnamed  # a Bayes rule may name any label
         limits.at_most(MOST_ENTRIES, len(self.labels) * len(self.actions), "entries in the loss")

@@ -1,4 +1,4 @@
-"""The stitching penalty: inf over s in a class of the loss of head(s(r)), less the network's own."""
+"""The stitching penalty: the least loss of head(s(r)) over a class, less the network's own."""
 
 import operator
 from collections.abc import Callable
@@ -54,7 +54,7 @@ def _comparison(holds: Callable[[Any, Any], bool]) -> Callable[["Quantity", Any]
 class Quantity(Result[Amount]):
     """`.value` is a Fraction, or an Interval past the budget. It compares with numbers."""
 
-    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)  # type: ignore[assignment]
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
     __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
     __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
     __hash__ = None  # type: ignore[assignment]

@@ -8,9 +8,9 @@ from typing import Any
 from blackwell_exact.certificates.facts.stitching import Reproduction, block_values, linear_system
 from blackwell_exact.certificates.facts.stitching_maps import Maps
 from blackwell_exact.certificates.result import Result, Tabular
-from blackwell_exact.model.display import printable
+from blackwell_exact.model.display import Table, printable
 from blackwell_exact.model.matrix import Matrix
-from blackwell_exact.model.variables import joint
+from blackwell_exact.model.variables import joint, show_value
 from blackwell_exact.solvers.simplex import minimise
 from blackwell_exact.stitching.classes import MapClass, as_class
 from blackwell_exact.stitching.layouts import Layout, flattened
@@ -33,15 +33,34 @@ class Reproduces(Result[bool]):
     @cached_property
     def map(self) -> StitchingMap | None:
         found = self.fact.map
-        return found and StitchingMap(found, self.within, self.fact.maps, *self._layouts)
+        return StitchingMap(found, self.within, self.fact.maps, *self._layouts) if found else None
 
     def summary(self) -> str:
         if self.map is None:
             return printable(f"No map in the class {self.within} reproduces the bottom.")
         return printable(f"The bottom is reproduced by {self.map}.")
 
-    def witnesses(self) -> dict[str, Tabular]:
-        return {"A reproducing map": self.map} if self.map and not self.map.is_brief else {}
+    def witnesses(self) -> dict[str, Tabular | Table]:
+        if self.map is not None:
+            return {} if self.map.is_brief else {"A reproducing map": self.map}
+        maps, (source, target) = self.fact.maps, self._layouts
+        rows = [
+            (show_value(source.nested(maps.inputs[i])), show_value(target.nested(maps.bottom[i])))
+            for i in self._clashing_points()
+        ]
+        table = Table(rows, top=("input", "bottom"))
+        return {"Outcomes that no one map gets all right": table} if rows else {}
+
+    def _clashing_points(self) -> list[int]:
+        maps = self.fact.maps
+        if maps.is_linear:
+            positions = len(maps.features[0][0])
+            return sorted({equation // positions for equation, _ in self.fact.equations})
+        firsts: dict[tuple[Fraction, ...], int] = {}
+        for point, given in enumerate(maps.inputs):
+            if maps.bottom[first := firsts.setdefault(given, point)] != maps.bottom[point]:
+                return [first, point]
+        return []
 
 
 def reproduces(inputs: Any, bottom: Any, maps: Any) -> Reproduces:

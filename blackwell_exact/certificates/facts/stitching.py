@@ -10,7 +10,7 @@ from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Fact, Interval, require, require_prior
 from blackwell_exact.certificates.facts.stitching_maps import Maps
 from blackwell_exact.certificates.facts.stitching_network import Problem
-from blackwell_exact.certificates.facts.stitching_sweep import Sweep, whitened
+from blackwell_exact.certificates.facts.stitching_sweep import FEW_RAYS, Sweep, whitened
 from blackwell_exact.certificates.facts.stitching_tree import (
     Conflict,
     Node,
@@ -42,6 +42,7 @@ class LowerBound:
     empty_cases: tuple[tuple[int, tuple[tuple[int, Fraction], ...]], ...] = ()
     conflicts: tuple[Conflict, ...] = ()
     tree: tuple[Node, ...] = ()
+    few_rays: int = FEW_RAYS  # a hint: it sways how long a sweep takes, and not what it finds
 
     def require_loss_at_least(self, least: Fraction, problem: Problem) -> None:
         maps = problem.maps
@@ -62,7 +63,7 @@ class LowerBound:
             else:
                 flat = whitened(terms)
                 require(flat is not None, "the class has too many parameters to sweep")
-                found = Sweep(flat or [], most).run(MOST_STEPS)
+                found = Sweep(flat or [], most, self.few_rays).run(MOST_STEPS)
                 require(found <= most, "the sweep does not rule out a lower loss")
 
     def _possible_actions(self, problem: Problem) -> list[int]:

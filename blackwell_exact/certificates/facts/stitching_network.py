@@ -152,7 +152,7 @@ class Problem:
 
     @cached_property
     def terms(self) -> tuple[list[Term], int]:
-        """The terms over the weights, row after row; and the worst loss, in the units of `costs`."""
+        """The terms, over the weights row by row; and the worst loss, in the units of `costs`."""
         require(self.maps.is_linear, "the class is not linear in its parameters")
         (features, one), (channels, width) = self.maps.features, self.maps.weights_shape
         cases = self.head.cases

@@ -21,21 +21,24 @@ from blackwell_exact.certificates.facts.stitching_network import Term
 from blackwell_exact.model.numbers import without_common_factor
 
 MOST_DIMENSIONS = 8
-_FEW_RAYS = 24  # are quicker to visit than to divide between boxes
+FEW_RAYS = 24  # are usually quicker to visit than to divide between boxes
 
 
 def whitened(terms: Sequence[Term]) -> list[Term] | None:
     """Homogeneous terms that can hold in the same combinations, if their dimension is small.
 
-    The columns of the forms give way to an orthogonal basis of their span, which drops redundant
-    parameters and makes boxes fit. If the constants lie outside the span of the other columns,
-    their multiplier becomes the last coordinate, and every term needs it to be positive.
+    The forms are scaled to one size, and their columns give way to an orthogonal basis of their
+    span. That drops redundant parameters and makes boxes fit. If the constants lie outside the
+    span of the other columns, their multiplier is the last coordinate, and must be positive.
     """
     forms = list({form: None for term in terms for form, _ in term.conditions})
+    rows = list(map(without_common_factor, forms))
+    bits = [max(map(abs, row)).bit_length() for row in rows]
+    widest = max(bits, default=0)
     basis: list[tuple[Sequence[int], int]] = []
     norm = 0
     column: Sequence[int]
-    for column in zip(*forms):
+    for column in zip(*[[a << widest - own for a in row] for row, own in zip(rows, bits)]):
         for other, other_norm in basis:
             if overlap := sum(map(mul, column, other)):
                 rest = [a * other_norm - b * overlap for a, b in zip(column, other)]
@@ -76,8 +79,8 @@ class Region(NamedTuple):
 class Sweep:
     """Looks for a gain above `best`, in the most promising region first."""
 
-    def __init__(self, terms: Sequence[Term], best: int) -> None:
-        self.best = best
+    def __init__(self, terms: Sequence[Term], best: int, few_rays: int) -> None:
+        self.best, self._few_rays = best, few_rays
         self.path: tuple[Vector, ...] | None = None  # where a gain above the first `best` lies
         self.steps = 0
         forms = [form for term in terms for form, _ in term.conditions]
@@ -108,7 +111,7 @@ class Sweep:
 
     def _explore(self, region: Region, steps: int) -> None:
         if region.box is None:
-            ties = [term for term in region.terms if not any([s for _, s in term.conditions])]
+            ties = [term for term in region.terms if not any(s for _, s in term.conditions)]
             gain = region.earned + sum([term.gain for term in ties])  # at u = 0
             if gain > self.best:
                 self.best, self.path = gain, region.path
@@ -116,18 +119,20 @@ class Sweep:
                 return
         planes = self._planes(region)
         rays = comb(len(planes), len(region.axes) - 1)
-        if rays > _FEW_RAYS << min(region.idle // 2, 12):
+        if rays > self._few_rays << min(region.idle // 2, 12):
             for box in self._boxes(region):
                 terms, earned = self._settle(region, *box)
                 idle = region.idle + 1 if len(terms) == len(region.terms) else 0
                 self._add(Region(terms, earned, region.path, region.axes, box, idle))
             return
         self.steps += 3 * self._size * rays * self._effort
+        if self.steps > steps:
+            return self._add(region)  # unfinished, so its bound still stands
         for line in _lines(planes, [self._units[axis] for axis in region.axes]):
             for ray in (line, tuple([-entry for entry in line])):
                 self._visit(region, ray)
             if self.steps > steps:
-                return self._add(region)  # unfinished, so its bound still stands
+                return self._add(region)
 
     def _planes(self, region: Region) -> list[Vector]:
         """Planes whose meetings include every ray that matters in the region."""
@@ -174,7 +179,7 @@ class Sweep:
             self._add(Region(terms, earned, path, tuple([a for a in region.axes if a != spent])))
 
     def _settle(self, region: Region, centre: Vector, radii: Vector) -> tuple[list[Term], int]:
-        """The terms left open by the signs that are fixed, and not zero, throughout a closed box."""
+        """The terms left open, and the gain earned, by the strict signs fixed in a closed box."""
         terms, earned, steps = [], region.earned, 8
         for term in region.terms:
             still_open = []
