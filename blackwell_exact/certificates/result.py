@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from fractions import Fraction
 from functools import cached_property
 from os import PathLike
 from textwrap import indent
 from typing import Any, Generic, Protocol
 
 from blackwell_exact.certificates.checker import Fact, V
-from blackwell_exact.model.display import Table, latex_text
+from blackwell_exact.model.display import Table, latex_text, printable
+from blackwell_exact.model.numbers import as_text
 
 
 class Tabular(Protocol):
@@ -69,4 +71,6 @@ class Result(ABC, Generic[V]):
         from html import escape
 
         parts = [f"<p>{escape(title)}:</p>{t.html()}" for title, t in self.tables().items()]
-        return f'<p style="white-space: pre-wrap">{escape(self.summary())}</p>{"".join(parts)}'
+        in_full = as_text(self.value) if isinstance(self.value, Fraction) else ""
+        lines = "<br>".join(escape(printable(line)) for line in self.summary().split("\n"))
+        return f'<p style="white-space: pre-wrap" title="{in_full}">{lines}</p>{"".join(parts)}'

@@ -1,5 +1,6 @@
 """Numbers and tables as people read them: in text, HTML and LaTeX."""
 
+import re
 from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, Context
 from fractions import Fraction
@@ -12,7 +13,7 @@ _MOST_SHOWN = 16  # rows, and columns, on a screen
 _LATEX_ESCAPES = str.maketrans(
     {char: "\\" + char for char in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
 
 
@@ -44,12 +45,13 @@ def printable(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
-    return text.translate(_LATEX_ESCAPES)
+    escaped = printable(text.replace("\n", " ")).translate(_LATEX_ESCAPES)
+    return re.sub(r"\\textasciitilde\{\}(?=-?[0-9])", r"\\ensuremath{\\approx}", escaped)
 
 
 def latex_number(value: Any) -> str:
     shown = show(value)
-    if shown.startswith("~"):
+    if isinstance(value, Fraction | int) and shown.startswith("~"):
         mantissa, _, exponent = shown[1:].partition("e")
         return rf"\approx {mantissa}" + (rf"\times 10^{{{int(exponent)}}}" if exponent else "")
     if isinstance(value, Fraction) and value.denominator != 1:
@@ -74,17 +76,23 @@ class Table:
     def html(self) -> str:
         from html import escape
 
-        def cell(value: Any) -> str:
-            shown = escape(show(value))
-            if isinstance(value, str):
+        def cell(value: Any, is_name: bool) -> str:
+            shown = escape(printable(show(value)))
+            if is_name:
                 return f"<th>{shown}</th>"
-            if shown.startswith("~"):
+            if isinstance(value, Fraction | int) and shown.startswith("~"):
                 return f'<td title="{escape(as_text(value))}">{shown}</td>'
             return f"<td>{shown}</td>"
 
         caption = "".join(f"<caption>{note}</caption>" for note in self._omission(_MOST_SHOWN))
-        rows = [f"<tr>{''.join(map(cell, row))}</tr>" for row in self._grid(_MOST_SHOWN)]
-        return f"<table>{caption}{''.join(rows)}</table>"
+        rows = [
+            "".join(
+                cell(v, bool((self.top and not i) or (self.side and not j)))
+                for j, v in enumerate(row)
+            )
+            for i, row in enumerate(self._grid(_MOST_SHOWN))
+        ]
+        return f"<table>{caption}<tr>{'</tr><tr>'.join(rows)}</tr></table>"
 
     def latex(self) -> str:
         """The whole table, for math mode with amsmath."""

@@ -25,7 +25,7 @@ def widest_gap(P: Matrix, Q: Matrix) -> tuple[Fraction, tuple[Fraction, Fraction
     require(P.is_rational() and Q.is_rational(), "testing curves need rational entries")
     one = lcm(*P.denominators, *Q.denominators)
     own, rival = _turned_corners(P, one), _turned_corners(Q, one)
-    gap, run_there, rise_there, corner = 0, 1, 0, 1
+    gap, run_there, rise_there, corner = 0, 1, 1, 1
     for x, y in rival:
         while own[corner][0] < x:
             corner += 1
