@@ -113,12 +113,12 @@ def partial_order(
         if known.settles(upper, lower):
             continue
         fact = settle_dominance(members[upper], members[lower], solver)
-        if isinstance(fact, Garbling):
-            edges.append(Edge(upper, lower, fact.garbling))
-            known.add_edge(upper, lower)
-        elif isinstance(fact, Separation):
+        if isinstance(fact, Separation):
             contests.append(Contest(fact.loss, fact.prior))
             known.add_contest(contests[-1])
+        else:
+            edges.append(Edge(upper, lower, fact.garbling if isinstance(fact, Garbling) else None))
+            known.add_edge(upper, lower)
     whole = WholeOrder(names, tuple(members), known.order(), tuple(edges), tuple(contests))
     return PartialOrder(whole, members)
 

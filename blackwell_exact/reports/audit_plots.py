@@ -3,6 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
+from blackwell_exact.certificates.facts.curves import CurveAbove
 from blackwell_exact.certificates.facts.order import Garbling, OrderFact, Separation
 from blackwell_exact.certificates.format import from_data
 from blackwell_exact.claims.outcome import Audit, Outcome
@@ -39,7 +40,7 @@ def picture_of(outcome: Outcome) -> Picture | None:
 
 def _first_pair(outcome: Outcome) -> Comparison | Dominance | None:
     """The first pair that the certificate orders, in both directions if it has both."""
-    kinds = Garbling.kind, Separation.kind
+    kinds = Garbling.kind, CurveAbove.kind, Separation.kind
     orders = (record for record in records(outcome.certificate) if record.get("kind") in kinds)
     if (first := next(orders, None)) is None:
         return None

@@ -6,10 +6,12 @@ from fractions import Fraction
 from textwrap import indent
 from typing import Any
 
+from blackwell_exact.certificates.checker import Interval
+from blackwell_exact.certificates.facts.order import Garbling
 from blackwell_exact.certificates.facts.risk import least_risk
 from blackwell_exact.certificates.format import Json, to_data
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import Table, latex_text, printable
+from blackwell_exact.model.display import Table, latex_text, printable, show
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import Prior, numbered
 from blackwell_exact.order.deficiency import (
@@ -21,6 +23,7 @@ from blackwell_exact.order.deficiency import (
 from blackwell_exact.order.dominance import Comparison, Dominance
 
 EXACT_UP_TO = 10_000  # states x signals x signals; past it an exact deficiency takes seconds
+_GARBLING_WRITTEN = 1_000_000  # entries
 
 Shortfall = Deficiency | DeficiencyBounds
 
@@ -39,23 +42,35 @@ class Direction:
         outcome = "is 0" if self.dominance else f"is above 0, and was not computed: {self.obstacle}"
         return f"The deficiency d({', '.join(self.dominance.names)}) {outcome}."
 
-    def witness(self) -> tuple[str, Table]:
+    def paragraph(self, latex: bool) -> str:
+        summary, (caption, table) = self.dominance.summary(), self._witness()
+        if latex:
+            words = latex_text(f"{summary} {caption}")
+            return words if table is None else f"{words}\n\\[{table.latex()}\\]"
+        shown = "" if table is None else f"\n{indent(table.text(), '    ')}"
+        return f"{summary}\n  {caption}{shown}"
+
+    def _witness(self) -> tuple[str, Table | None]:
         first, second = self.dominance.names
-        garbling, problem = self.dominance.garbling, self.dominance.problem
+        garbling, problem = garbling_at_hand(self.dominance), self.dominance.problem
         if problem is not None:
-            return "The prior, and the loss of each action in each state", problem.table()
-        assert garbling is not None
+            return "The prior, and the loss of each action in each state:", problem.table()
+        if garbling is None:
+            return (
+                "Its testing curve is nowhere lower; the garbling is too large to write out.",
+                None,
+            )
         height, width = garbling.shape
         side, top = garbling.states, garbling.signals
         table = Table(
             garbling, side or numbered("signal", height), top or numbered("signal", width)
         )
-        return f"On each signal of {first} (rows), draw one of {second} (columns)", table
+        return f"On each signal of {first} (rows), draw one of {second} (columns):", table
 
     def data(self) -> dict[str, Json]:
         answer = self.dominance
-        found: dict[str, Json] = {"dominates": answer.value, "garbling": to_data(answer.garbling)}
-        found["problem"] = None
+        found: dict[str, Json] = {"dominates": answer.value, "problem": None}
+        found["garbling"] = to_data(garbling_at_hand(answer))
         if problem := answer.problem:
             risks = [least_risk(E, problem.loss, problem.prior) for E in (answer.P, answer.Q)]
             found["problem"] = {
@@ -82,8 +97,9 @@ def measure(answer: Dominance, prior: Prior | None, exact: bool | None, solver: 
     if answer:
         return Direction(answer)
     P, Q, names = answer.P, answer.Q, answer.names
+    quick = len(P) * P.shape[1] * Q.shape[1] <= EXACT_UP_TO or (len(P) == 2 and prior is None)
     try:
-        if exact or (exact is None and len(P) * P.shape[1] * Q.shape[1] <= EXACT_UP_TO):
+        if exact or (exact is None and quick):
             return Direction(answer, deficiency(P, Q, prior, solver=solver, names=names))
         return Direction(answer, deficiency_bounds(P, Q, prior, names=names))
     except InputError as error:  # past a size limit, which the relation itself was not
@@ -100,22 +116,15 @@ class ComparisonReport:
     notes: Sequence[str]
 
     def text(self) -> str:
-        parts = [self.comparison.headline()]
-        for direction in self.directions:
-            caption, table = direction.witness()
-            witness = indent(f"{caption}:\n{indent(table.text(), '  ')}", "  ")
-            parts.append(f"{direction.dominance.summary()}\n{witness}")
-        parts.append("\n".join(self._deficiency_lines()))
-        return "\n\n".join([*parts, *note_lines(self.notes)])
+        witnessed = [direction.paragraph(latex=False) for direction in self.directions]
+        deficiencies = "\n".join([*self._deficiency_lines(), *self._hints()])
+        parts = [self.comparison.headline(), *witnessed, deficiencies, *note_lines(self.notes)]
+        return "\n\n".join(parts)
 
     def latex(self) -> str:
-        parts = [latex_text(self.comparison.headline())]
-        for direction in self.directions:
-            caption, table = direction.witness()
-            words = latex_text(f"{direction.dominance.summary()} {caption}:")
-            parts.append(f"{words}\n\\[{table.latex()}\\]")
-        parts.append(latex_text(" ".join(self._deficiency_lines(options=False))))
-        return "\n\n".join([*parts, *map(latex_text, note_lines(self.notes))])
+        witnessed = [direction.paragraph(latex=True) for direction in self.directions]
+        rest = map(latex_text, [" ".join(self._deficiency_lines()), *note_lines(self.notes)])
+        return "\n\n".join([latex_text(self.comparison.headline()), *witnessed, *rest])
 
     def data(self) -> dict[str, Json]:
         pair = self.comparison.forward
@@ -130,15 +139,23 @@ class ComparisonReport:
             "notes": list(self.notes),
         }
 
-    def _deficiency_lines(self, options: bool = True) -> list[str]:
-        lines = [direction.deficiency_line() for direction in self.directions]
+    def _deficiency_lines(self) -> list[str]:
         under = "at any prior" if self.prior is None else "at the given prior"
-        lines.append(
-            f"d(A, B) is the most that A can risk beyond B, {under}, with losses in [0, 1]."
-        )
-        if options and any(isinstance(d.shortfall, DeficiencyBounds) for d in self.directions):
-            lines.append("--exact computes the exact values, which takes longer.")
-        return lines
+        meaning = f"d(A, B) is the most that A can risk beyond B, {under}, with losses in [0, 1]."
+        return [*(direction.deficiency_line() for direction in self.directions), meaning]
+
+    def _hints(self) -> list[str]:
+        found = [each.shortfall.value for each in self.directions if each.shortfall is not None]
+        if any(isinstance(value, Interval) for value in found):
+            return ["--exact computes the exact values, which takes longer."]
+        rounded = any(show(value).startswith("~") for value in found)
+        return ["A number after ~ is rounded here, and exact in --json."] * rounded
+
+
+def garbling_at_hand(answer: Dominance) -> Experiment | None:
+    """The garbling, unless testing curves gave the answer and it would be huge."""
+    small = answer.P.shape[1] * answer.Q.shape[1] <= _GARBLING_WRITTEN
+    return answer.garbling if small or isinstance(answer.fact, Garbling) else None
 
 
 def note_lines(notes: Sequence[str]) -> list[str]:

@@ -51,6 +51,7 @@ def test_two_garblings_and_one_problem_order_a_chain_of_three():
         (["edges", 1, "upper"], 3, "joins nothing"),
         (["edges", 1, "upper"], 0, "neither a path"),
         (["edges", 0, "garbling"], [HALVES, HALVES], "is not Q"),
+        (["edges", 0], {"upper": 1, "lower": 0}, "curve rises above"),
         (["edges"], CHAIN["edges"][:1], "neither a path"),
         (["contests"], [], "neither a path"),
         (["contests", 0, "loss"], [["0", "1"], ["0", "1"]], "neither a path"),

@@ -90,17 +90,9 @@ def test_the_page_in_a_browser(audit, tmp_path):
         pytest.skip("needs chromium on PATH")
     driver = tmp_path / "driver.html"
     driver.write_text(DRIVER.replace("PAGE", entities.escape(html.render(audit))))
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--virtual-time-budget=10000",
-        "--dump-dom",
-    ]
+    flags = ["--headless", "--virtual-time-budget=10000", "--dump-dom", "--no-first-run"]
+    unneeded = "gpu", "quic", "background-networking", "component-update", "sync"
+    flags += [f"--disable-{feature}" for feature in unneeded]
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [browser, *flags, f"--user-data-dir={tmp_path / 'profile'}", driver.as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout

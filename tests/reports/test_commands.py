@@ -56,9 +56,17 @@ def test_a_prior_by_name_bounds_and_every_certificate(blackwell, tmp_path):
 
 def test_large_input_gets_bounds_unless_exact_is_asked_for(monkeypatch):
     monkeypatch.setattr(comparison, "EXACT_UP_TO", 7)
-    answer = bx.dominates(bx.bsc(0.25), bx.bsc(0.1))
+    answer = bx.dominates(bx.blank(3), bx.perfect(3))
     bounds, exact = (comparison.measure(answer, None, way, None).shortfall for way in (None, True))
-    assert bounds.lower <= exact.value == Fraction(3, 20) <= bounds.upper
+    assert bounds.lower <= exact.value == Fraction(2, 3) <= bounds.upper
+
+
+def test_a_huge_two_state_garbling_is_left_out(blackwell, tmp_path):
+    rising = [str(n) for n in range(1, 1200)]
+    (tmp_path / "wide.csv").write_text(",".join(rising[::-1]) + "\n" + ",".join(rising))
+    text = blackwell("compare", "wide.csv", "wide.csv", "--counts").stdout
+    assert text.startswith("wide.csv (1) and wide.csv (2) are equivalent")
+    assert "too large to write out" in text
 
 
 def test_options_for_one_file_with_notes_in_latex(blackwell, tmp_path):

@@ -41,6 +41,13 @@ def test_a_shuffled_chain_needs_work_only_for_its_links():
     assert order.solved <= 2 * 39
 
 
+def test_two_states_with_many_signals_need_no_garbling():
+    order = partial_order({n: bx.copies(bx.bsc("1/4"), n) for n in (20, 22, 21)})
+    assert order.edges == (("22", "21"), ("21", "20"))
+    assert [edge.garbling for edge in order.fact.edges] == [None, None]
+    assert bx.check(order.certificate).value == order.value
+
+
 def test_states_are_matched_by_name_even_if_the_first_has_none():
     Z = bx.Experiment([[1, 0], ["1/2", "1/2"]], states=["a", "b"])
     order = partial_order([bx.blank(2), Z, Z.take_states([1, 0])])

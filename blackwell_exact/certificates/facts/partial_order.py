@@ -9,12 +9,14 @@ from operator import or_
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Fact, require, require_pair
+from blackwell_exact.certificates.facts.curves import CurveAbove
 from blackwell_exact.certificates.facts.order import Garbling
 from blackwell_exact.certificates.facts.risk import least_risk, require_problem
 from blackwell_exact.model.matrix import Matrix
 
 EXPERIMENTS = 1_000
 PRODUCTS = 2_000_000_000  # multiplications needed to check one order
+_PRODUCTS_TO_READ = 10  # about what it costs to validate and sort one entry of an edge's ends
 
 Below = tuple[tuple[int, ...], ...]  # for each experiment, the positions of those it dominates
 
@@ -23,7 +25,7 @@ Below = tuple[tuple[int, ...], ...]  # for each experiment, the positions of tho
 class Edge:
     upper: int
     lower: int
-    garbling: Matrix
+    garbling: Matrix | None  # with two states, the testing curves serve as well
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class WholeOrder(Fact[Below]):
         for edge in self.edges:
             require(edge.upper in everyone and edge.lower in everyone, "an edge joins nothing")
             P, Q = self.experiments[edge.upper], self.experiments[edge.lower]
-            Garbling(P, Q, edge.garbling).check()
+            (CurveAbove(P, Q) if edge.garbling is None else Garbling(P, Q, edge.garbling)).check()
             known.add_edge(edge.upper, edge.lower)
         for contest in self.contests:
             require_problem(contest.loss, contest.prior, len(self.experiments[0]))
@@ -121,5 +123,7 @@ class WholeOrder(Fact[Below]):
         sizes = [len(each) * each.shape[1] for each in self.experiments]
         actions = sum(contest.loss.shape[1] for contest in self.contests)
         states = max(map(len, self.experiments), default=0)
-        entries = sum(len(edge.garbling) * edge.garbling.shape[1] for edge in self.edges)
-        limits.at_most(PRODUCTS, actions * sum(sizes) + states * entries, "products to check")
+        entries = sum(len(K) * K.shape[1] for edge in self.edges if (K := edge.garbling))
+        reading = _PRODUCTS_TO_READ * max(sizes, default=0) * len(self.edges)
+        work = actions * sum(sizes) + states * entries + reading
+        limits.at_most(PRODUCTS, work, "products to check")

@@ -6,8 +6,10 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from blackwell_exact.certificates.facts.order import risk_gap
 from blackwell_exact.errors import InputError
 from blackwell_exact.order.dominance import Comparison, Dominance
+from blackwell_exact.reports.comparison import garbling_at_hand
 from blackwell_exact.reports.figures import Picture, plain
 from blackwell_exact.reports.pictures.experiments import (
     Named,
@@ -15,6 +17,7 @@ from blackwell_exact.reports.pictures.experiments import (
     draw_posteriors,
     draw_risk,
     draw_testing_curves,
+    short,
 )
 
 
@@ -35,10 +38,14 @@ def plot_comparison(
     if only == "posteriors" or (only == "all" and len(first.P) == 3):
         panels.append(partial(draw_posteriors, named=named, prior=prior))
     for direction in directions:
-        if only in ("all", "garbling" if direction else "risk"):
+        drawable = not direction or garbling_at_hand(direction) is not None
+        if drawable and only in ("all", "garbling" if direction else "risk"):
             panels.append(partial(_draw_witness, answer=direction, named=named))
     if not panels:
-        absent = {"garbling": "neither dominates", "risk": "no problem tells them apart"}
+        absent = {
+            "garbling": "neither dominates, or it is too large",
+            "risk": "no problem tells them apart",
+        }
         why = absent.get(only, "choose all, curves, posteriors, garbling or risk")
         raise InputError(f"there is no {only!r} picture: {why}")
     picture = Picture(5 * len(panels) + 0.4, 4.8)
@@ -52,6 +59,7 @@ def plot_comparison(
 def _draw_witness(axes: Axes, answer: Dominance, named: Named) -> None:
     if answer.problem is not None:
         draw_risk(axes, named, answer.problem)
-        axes.set_title(f"A problem that {plain(answer.names[1], 24)} wins")
+        margin = risk_gap(answer.P, answer.Q, answer.problem.loss, answer.problem.prior)
+        axes.set_title(f"A problem that {plain(answer.names[1], 20)} wins (by {short(margin)})")
     elif answer.garbling is not None:
         draw_garbling(axes, answer.garbling, answer.names)
