@@ -124,7 +124,7 @@ def read_piece(witness: Witness, domain: Domain) -> tuple[Verdict, Question]:
 def statements_of(questions: Sequence[Question | None]) -> tuple[tuple[str, ...], list[int | None]]:
     """The distinct statements, and which one each piece is about."""
     distinct: list[Question] = []
-    cases = [question and _place(question, distinct) for question in questions]
+    cases = [_place(question, distinct) if question else None for question in questions]
     return tuple(map(str, distinct)), cases
 
 

@@ -53,10 +53,10 @@ class Polynomial:
         return self * -1
 
     def __sub__(self, other: Any) -> "Polynomial":
-        return self + other * -1
+        return self.__add__(other * -1)
 
     def __rsub__(self, other: Any) -> "Polynomial":
-        return self * -1 + other
+        return (-self).__add__(other)
 
     def __call__(self, x: Any) -> Any:
         value = 0
@@ -137,8 +137,24 @@ class Root:
         p = self.polynomial
         return _drop(_remainders(p, (p.derivative() * q).remainder(p)), self.lower, self.upper)
 
+    def halved(self) -> "Root":
+        """The same number in half the enclosure, unless the middle is the number itself."""
+        middle = (self.lower + self.upper) / 2
+        side = sign_at(self.polynomial, middle) * sign_at(self.polynomial, self.lower)
+        ends = (middle, self.upper) if side > 0 else (self.lower, middle)
+        return Root(self.coefficients, *ends) if side else self
+
+    def rough(self) -> Fraction:
+        """For display only."""
+        root = self
+        for _ in range(100):
+            if (root.upper - root.lower) * 2**50 < abs(root.lower):
+                break
+            root = root.halved()
+        return (root.lower + root.upper) / 2
+
     def __float__(self) -> float:
-        return float((self.lower + self.upper) / 2)
+        return float(self.rough())
 
 
 Point = Fraction | Root

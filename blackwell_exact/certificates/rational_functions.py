@@ -105,7 +105,7 @@ class RationalFunction(Symbolic):
 
     __lt__, __le__ = _comparison(NEGATIVE), _comparison(NEGATIVE | ZERO)
     __gt__, __ge__ = _comparison(POSITIVE), _comparison(POSITIVE | ZERO)
-    __eq__, __ne__ = _comparison(ZERO), _comparison(NEGATIVE | POSITIVE)  # type: ignore[assignment]
+    __eq__, __ne__ = _comparison(ZERO), _comparison(NEGATIVE | POSITIVE)
 
     def __bool__(self) -> bool:
         return not self.domain.has_sign(self.top, self.bottom, ZERO)

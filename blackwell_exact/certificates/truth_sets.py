@@ -8,7 +8,7 @@ from itertools import groupby
 from math import gcd, isqrt
 from typing import Any
 
-from blackwell_exact.certificates.multivariate import polynomial_text
+from blackwell_exact.certificates.multivariate import Powers, polynomial_text
 from blackwell_exact.certificates.polynomials import End, Point, Root, count_roots, sign_at
 from blackwell_exact.model.display import decimal, latex_text
 from blackwell_exact.model.numbers import Number, as_text, exact
@@ -111,9 +111,11 @@ def point_text(point: Point) -> str:
         return as_text(point)
     if point.polynomial.degree == 2:
         return _surd_text(*_as_surd(point))
-    terms = {(power,): c for power, c in enumerate(point.polynomial.coefficients) if c}
-    near = decimal((point.lower + point.upper) / 2, 6)
-    return f"(real root {_rank(point) + 1} of {polynomial_text(terms, 'x')}, about {near})"
+    terms: dict[Powers, int] = {
+        (power,): c for power, c in enumerate(point.polynomial.coefficients) if c
+    }
+    near = decimal(point.rough(), 6)
+    return f"(about {near}: real root {_rank(point) + 1} of {polynomial_text(terms, 'x')})"
 
 
 def point_to_sympy(point: Point) -> Any:
@@ -144,7 +146,7 @@ def _as_surd(root: Root) -> tuple[int, int, int, int]:
 
 
 def _surd_text(whole: int, scale: int, radicand: int, bottom: int) -> str:
-    terms = {powers: c for powers, c in (((0,), whole), ((1,), scale)) if c}
+    terms: dict[Powers, int] = {powers: c for powers, c in (((0,), whole), ((1,), scale)) if c}
     top = polynomial_text(terms, [f"sqrt({as_text(radicand)})"])
     if bottom == 1:
         return top

@@ -90,8 +90,10 @@ class Inquiry:
         return Evidence(lines, self._witness_tables(region), plot)
 
     def _witness_tables(self, region: Region) -> dict[str, Table]:
-        cells = [i for i, run in enumerate(region.runs) if run.verdict in ("holds", "fails")]
-        tables = {}
+        decisive = DECISIVE[self.quantifier]
+        wanted = decisive if region.value.where(decisive) else "holds" if region.holds else "fails"
+        cells = [index for index, run in enumerate(region.runs) if run.verdict == wanted]
+        tables: dict[str, Table] = {}
         for cell in ([i for i in cells if i % 2 == 0] or cells)[:_MOST_PIECES_SHOWN]:
             place = cell_span(region.value.cuts, cell, cell).text(region.parameter)
             found = self._findings[id(region.runs[cell].fact)].explain().tables

@@ -63,8 +63,8 @@ def _in_one_field(values: Sequence[Any]) -> Location:
     numbers = []
     for value in irrational:
         roots = sympy.Poly([c.as_long() for c in value.poly()][::-1], x).real_roots(radicals=False)
-        near = _near(value)
-        numbers.append(min(roots, key=lambda root: abs(root.evalf(_DIGITS) - near)))
+        rough = _near(value)
+        numbers.append(min(roots, key=lambda root: abs(root.evalf(_DIGITS) - rough)))
     minimal, weights, forms = sympy.primitive_element(numbers, t, ex=True, polys=True)
     whole = tuple(map(int, minimal.clear_denoms()[1].all_coeffs()[::-1]))
     near = sum(int(weight) * _near(value) for weight, value in zip(weights, irrational))

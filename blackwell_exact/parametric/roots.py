@@ -25,7 +25,8 @@ def real_roots(coefficients: tuple[int, ...]) -> tuple[Point, ...]:
     if len(coefficients) == 2:
         return (Fraction(-coefficients[0], coefficients[1]),)
     exact = tuple(map(Fraction, coefficients))
-    balls = [z.real for z, _ in fmpz_poly(list(coefficients)).complex_roots() if z.imag.is_zero()]
+    roots: Any = fmpz_poly(list(coefficients)).complex_roots()
+    balls = [z.real for z, _ in roots if z.imag.is_zero()]
     enclosures = [(_dyadic(ball.mid()), _dyadic(ball.rad())) for ball in balls]
     return tuple(Root(exact, middle - radius, middle + radius) for middle, radius in enclosures)
 
@@ -62,12 +63,7 @@ def signs_above(x: Fraction) -> Callable[[Any], int]:
 
 
 def _halved(point: Point) -> Point:
-    if not isinstance(point, Root):
-        return point
-    middle = (point.lower + point.upper) / 2
-    if sign_at(point.polynomial, middle) == sign_at(point.polynomial, point.lower):
-        return Root(point.coefficients, middle, point.upper)
-    return Root(point.coefficients, point.lower, middle)
+    return point.halved() if isinstance(point, Root) else point
 
 
 def _apart(first: Point, second: Point) -> tuple[Point, Point]:

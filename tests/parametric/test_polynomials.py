@@ -94,7 +94,8 @@ def test_quadratic_roots_print_as_surds(coefficients, texts):
 
 def test_higher_roots_are_named_by_rank():
     root = real_roots((1, -3, 0, 1))[1]
-    assert point_text(root) == "(real root 2 of 1 - 3*x + x**3, about 0.347296)"
+    assert point_text(root) == "(about 0.347296: real root 2 of 1 - 3*x + x**3)"
+    assert float(SQRT2) == pytest.approx(2**0.5, rel=1e-14)
     assert point_to_sympy(root) == sympy.CRootOf(x**3 - 3 * x + 1, 1)
 
 

@@ -93,8 +93,8 @@ class Cover(Fact[bool]):
         limits.at_most(COVER_PIECES, len(self.pieces), "pieces of the region")
         factors = [read_polynomial(text, self.parameters) for text in self.factors]
         require(not any(factor.is_constant() for factor in factors), "a factor is constant")
-        lists = [*(p.conditions for p in self.pieces), *self.identities]
-        for product in (item.factors for items in lists for item in items):
+        products = [each.factors for piece in self.pieces for each in piece.conditions]
+        for product in products + [term.factors for terms in self.identities for term in terms]:
             require(set(product) <= set(range(len(factors))), "a factor is not in the list")
             degree = sum(factors[index].total_degree() for index in product)
             limits.at_most(DEGREE, degree, "powers of the parameters")
