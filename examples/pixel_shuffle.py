@@ -42,7 +42,7 @@ class Study(NamedTuple):
 FASHION = Study(
     "Fashion-MNIST", "/usr/share/datasets/fashion-mnist", (2, 2, 2, 2), 2000, (2, 3), 3, 200, 6
 )
-DIGITS = Study("digits", None, (2, 1, 2, 2), 100, (1, 2), 2, 40, 2)
+DIGITS = Study("digits", None, (2, 1, 2, 2), 60, (1,), 2, 30, 2)
 
 
 def load(study):

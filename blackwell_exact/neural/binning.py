@@ -93,6 +93,9 @@ class Binning:
             )
             for choice, layer in zip(choices, (A, B))
         )
+        for discretizer, layer in ((first, A), (second, B)):
+            if isinstance(discretizer, discretizers.Distinct):
+                discretizer.extend(layer, OCCUPIED_CELLS)  # so that no rare value is lost
         return cls((A, B), labels, seed, split, (first, second))
 
     @cached_property

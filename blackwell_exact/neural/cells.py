@@ -51,6 +51,7 @@ class Discretizer(ABC):
         self.notes_: list[str] = []
         self.n_cells_ = self._fit(samples, None if y is None else labels_for(samples, y))
         self.n_features_in_ = samples.features
+        self.fitted_cells_ = self.n_cells_  # any cells past these were added by `Distinct.extend`
         return self
 
     def transform(self, X: Any) -> np.ndarray:

@@ -16,6 +16,7 @@ from scipy.special import betaincinv
 
 from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.neural.binning import Binned
+from blackwell_exact.neural.cells import Counts
 
 # One closeness bound serves both directions; each direction has a map and two problems.
 STATEMENTS = 7
@@ -67,7 +68,9 @@ class Bounds:
         gap = max(self.gap.size, 0.0)
         factors = [(self.radius / (tolerance - gap)) ** 2] if gap < tolerance else []
         if gap > 1e-9:
-            factors.append((self.gap.margin / gap) ** 2)
+            factors.append(
+                (1.5 * self.gap.margin / gap) ** 2
+            )  # at 1, it would settle half the time
         tried = (1.1**step for step in range(1, 150))
         factors.append(next((f for f in tried if self._map_bound(f) <= tolerance), math.inf))
         return max(1.1, min(factors))
@@ -89,10 +92,7 @@ def bounds(
     The deficiency on the evaluation split is within `error` of the estimate.
     """
     sizes = evaluation.counts[0].table.sum(axis=1)
-    radius = error + sum(
-        closeness(counts.discretizer.n_cells_, int(sizes.min()), chance / (2 * len(sizes)))
-        for counts in evaluation.counts
-    )
+    radius = error + sum(_radius(counts, chance / 2) for counts in evaluation.counts)
     classification = DecisionProblem.classification(selection.counts[0].experiment())
     gaps = [
         _gap(classification, True, selection, evaluation, chance),
@@ -100,6 +100,15 @@ def bounds(
     ]
     best = max(gaps, key=lambda gap: gap.size - gap.margin)
     return Bounds(estimate, radius, sizes, _misses(selection, evaluation), best, chance)
+
+
+def _radius(counts: Counts, chance: float) -> float:
+    """How far any label's counts may be from its law, in total variation."""
+    sizes, fitted = counts.table.sum(axis=1), counts.discretizer.fitted_cells_
+    # Cells added after fitting count as one, which hides at most the share that fell in them.
+    hidden = float((counts.table[:, fitted:].sum(axis=1) / sizes).max())
+    cells = min(fitted + 1, counts.discretizer.n_cells_)
+    return hidden + closeness(cells, int(sizes.min()), chance / len(sizes))
 
 
 def closeness(cells: int, samples: int, chance: float) -> float:
@@ -122,7 +131,9 @@ def _misses(selection: Binned, evaluation: Binned) -> np.ndarray:
     first, second = (counts.discretizer.n_cells_ for counts in selection.counts)
     pairs, places = np.unique(selection.cells[0] * second + selection.cells[1], return_inverse=True)
     weights = np.bincount(places, 1 / np.bincount(selection.labels)[selection.labels])
-    partner = np.arange(first)  # the natural guess for a cell that the selection split missed
+    # For a cell that the selection split missed, guess its own number if fitting alone fixed that.
+    partner = np.arange(first)
+    partner[min(counts.discretizer.fitted_cells_ for counts in selection.counts) :] = -1
     for pair in pairs[np.argsort(weights, kind="stable")].tolist():
         partner[pair // second] = pair % second
     wrong = partner[evaluation.cells[0]] != evaluation.cells[1]

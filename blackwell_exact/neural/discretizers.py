@@ -1,6 +1,7 @@
 """Ways to send activations to finitely many cells. All but `Distinct` lose information."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -33,24 +34,32 @@ class Distinct(Discretizer):
     most: int = 4096
 
     def _fit(self, samples: Samples, labels: Labels | None) -> int:
-        found: dict[int, np.ndarray] = {}
-        for part in self._growing_parts(samples):
+        return self._learn({}, samples, self.most)
+
+    def extend(self, samples: Samples, most: int) -> None:
+        """Give further values cells of their own, unless that would make more than `most`."""
+        fitted = dict(zip(self._hashes.tolist(), self._known))
+        count = len(fitted)
+        with suppress(TooManyValues):
+            self.n_cells_, self.fitted_cells_ = self._learn(fitted, samples, most), count
+
+    def _learn(self, found: dict[int, np.ndarray], samples: Samples, most: int) -> int:
+        parts = samples.parts()
+        glance = slice(min(2 * most, parts[0].stop))  # enough to turn continuous data away
+        for done, part in enumerate([glance, *parts]):
             words = self._words(samples, part)
             hashes, firsts = np.unique(kernels.row_hashes(words), return_index=True)
-            for index in np.argsort(firsts)[: self.most + 1]:
+            for index in np.argsort(firsts)[: most + 1]:
                 found.setdefault(int(hashes[index]), words[firsts[index]].copy())
-            if len(found) > self.most:
+            if len(found) > most:
                 raise TooManyValues(
-                    f"{samples.name}: more than {self.most:,} distinct values; bin them instead"
+                    f"{samples.name}: more than {most:,} distinct values; bin them instead"
                 )
+            samples.progress(f"listing the values of {samples.name}", done, len(parts))
         self._known = np.array(list(found.values()))
         self._hashes = np.array(list(found), np.uint64)
         self._order = np.argsort(self._hashes)
         return len(found) + 1
-
-    def _growing_parts(self, samples: Samples) -> list[slice]:
-        """A short look first, which is enough to turn continuous data away."""
-        return [slice(min(2 * self.most, samples.parts()[0].stop)), *samples.parts()]
 
     def _cells(self, samples: Samples, part: slice) -> np.ndarray:
         words = self._words(samples, part)

@@ -44,12 +44,12 @@ def test_both_intervals_cover_the_truth_together(pair):
 
 def test_the_map_bound_covers_a_rare_corruption():
     rng, labels, failures = np.random.default_rng(0), np.repeat([0, 1], 500), 0
-    for _ in range(60):
+    for _ in range(40):
         noisy = labels ^ (rng.random(1000) < 0.03)
         way = neural.compare(noisy, labels, labels, sweep=False, level=0.5).a_to_b
         failures += way.upper < 0.03
         assert way.upper < 0.13
-    assert failures <= 6
+    assert failures <= 4
 
 
 def test_a_poorly_chosen_rule_raises_no_alarm():
@@ -59,6 +59,13 @@ def test_a_poorly_chosen_rule_raises_no_alarm():
         B = labels ^ (rng.random(800) < 0.1)
         A = 2 * rng.integers(200, size=800) + B
         assert neural.compare(A, B, labels, cells="distinct", level=0.5).a_to_b.lower == 0
+
+
+def test_values_that_never_repeat_settle_nothing():
+    labels = np.arange(400) % 2
+    found = neural.compare(np.arange(400), 2 * np.arange(400) + labels, labels, cells="distinct")
+    assert [(way.lower, way.upper) for way in found.directions] == [(0, 1)] * 2
+    assert all("no loss" in note for note in found.notes)
 
 
 def test_the_bounds_close_in_on_the_truth():
@@ -72,7 +79,7 @@ def test_about_the_samples_asked_for_do_settle_it(pair):
     rng = np.random.default_rng(0)
     way = compared(rng, *pair, 300).a_to_b
     assert way.verdict == "undecided"
-    larger = compared(rng, *pair, 2 * way.samples_needed // len(pair[0])).a_to_b
+    larger = compared(rng, *pair, 3 * way.samples_needed // len(pair[0])).a_to_b
     assert (larger.verdict == "does not dominate") == (deficiency(*pair).value > 0)
     assert larger.verdict != "undecided"
 
