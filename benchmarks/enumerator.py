@@ -111,6 +111,7 @@ def commands(rng: random.Random) -> Iterator[Row]:
         command_time("audit", Path(__file__).parents[1] / "cases/orders.yaml"),
     )
     P, Q = ([list(map(str, row)) for row in counts(rng, 3, 6)] for _ in range(2))
+    Q[0] = ["1", "0", "0", "0", "0", "0"]  # so that Q wins somewhere
     claim = {"id": "grid", "check": "not dominates_on(P, Q, grid_problems(4, range(6)))"}
     with TemporaryDirectory() as folder:
         file = Path(folder, "grid.yaml")

@@ -2,6 +2,7 @@
 
 from collections import deque
 from fractions import Fraction
+from math import fsum
 
 from blackwell_exact.certificates.facts.less_noisy import (
     STURM_WORK,
@@ -9,22 +10,19 @@ from blackwell_exact.certificates.facts.less_noisy import (
     LessNoisy,
     NoiseOrder,
     NotLessNoisy,
-    cut_at,
-    overlap,
-    overlaps_never_cross,
-    sturm_work,
-    work_at_a_prior,
+    Overlaps,
 )
+from blackwell_exact.certificates.facts.risk import show_prior
 from blackwell_exact.certificates.result import Result
 from blackwell_exact.errors import Undecided
-from blackwell_exact.model.display import show, show_with_decimal
+from blackwell_exact.model.display import show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
-from blackwell_exact.model.matrix import Rows
+from blackwell_exact.model.matrix import Matrix, Rows
 from blackwell_exact.order.dominance import dominates
 from blackwell_exact.order.hypothesis_tests import two_states
 
-CUTS = 2_000
-_QUICK_STURM = 5_000
+CUTS = 5_000
+_QUICK_STURM = 20_000
 
 
 class Noisiness(Result[bool]):
@@ -49,10 +47,9 @@ class Noisiness(Result[bool]):
         denial = f"{first} is not less noisy than {second}: under"
         if self.prior is None:
             return f"{denial} some prior it guesses the state with greater mean squared error."
-        rest, t = self.prior
-        own, rival = (show_with_decimal(rest * t * overlap(e, t)[0]) for e in (self.P, self.Q))
+        own, rival = (_squared_error(each, self.prior) for each in (self.P, self.Q))
         return (
-            f"{denial} the prior [{show(rest)} {show(t)}] its mean squared error in guessing the "
+            f"{denial} the prior {show_prior(self.prior)} its mean squared error in guessing the "
             f"state is {own}, and that of {second} only {rival}."
         )
 
@@ -63,43 +60,50 @@ def less_noisy(P: Rows, Q: Rows, *, names: tuple[str, str] = ("P", "Q")) -> Nois
 
 
 def _settle(P: Experiment, Q: Experiment) -> NoiseOrder:
-    if not (P.is_rational() and Q.is_rational()):
-        return _by_sturm(P, Q)  # halving never ends near a parameter's threshold
-    if sturm_work(P, Q) <= _QUICK_STURM:
-        fact = _by_sturm(P, Q)
-        return fact if isinstance(fact, LessNoisy) else _by_halving(P, Q) or fact
+    overlaps = Overlaps(P, Q)
+    if not overlaps.rational:
+        return _by_sturm(P, Q, overlaps)  # halving never ends near a parameter's threshold
+    if overlaps.sturm_work() <= _QUICK_STURM:
+        fact = _by_sturm(P, Q, overlaps)
+        return fact if isinstance(fact, LessNoisy) else _by_halving(P, Q, overlaps) or fact
     blackwell = dominates(P, Q)
     if blackwell:
         return LessNoisy(P, Q, blackwell.fact)
-    found = _by_halving(P, Q)
-    if found is None and sturm_work(P, Q) > STURM_WORK:
+    found = _by_halving(P, Q, overlaps)
+    if found is None and overlaps.sturm_work() > STURM_WORK:
         raise Undecided(
             "the less-noisy order was not settled: the errors stay too close for tangents, and "
             "there are too many signals for Sturm's theorem"
         )
-    return found or _by_sturm(P, Q)
+    return found or _by_sturm(P, Q, overlaps)
 
 
-def _by_sturm(P: Experiment, Q: Experiment) -> NoiseOrder:
-    return LessNoisy(P, Q, "sturm") if overlaps_never_cross(P, Q) else NotLessNoisy(P, Q, None)
+def _by_sturm(P: Experiment, Q: Experiment, overlaps: Overlaps) -> NoiseOrder:
+    return LessNoisy(P, Q, "sturm") if overlaps.never_cross() else NotLessNoisy(P, Q, None)
 
 
-def _by_halving(P: Experiment, Q: Experiment) -> NoiseOrder | None:
+def _by_halving(P: Experiment, Q: Experiment, overlaps: Overlaps) -> NoiseOrder | None:
     """Halve each stretch of priors until a tangent covers it or Q wins at its middle."""
-    work, priors = 2 * work_at_a_prior(P, Q), []
+    work, priors = 2 * overlaps.cut_work(Fraction(1)), []
     if work > TANGENT_WORK:
         return None
-    stretches = deque([(cut_at(P, Q, Fraction(0)), cut_at(P, Q, Fraction(1)))])
+    stretches = deque([(overlaps.cut(Fraction(0)), overlaps.cut(Fraction(1)))])
     while stretches:
         left, right = stretches.popleft()
         if left.covers(right) or right.covers(left):
             continue
         priors.append((left.t + right.t) / 2)
-        work += work_at_a_prior(P, Q, priors[-1])
+        work += overlaps.cut_work(priors[-1])
         if len(priors) > CUTS or work > TANGENT_WORK:
             return None
-        middle = cut_at(P, Q, priors[-1])
-        if middle.rival < middle.own:
+        middle = overlaps.cut(priors[-1])
+        if middle.favours_rival():
             return NotLessNoisy(P, Q, middle.t)
         stretches += [(left, middle), (middle, right)]
     return LessNoisy(P, Q, tuple(sorted(priors)))
+
+
+def _squared_error(P: Matrix, prior: tuple[Fraction, Fraction]) -> str:
+    joint = [(prior[0] * p, prior[1] * q) for p, q in zip(*P) if p and q]
+    errors = [a * b / (a + b) for a, b in joint]
+    return show_with_decimal(sum(errors)) if len(errors) < 100 else f"~{fsum(errors):.10g}"

@@ -6,9 +6,10 @@ import pytest
 import z3
 
 import blackwell_exact as bx
+from blackwell_exact.certificates.facts.less_noisy import Overlaps
 from blackwell_exact.order.hypothesis_tests import best_power, hockey_stick, testing_curve
 from blackwell_exact.order.lattice import join, meet
-from blackwell_exact.order.noise import less_noisy
+from blackwell_exact.order.noise import _by_halving, less_noisy
 from tests.orders.samples import experiment, pairs, rechecked
 
 PAIRS = list(pairs(30, states=(2, 2), signals=(1, 5)))
@@ -90,9 +91,23 @@ def test_the_threshold_between_erasures_and_flips_is_sharp(p):
 
 
 def test_many_signals_are_settled_by_tangents():
-    noise = experiment(random.Random(2), 2, 100, most=1000)
-    P, Q = (bx.mixture([each, noise]) for each in (bx.bec("3/10"), bx.bsc("1/10")))
+    rng = random.Random(2)
+    P, Q = (
+        bx.mixture([each, experiment(rng, 2, 100, most=1000)], ["9/10", "1/10"])
+        for each in (bx.bec("3/10"), bx.bsc("1/10"))
+    )
     assert not bx.dominates(P, Q)
     assert isinstance(rechecked(less_noisy(P, Q)).fact.proof, tuple)
     assert rechecked(less_noisy(Q, P)).prior is not None
-    assert rechecked(less_noisy(P, bx.minimal(P)))
+    assert rechecked(less_noisy(P, bx.garble(P, experiment(rng, P.shape[1], 20))))
+
+
+def test_what_both_experiments_share_does_not_hide_a_touching_point():
+    shared = bx.copies(bx.bsc("1/100"), 30)
+    assert less_noisy(*(bx.mixture([each, shared]) for each in (bx.bec("9/25"), bx.bsc("1/10"))))
+
+
+def test_tangents_agree_with_sturms_theorem():
+    for P, Q in pairs(30, states=(2, 2), signals=(3, 5), seed=3):
+        overlaps = Overlaps(P, Q)
+        assert _by_halving(P, Q, overlaps).check() == overlaps.never_cross()

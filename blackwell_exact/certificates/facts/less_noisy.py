@@ -2,80 +2,94 @@
 
 P is less noisy than Q when it has at least as much mutual information about every cause of the
 state. That holds exactly when, under each prior t on the second state, P's least mean squared
-error in guessing the state is at most Q's. This error is t (1 - t) times `overlap`.
+error in guessing the state is at most Q's. That error is t (1 - t) times the overlap: the sum of
+p q / ((1 - t) p + t q) over the columns (p, q). Each such term is convex in t.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
+from math import gcd
 from typing import Literal, NamedTuple
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import require
+from blackwell_exact.certificates.facts.functions import weighted_columns
 from blackwell_exact.certificates.facts.order import OrderFact
 from blackwell_exact.certificates.facts.other_orders import OtherOrder
 from blackwell_exact.certificates.facts.two_states import require_two_states
 from blackwell_exact.certificates.polynomials import Polynomial, is_nonnegative
 from blackwell_exact.model.matrix import Matrix
-from blackwell_exact.model.numbers import ratio
 
-STURM_WORK = 60_000
-TANGENT_WORK = 10**10
-
-
-def shared_signals(P: Matrix) -> tuple[list[tuple[int, int]], int]:
-    """The columns with no zero, over one denominator."""
-    rows, common = P.over_one_denominator()
-    return [(p, q) for p, q in zip(*rows) if p and q], common
-
-
-def overlap(P: Matrix, t: Fraction) -> tuple[Fraction, Fraction]:
-    """The sum of p q / ((1 - t) p + t q) over columns (p, q), and its slope. It is convex in t."""
-    (columns, common), a, b = shared_signals(P), t.numerator, t.denominator
-    value = slope = Fraction(0)
-    for p, q in columns:
-        mixed = (b - a) * p + a * q
-        value += ratio(p * q * b, mixed)
-        slope += ratio(p * q * (p - q) * b * b, mixed * mixed)
-    return value / common, slope / common
-
-
-def work_at_a_prior(P: Matrix, Q: Matrix, t: Fraction = Fraction(1)) -> int:
-    """The squared length of a sum over the signals, in words of 32 bits."""
-    bits = max(P.denominators + Q.denominators).bit_length() + t.denominator.bit_length()
-    return ((P.shape[1] + Q.shape[1]) * (1 + bits // 32) + 100) ** 2
-
-
-def sturm_work(P: Matrix, Q: Matrix) -> int:
-    bits = max(P.denominators + Q.denominators).bit_length()
-    return (P.shape[1] + Q.shape[1]) ** 2 * (bits + 8)
-
-
-def overlaps_never_cross(P: Matrix, Q: Matrix) -> bool:
-    """Is overlap(Q) - overlap(P), its denominators multiplied out, non-negative on [0, 1]?"""
-    limits.at_most(STURM_WORK, sturm_work(P, Q), "signals squared x bits for Sturm's theorem")
-    (own, d), (rival, e) = shared_signals(P), shared_signals(Q)
-    top, bottom = Polynomial(), Polynomial([1])
-    for columns, weight in ((rival, d), (own, -e)):
-        for p, q in columns:
-            mixed = Polynomial([p, q - p])
-            top, bottom = top * mixed + bottom * (weight * p * q), bottom * mixed
-    return is_nonnegative(top, Fraction(0), Fraction(1))
+STURM_WORK = 1_000_000  # terms squared x their bits
+TANGENT_WORK = 10_000_000  # terms x priors, with long numbers counting for more
 
 
 class Cut(NamedTuple):
+    """At the prior t: P's overlap, Q's, and Q's slope, each rounded down and up."""
+
     t: Fraction
-    own: Fraction  # P's overlap
-    rival: Fraction  # Q's
-    slope: Fraction  # of Q's
+    own: tuple[int, int]
+    rival: tuple[int, int]
+    slope: tuple[int, int]
 
     def covers(self, other: "Cut") -> bool:
         """Does Q's tangent here lie above P's chord to the other cut?"""
-        return self.own <= self.rival and other.own <= self.rival + self.slope * (other.t - self.t)
+        rise = min([slope * (other.t - self.t) for slope in self.slope])
+        return self.own[1] <= self.rival[0] and other.own[1] <= self.rival[0] + rise
+
+    def favours_rival(self) -> bool:
+        return self.rival[1] < self.own[0]
 
 
-def cut_at(P: Matrix, Q: Matrix, t: Fraction) -> Cut:
-    return Cut(t, overlap(P, t)[0], *overlap(Q, t))
+class Overlaps:
+    """Q's overlap less P's, as terms (p, q, weight), with what they have in common cancelled."""
+
+    def __init__(self, P: Matrix, Q: Matrix) -> None:
+        own, rival, common = weighted_columns(P, Q, None)
+        signed = [(p, q, sign) for sign, each in ((-1, own), (1, rival)) for p, q in each]
+        self.terms = [(p, q, sign) for p, q, sign in signed if p and q]
+        self.rational, self.bits = P.is_rational() and Q.is_rational(), common.bit_length()
+        if self.rational:
+            weights = Counter[tuple[int, int]]()
+            for p, q, sign in self.terms:
+                factor = gcd(p, q)
+                weights[p // factor, q // factor] += sign * factor
+            self.terms = [(p, q, weight) for (p, q), weight in weights.items() if weight]
+
+    def sturm_work(self) -> int:
+        sizes = [max(p, q).bit_length() if self.rational else 8 for p, q, _ in self.terms]
+        return len(sizes) ** 2 * (sum(sizes) + self.bits)
+
+    def never_cross(self) -> bool:
+        """Is the difference, its denominators multiplied out, non-negative from 0 to 1?"""
+        limits.at_most(STURM_WORK, self.sturm_work(), "steps in Sturm's theorem")
+        top, bottom = Polynomial(), Polynomial([1])
+        for p, q, weight in self.terms:
+            mixed = Polynomial([p, q - p])
+            top, bottom = top * mixed + bottom * (weight * p * q), bottom * mixed
+        return is_nonnegative(top, Fraction(0), Fraction(1))
+
+    def cut_work(self, t: Fraction) -> int:
+        return (len(self.terms) + 20) * (1 + (self.bits + t.denominator.bit_length()) // 200) ** 2
+
+    def cut(self, t: Fraction) -> Cut:
+        """Exact sums would be as long as all their terms together, so these are rounded outward."""
+        a, b, unit = t.numerator, t.denominator, 1 << (self.bits + 128)
+        own, rival, slope = [], [], []
+        for p, q, weight in self.terms:
+            top, mixed = weight * p * q * b * unit, (b - a) * p + a * q
+            if weight < 0:
+                own.append((-top, mixed))
+            else:
+                rival.append((top, mixed))
+                slope.append((top * (p - q) * b, mixed * mixed))
+        return Cut(t, *map(_rounded_sum, (own, rival, slope)))
+
+
+def _rounded_sum(fractions: list[tuple[int, int]]) -> tuple[int, int]:
+    return sum([a // b for a, b in fractions]), -sum([-a // b for a, b in fractions])
 
 
 @dataclass(frozen=True)
@@ -84,10 +98,12 @@ class NoiseOrder(OtherOrder):
         return "in the less-noisy order"
 
     def cuts(self, priors: tuple[Fraction, ...]) -> list[Cut]:
-        require(all(0 <= t <= 1 for t in priors), "a prior lies outside [0, 1]")
-        work = sum(work_at_a_prior(self.P, self.Q, t) for t in priors)
+        overlaps = Overlaps(self.P, self.Q)
+        require(overlaps.rational, "with a parameter, the proof must be Sturm's theorem")
+        require(all(type(t) is Fraction and 0 <= t <= 1 for t in priors), "a prior is out of range")
+        work = sum(map(overlaps.cut_work, priors))
         limits.at_most(TANGENT_WORK, work, "steps in the less-noisy order")
-        return [cut_at(self.P, self.Q, t) for t in priors]
+        return list(map(overlaps.cut, priors))
 
 
 @dataclass(frozen=True)
@@ -102,7 +118,7 @@ class LessNoisy(NoiseOrder):
         if isinstance(self.proof, OrderFact):
             self.require_inner(self.proof, True)
         elif isinstance(self.proof, str):
-            require(overlaps_never_cross(self.P, self.Q), "Q errs less under some prior")
+            require(Overlaps(self.P, self.Q).never_cross(), "Q errs less under some prior")
         else:
             for a, b in pairwise(self.cuts((Fraction(0), *self.proof, Fraction(1)))):
                 require(a.covers(b) or b.covers(a), "no tangent covers {} to {}", a.t, b.t)
@@ -119,8 +135,7 @@ class NotLessNoisy(NoiseOrder):
     def check(self) -> bool:
         require_two_states(self.P, self.Q)
         if self.prior is None:
-            require(not overlaps_never_cross(self.P, self.Q), "Q errs less under no prior")
+            require(not Overlaps(self.P, self.Q).never_cross(), "Q errs less under no prior")
         else:
-            (cut,) = self.cuts((self.prior,))
-            require(cut.rival < cut.own, "Q errs no less under this prior")
+            require(self.cuts((self.prior,))[0].favours_rival(), "Q errs no less under this prior")
         return False
