@@ -40,7 +40,9 @@ def tally(grid: Grid, options: TableOptions) -> tuple[list[list[Any]], list[str]
     named = [repr(grid.rows[0][at]) if header else str(grid.columns[at]) for at in columns]
     roles = zip(("states", "signals", "counts"), named)
     grid.notes.append("read " + ", ".join(f"{role} from column {name}" for role, name in roles))
-    lines = Counter(map(itemgetter(*columns), body))
+    lines = Counter[tuple[str, ...]]()
+    for line, number in zip(map(itemgetter(*columns), body), grid.lines[header:]):
+        lines[line] += grid.repeats.get(number, 1)
     numbers = NumberReader((line[-1] for line in lines), options.decimal, at_most_one=False)
     counts: dict[tuple[str, str], Any] = {}
     for line, repeats in lines.items():

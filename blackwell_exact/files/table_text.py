@@ -2,9 +2,10 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError
@@ -30,6 +31,7 @@ class Grid:
     header: bool | None = None  # where the format itself says so
     names: bool | None = None
     notes: list[str] = field(default_factory=list)
+    repeats: dict[int, int] = field(default_factory=dict)  # of lines that stand for their copies
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
@@ -46,22 +48,34 @@ def text_grid(text: str, long: bool) -> Grid:
         text = re.sub(r"\] *+,? *+\[|;", "\n", text).replace("],", "").translate({91: "", 93: ""})
     limits.at_most(LINES, text.count("\n"), "lines")
     limits.at_most(limits.MATRIX_ENTRIES, max(map(text.count, _DELIMITERS)), "delimiters")
-    lines = text.split("\n")
+    lines, numbers, repeats = _distinct(text.split("\n"), collapse=long)
     comments = {
-        at: line for at, line in enumerate(lines) if line[:1] == "#" and _COMMENT.match(line)
+        at: line for at, line in zip(numbers, lines) if line[:1] == "#" and _COMMENT.match(line)
     }
     lines = [
-        "" if at in comments or _RULE.fullmatch(line) else line for at, line in enumerate(lines)
+        "" if at in comments or _RULE.fullmatch(line) else line for at, line in zip(numbers, lines)
     ]
     sample = [line[:20_000] for line in islice(filter(str.strip, lines), _SAMPLED)]
     delimiter = max(_DELIMITERS, key=lambda each: _fit(sample, each, long))
-    grid = Grid([], [])
+    grid = Grid([], [], repeats=repeats)
     for line, row in _split(lines, delimiter):
         grid.rows.append(row)
-        grid.lines.append(line)
+        grid.lines.append(numbers[line - 1])
     if comments and grid.rows:
         _use_comments(grid, comments, delimiter)
     return grid
+
+
+def _distinct(lines: list[str], collapse: bool) -> tuple[list[str], Sequence[int], dict[int, int]]:
+    """Lines, their numbers and their repeats. Observations recur, so each is parsed only once."""
+    middle = Counter(lines[_SAMPLED:-_SAMPLED] if collapse else ())
+    if not middle or any(line.count('"') % 2 for line in chain(lines[:_SAMPLED], middle)):
+        return lines, range(1, len(lines) + 1), {}  # an odd quote joins lines into one cell
+    end = len(lines) - _SAMPLED
+    first_at = dict(zip(lines[end - 1 : _SAMPLED - 1 : -1], range(end, 0, -1)))
+    repeats = {first_at[line]: count for line, count in middle.items()}
+    numbers = [*range(1, _SAMPLED + 1), *repeats, *range(end + 1, len(lines) + 1)]
+    return [lines[number - 1] for number in numbers], numbers, repeats
 
 
 def _split(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -92,7 +106,7 @@ def _fit(sample: Sequence[str], delimiter: str, long: bool) -> tuple[int, int]:
 
 def _use_comments(grid: Grid, comments: dict[int, str], delimiter: str) -> None:
     """numpy.savetxt writes its header as a comment, just above the numbers."""
-    above = grid.lines[0] - 2
+    above = grid.lines[0] - 1
     for _, names in _split([comments.get(above, "#")[1:]], delimiter):
         first = grid.rows[0]
         if (
@@ -101,8 +115,8 @@ def _use_comments(grid: Grid, comments: dict[int, str], delimiter: str) -> None:
             and not any(map(is_value, names))
         ):
             grid.rows.insert(0, names)
-            grid.lines.insert(0, above + 1)
-            grid.notes.append(f"the comment on line {above + 1} was read as the header")
+            grid.lines.insert(0, above)
+            grid.notes.append(f"the comment on line {above} was read as the header")
             del comments[above]
     if comments:
-        grid.notes.append(f"comments were skipped, the first on line {min(comments) + 1}")
+        grid.notes.append(f"comments were skipped, the first on line {min(comments)}")

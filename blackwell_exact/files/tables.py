@@ -1,7 +1,7 @@
 """Experiments from tables as people have them: CSV, TSV, text, JSON, .npy and .xlsx."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import chain
 from os import PathLike
@@ -16,10 +16,10 @@ from blackwell_exact.files.table_long import looks_long, tally
 from blackwell_exact.files.table_numbers import NumberReader
 from blackwell_exact.files.table_options import TableOptions, spelt
 from blackwell_exact.files.table_text import Grid, text_grid
-from blackwell_exact.model.display import show_with_decimal
+from blackwell_exact.model.display import decimal, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, Names, aligned, read_names
 from blackwell_exact.model.matrix import Matrix, Rows
-from blackwell_exact.model.numbers import common_multiple
+from blackwell_exact.model.numbers import common_denominator, common_multiple
 
 _TOTAL_WORDS = {"total", "totals", "all", "sum", "grand total", "row total", "column total"}
 
@@ -213,7 +213,7 @@ def _laws(grid: Grid, options: TableOptions) -> NamedMatrix:
         if options.counts and not any(row):
             raise InputError(f"{where} has no counts; leave that state out")
         if sum(row) != one and not (options.counts or options.digits):
-            total = show_with_decimal(Fraction(sum(row), one))
+            total = _shown_sum(Fraction(sum(row), one))
             raise InputError(f"{where} sums to {total}, not 1; {_remedy(block, options)}")
     if not options.digits:
         return weights
@@ -221,14 +221,24 @@ def _laws(grid: Grid, options: TableOptions) -> NamedMatrix:
     return NamedMatrix(Experiment.from_floats(block.rows, options.digits), block.side, block.top)
 
 
+def _sums(rows: Iterable[Sequence[Fraction | int]]) -> list[Fraction]:
+    return [Fraction(sum(numerators), one) for numerators, one in map(common_denominator, rows)]
+
+
+def _shown_sum(total: Fraction) -> str:
+    if abs(total - 1) < 0.001:
+        return f"1 {'+' if total > 1 else '-'} {decimal(abs(total - 1), 2)}"
+    return show_with_decimal(total)
+
+
 def _remedy(block: _Block, options: TableOptions) -> str:
-    sums = [sum(row, Fraction(0)) for row in block.rows]
-    if all(20 * abs(total - 1) < 1 for total in sums):
+    sums = _sums(block.rows)
+    if all(abs(total - 1) < 0.05 for total in sums):
         return (
             f"write exact entries such as 1/3, round on request with {spelt('digits', 'N')}, "
             f"or divide each row by its sum with {spelt('counts')}"
         )
-    if all(1000 * abs(sum(column) - 1) < 1 for column in zip(*block.rows)):
+    if all(abs(total - 1) < 0.001 for total in _sums(zip(*block.rows))):
         turn = "leave out --transpose" if options.transpose else f"use {spelt('transpose')}"
         return f"it sums to 1 the other way, and states must be rows, so {turn}"
     if not block.top and len(sums) > 1 and all(total == 1 for total in sums[1:]):

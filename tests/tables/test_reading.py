@@ -264,6 +264,11 @@ def test_long_tables_agree_with_pandas(tmp_path):
         assert read_table(tmp_path / name, long=True).experiment == expected
 
 
+def test_a_long_table_with_line_breaks_inside_cells(read):
+    experiment = read('a,"x\ny"\na,z\na,z\n' * 50, long=True).experiment
+    assert (experiment, experiment.signals) == ([["1/3", "2/3"]], ("x\ny", "z"))
+
+
 def test_a_third_column_is_not_taken_for_counts_unless_it_is_so_named(read):
     with pytest.raises(InputError, match="--columns"):
         read("id,label,signal\n1,0,1\n2,1,2\n3,0,2\n", long=True)
@@ -333,6 +338,8 @@ def test_thousands_in_counts(read, text, options, first):
         ("s,x,y\na,,\nb,1,0\nc,0,1\n", {}, "line 2, column 2"),
         ("1\n0.5,0.5\n0,1\n", {}, "line 1 has 1 cells"),
         ("0.333,0.333,0.333\n1,0,0\n", {}, "--digits"),
+        ("0.5,0.499999999\n1,0\n", {}, "sums to 1 - 1e-9"),
+        ("a,x\n" * 70 + "a,\n" + "b,x\n" * 70, {"long": True}, "line 71"),
         ("10,20\n0.5,0.5\n1,0\n", {}, "--header"),
         ("3;1,000\n1;1", {"counts": True}, "--decimal"),
         ("state,a,b\nx,0,9,0,1\ny,0,2,0,8", {"counts": True}, "line 1 has 3 cells"),
