@@ -3,9 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+from html import escape
 from itertools import islice
+from textwrap import indent
 from typing import Any, Literal, NamedTuple
 
 from blackwell_exact.certificates.facts.families import (
@@ -37,6 +40,7 @@ Winner = Literal["P", "Q", "tie"]
 _WINNERS: dict[int, Winner] = {-1: "P", 1: "Q", 0: "tie"}  # by the sign of P's risk minus Q's
 _FACTS: dict[type, Any] = {Grid: GridOrder, Classification: ClassificationOrder, Listed: ListOrder}
 _QUICK_SWEEP = 500_000  # less work than loading the compiled loop
+_STAGED_ACTIONS = 6
 
 
 class Contest(NamedTuple):
@@ -94,25 +98,27 @@ class RiskTable:
     ) -> None:
         self.P, self.Q, self.family, self.names = P, Q, family, names
         self.groups: dict[str, Counter[Winner]] = defaultdict(Counter)
-        self._simplest: dict[Winner, Problem] = {}
+        self.simplest_problems: dict[Winner, Problem] = {}
         for batch in self._batches():
             for sign, winner in _WINNERS.items():
                 (lines,) = (batch.signs == sign).nonzero()
                 self.groups[batch.group][winner] += len(lines)
                 if len(lines):
                     problem = batch.entry(lines[batch.complexity[lines].argmin()])[0]
-                    rivals = self._simplest.get(winner, problem), problem
-                    self._simplest[winner] = min(rivals, key=complexity)
+                    rivals = self.simplest_problems.get(winner, problem), problem
+                    self.simplest_problems[winner] = min(rivals, key=complexity)
         self.counts = {w: sum(each[w] for each in self.groups.values()) for w in _WINNERS.values()}
         self.simplest = {winner: self._recomputed(winner) for winner in _WINNERS.values()}
 
     @cached_property
     def forward(self) -> FamilyDominance:
-        return _verdict(self.P, self.Q, self.family, self._simplest.get("Q"), self.names)
+        return _verdict(self.P, self.Q, self.family, self.simplest_problems.get("Q"), self.names)
 
     @cached_property
     def backward(self) -> FamilyDominance:
-        return _verdict(self.Q, self.P, self.family, self._simplest.get("P"), self.names[::-1])
+        return _verdict(
+            self.Q, self.P, self.family, self.simplest_problems.get("P"), self.names[::-1]
+        )
 
     def rows(self, winner: Winner | None = None) -> Iterator[Contest]:
         """Each problem, or each with this winner, in constant memory."""
@@ -159,7 +165,14 @@ class RiskTable:
                 found[f"The simplest problem that {name} wins"] = contest.problem.table()
         return found
 
-    __repr__, _repr_html_, to_latex = Result.__repr__, Result._repr_html_, Result.to_latex
+    def __repr__(self) -> str:
+        parts = (f"{title}:\n{indent(each.text(), '  ')}" for title, each in self.tables().items())
+        return "\n".join([self.summary(), *parts])
+
+    def _repr_html_(self) -> str:
+        lines = [f"<p>{escape(line)}</p>" for line in self.summary().splitlines()]
+        parts = (f"<p>{escape(title)}:</p>{each.html()}" for title, each in self.tables().items())
+        return "".join([*lines, *parts])
 
     def _batches(self) -> Iterator[Any]:
         from blackwell_exact.risk.batches import batches
@@ -171,7 +184,7 @@ class RiskTable:
 
     def _recomputed(self, winner: Winner) -> Contest | None:
         """The simplest problem with this winner, its risks taken from the checker."""
-        if (problem := self._simplest.get(winner)) is None:
+        if (problem := self.simplest_problems.get(winner)) is None:
             return None
         own, rival = (least_risk(each, problem.loss, problem.prior) for each in (self.P, self.Q))
         return self._contest(problem, own, rival)
@@ -194,16 +207,23 @@ def dominates_on(
     """Does P risk no more than Q in every problem of the family? If not, the simplest it loses."""
     P, Q = aligned(P, Q)
     family = read_family(problems, P if P.states else Q)
+    return _verdict(P, Q, family, _simplest_defeat(P, Q, family), names)
+
+
+def _simplest_defeat(P: Experiment, Q: Experiment, family: Family) -> Problem | None:
     work = family.work(P, Q)
     if not (P.is_rational() and Q.is_rational()):
-        defeat = next(family.defeats(P, Q), None) if work <= SWEEP_WORK else None
-    elif work <= _QUICK_SWEEP:
-        defeat = min(family.defeats(P, Q), key=complexity, default=None)
-    elif dominates(P, Q):
-        defeat = None
-    else:
-        return RiskTable(P, Q, family, names).forward
-    return _verdict(P, Q, family, defeat, names)
+        return next(family.defeats(P, Q), None) if work <= SWEEP_WORK else None
+    if work <= _QUICK_SWEEP:
+        return min(family.defeats(P, Q), key=complexity, default=None)
+    if dominates(P, Q):
+        return None
+    stages: list[Family] = [family]
+    if isinstance(family, Grid):  # a defeat with few actions spares the many problems with more
+        sizes = range(2, min(family.actions, _STAGED_ACTIONS))
+        stages[:0] = [replace(family, actions=size) for size in sizes]
+    found = (RiskTable(P, Q, stage, ("P", "Q")).simplest_problems.get("Q") for stage in stages)
+    return next(filter(None, found), None)
 
 
 def _verdict(

@@ -71,3 +71,10 @@ def test_what_is_not_settled_is_open():
     unfinished = "dominates_with_actions(erasure(4, 1/3), randomised_response(4, 0), 3, seconds=0)"
     assert judge(unfinished).verdict == judge(f"not {unfinished}").verdict == "open"
     assert judge("mutual_information(bec(e)) == 1 - e", for_all="0 < e < 1").verdict == "open"
+
+
+def test_the_enumerators_counts_are_marked_as_not_rechecked():
+    table = "enumerate_risks(bec(1/2), bsc(1/5), grid_problems(2, range(3)))"
+    outcome = judge([f"{table}.counts['Q'] == 1", f"{table}.simplest['Q'].risk_Q == 1/5"])
+    assert outcome.verdict == "proved", outcome.explanation
+    assert "not rechecked" in outcome.scope and outcome.certificate is None

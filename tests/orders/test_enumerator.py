@@ -161,3 +161,8 @@ def test_a_list_is_matched_to_the_states_by_name():
 def test_bad_families_are_refused(family, message):
     with pytest.raises(bx.InputError, match=message):
         enumerate_risks(REVEALS, RULES_OUT, family())
+
+
+def test_a_defeat_with_few_actions_settles_a_family_too_large_to_list():
+    answer = rechecked(dominates_on(REVEALS, RULES_OUT, grid_problems(20, range(6))))
+    assert answer.problem.loss == "0 0 1; 0 1 0; 1 0 0"

@@ -5,7 +5,7 @@ from functools import wraps
 from inspect import signature
 from typing import Any
 
-from blackwell_exact.claims.words import seconds_left, word
+from blackwell_exact.claims.words import seconds_left, trust, word
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.order import lattice
 from blackwell_exact.order.few_actions import dominates_with_actions
@@ -14,7 +14,8 @@ from blackwell_exact.order.information import entropy, mutual_information
 from blackwell_exact.order.noise import less_noisy
 from blackwell_exact.order.refinement import max_case_dominates, privacy_dominates
 from blackwell_exact.order.restricted import deficiency_within, dominates_within
-from blackwell_exact.risk.enumerator import dominates_on
+from blackwell_exact.risk.enumerator import RiskTable, dominates_on
+from blackwell_exact.risk.enumerator import enumerate_risks as tabulate
 from blackwell_exact.risk.families import classification_problems, grid_problems
 from blackwell_exact.risk.minimax import minimax_risk
 from blackwell_exact.risk.value import value_of_information
@@ -35,6 +36,11 @@ def _on_a_pair(function: Callable[..., Any]) -> Callable[..., Any]:
     return ask
 
 
+def enumerate_risks(P: Rows, Q: Rows, problems: Any) -> RiskTable:
+    trust("the enumerator")
+    return tabulate(P, Q, problems)
+
+
 def meet(P: Rows, Q: Rows) -> lattice.Extremum:
     return lattice.meet(P, Q).proof
 
@@ -48,7 +54,7 @@ _ORDERS = (
     *(dominates_within, deficiency_within),
 )
 _OTHERS = (
-    *(grid_problems, classification_problems, minimax_risk, value_of_information),
+    *(enumerate_risks, grid_problems, classification_problems, minimax_risk, value_of_information),
     *(testing_curve, best_power, hockey_stick, meet, join, mutual_information, entropy),
 )
 WORDS: dict[str, Any] = {
@@ -56,6 +62,8 @@ WORDS: dict[str, Any] = {
     **{each.__name__: each for each in _OTHERS},
 }
 ATTRIBUTES = {
+    "RiskTable": "counts simplest",
+    "Contest": "problem risk_P risk_Q",
     "FewActions": "problem",
     "FamilyDominance": "problem",
     "MaxCaseRefinement": "mixing bet",
