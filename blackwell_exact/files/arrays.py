@@ -87,6 +87,8 @@ def read_array(source: Source) -> Any:
 
 def read_labels(source: Source) -> np.ndarray:
     """Labels from an array file, or from a .txt file with one label on each line."""
+    if Path(source).suffix.lower() in (".csv", ".tsv"):
+        raise InputError(f"{source}: save the column of labels alone as .txt, with no header")
     if Path(source).suffix.lower() != ".txt":
         return np.asarray(read_array(source))
     lines = [line.strip() for line in read_text(source).rstrip().splitlines()]

@@ -200,7 +200,7 @@ def compare(
     first, second = Samples.of(A, names[0], progress), Samples.of(B, names[1], progress)
     binning = Binning.fit(first, second, labels, cells, size, seed)
     chance = (1 - level) * _HEADLINE_SHARE / confidence.STATEMENTS
-    directions = []
+    directions: list[Direction] = []
     for (selection, evaluation), known, order in zip(
         _both_ways(binning), (a_to_b, b_to_a), (1, -1)
     ):

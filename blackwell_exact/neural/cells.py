@@ -23,7 +23,7 @@ class Counts(NamedTuple):
     table: np.ndarray
     discretizer: "Discretizer"
 
-    def __add__(self, other: Any) -> "Counts":  # type: ignore[override]
+    def __add__(self, other: Any) -> "Counts":
         if not isinstance(other, Counts) or other.discretizer is not self.discretizer:
             raise InputError("only counts from one fitted discretizer can be added")
         labels = tuple(dict.fromkeys(self.labels + other.labels))

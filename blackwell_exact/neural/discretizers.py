@@ -135,7 +135,7 @@ class Discriminant(Discretizer):
     def _fit_wide(self, samples: Samples, labels: Labels) -> Samples:
         """Returns samples that it did not fit: on the rest, the margins are too confident."""
         by_label = np.argsort(labels.codes, kind="stable")
-        ranks = np.arange(len(samples)) - np.searchsorted(*[labels.codes[by_label]] * 2)
+        ranks = np.concatenate([np.arange(size) for size in labels.sizes()])
         spare, used = by_label[ranks % 5 == 2], by_label[ranks % 5 != 2]
         in_turn = np.argsort(ranks[ranks % 5 != 2], kind="stable")  # so every label keeps some
         used = np.sort(used[in_turn[: whitening.MOST_WHITENED]])

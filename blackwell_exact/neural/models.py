@@ -10,7 +10,7 @@ import numpy as np
 from blackwell_exact.errors import InputError, import_extra, suggestion
 
 if TYPE_CHECKING:
-    import torch
+    import torch as torch
 else:
     torch = import_extra("torch", "torch")
 

@@ -74,13 +74,13 @@ class Samples:
         """These rows, flattened, as float32 if that is exact and otherwise as float64."""
         raw = self.raw(part)
         kind = np.float32 if np.can_cast(raw.dtype, np.float32) else np.float64
-        block = np.require(raw, kind, "CA").reshape(len(raw), self.features)
+        block = np.require(raw, kind, ["C", "A"]).reshape(len(raw), self.features)
         block.flags.writeable = False  # so that one compiled kernel serves files and memory
         return block
 
     def words(self, part: slice) -> np.ndarray:
         """The block as bits that are equal where the values are: adding 0.0 removes -0.0."""
-        return np.add(self.block(part), 0.0, dtype=np.float64).view(np.uint64)
+        return (self.block(part).astype(np.float64) + 0.0).view(np.uint64)
 
     def parts(self, size: int | None = None) -> list[slice]:
         size = size or max(1, _BLOCK_VALUES // self.features)

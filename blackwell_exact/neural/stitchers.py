@@ -53,7 +53,7 @@ class Stitcher(torch.nn.Module):
     def forward(self, layer: torch.Tensor) -> torch.Tensor:
         last = layer.movedim(self.channel_axis, -1)
         mapped: torch.Tensor = self.inner(last.flatten(0, -2))
-        return mapped.unflatten(0, last.shape[:-1]).movedim(-1, self.channel_axis)
+        return mapped.reshape(*last.shape[:-1], -1).movedim(-1, self.channel_axis)
 
 
 class ShufflePositions(torch.nn.Module):

@@ -98,7 +98,7 @@ class _Samples(NamedTuple):
         return self.inputs[indices]
 
     def blocks(self) -> tuple[torch.Tensor, ...]:
-        return torch.arange(len(self.labels)).split(BLOCK)
+        return tuple(torch.arange(len(self.labels)).split(BLOCK))
 
 
 class Top:

@@ -67,7 +67,7 @@ def ridged(samples: Samples, labels: Labels, shrinkage: float) -> Scorer:
         for other in parts[index:]:
             gram[part, other] = left @ (left if other == part else standard(other)).T
         samples.progress(f"fitting cells to {samples.name}", index + 1, len(parts))
-    gram[np.diag_indices(count)] += max(np.count_nonzero(scale), 1)
+    gram[np.diag_indices(count)] += max(int(np.count_nonzero(scale)), 1)
     # M = averaging @ Z, and so U = count * averaging @ (Z Z^T + features I)^-1 @ Z.
     averaging = np.eye(len(labels.names))[labels.codes] / np.maximum(labels.sizes(), 1)
     dual = count * linalg.cho_solve(linalg.cho_factor(gram), averaging)
@@ -85,7 +85,8 @@ def _moments(samples: Samples, labels: Labels, precision: type, full: bool) -> _
 
     def block_sums(part: slice) -> tuple[np.ndarray, np.ndarray]:
         block = samples.block(part)
-        sums, rows = np.zeros((len(labels.names), len(origin))), np.empty(block.shape, precision)
+        sums = np.zeros((len(labels.names), len(origin)))
+        rows: np.ndarray = np.empty(block.shape, precision)
         kernels.standardise(block, origin, scale, labels.codes[part], sums, rows)
         with np.errstate(all="ignore"):
             squares = rows.T @ rows if full else np.einsum("ij,ij->j", rows, rows)
