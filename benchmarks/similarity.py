@@ -149,9 +149,10 @@ def exactly() -> Iterator[Row]:
             f"let: {{X: {X.tolist()}, Y: {Y.tolist()}}}\n"
             "claims: [{id: it, check: '0 < cka(X, Y) < 1 < procrustes(X, Y)'}]"
         )
-        verdict = audit_text(text).outcomes[0].verdict
+        if audit_text(text).outcomes[0].verdict != "proved":
+            raise AssertionError(f"the claim on {size} was not proved")
         time = best_time(lambda text=text: audit_text(text))
-        yield Row(f"a claim on CKA and Procrustes, {size}", time, note=verdict)
+        yield Row(f"a claim on CKA and Procrustes, {size}", time)
 
 
 def rows() -> Iterator[Row]:

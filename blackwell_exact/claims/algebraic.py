@@ -10,22 +10,14 @@ from blackwell_exact import limits
 from blackwell_exact.certificates.facts.formula import describe
 from blackwell_exact.claims.traced import operate, unknown
 from blackwell_exact.claims.words import spend, trust
-from blackwell_exact.decoding.algebraic import Algebraic, TooClose
+from blackwell_exact.decoding.algebraic import OPERATIONS, Algebraic, TooClose
 from blackwell_exact.decoding.expressions import read_algebraic
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.surds import Surd
 
 TERMS = 20_000  # in the expression for one number
-_FOLDS = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "**": operator.pow,
-    "min": min,
-    "max": max,
-}
-_UNARY = {"neg": operator.neg, "abs": abs, "sqrt": Algebraic.sqrt}
+_FOLDS: dict[str, Any] = {**OPERATIONS, "**": operator.pow, "min": min, "max": max}
+_UNARY: dict[str, Any] = {"neg": operator.neg, "abs": abs, "sqrt": Algebraic.sqrt}
 
 
 def calculate(name: str, values: Sequence[Any]) -> Any:
@@ -35,9 +27,9 @@ def calculate(name: str, values: Sequence[Any]) -> Any:
     numbers = list(map(_read, values))
     try:
         if name in _FOLDS:
-            return settled(reduce(_FOLDS[name], numbers))  # type: ignore[arg-type]
+            return settled(reduce(_FOLDS[name], numbers))
         if name in _UNARY:
-            return settled(_UNARY[name](numbers[0]))  # type: ignore[operator]
+            return settled(_UNARY[name](numbers[0]))
         truth = operate(name, (numbers[0] - numbers[1]).sign(), 0)
     except TooClose as error:
         return unknown(str(error))

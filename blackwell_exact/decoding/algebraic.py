@@ -26,7 +26,7 @@ from blackwell_exact.errors import InputError, Undecided
 
 PRECISION_BITS = 2**21  # the finest enclosure tried before a comparison is given up
 
-_OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _EXPRESSIONS: "WeakValueDictionary[Any, Algebraic]" = WeakValueDictionary()
 _SERIALS = itertools.count()
 
@@ -74,7 +74,7 @@ class Roots(NamedTuple):
     places: tuple[int, ...]
 
     def ball(self) -> arb:
-        roots = fmpz_poly(list(self.coefficients)).complex_roots()  # the real ones come first
+        roots: Any = fmpz_poly(list(self.coefficients)).complex_roots()  # real ones first
         return sum((roots[place][0].real for place in self.places), arb(0))
 
     def degree(self) -> int:
@@ -237,7 +237,7 @@ class Algebraic:
 
 _NUMBERS = (Algebraic, int, Fraction, fmpq)
 _BALLS: dict[str, Callable[..., Any]] = {
-    **_OPERATIONS,
+    **OPERATIONS,
     "rational": arb,
     "roots": Roots.ball,
     "sqrt": lambda ball: ball.sqrt(),
@@ -265,7 +265,7 @@ def _combine(symbol: str, left: Algebraic, right: Algebraic) -> Algebraic:
     if symbol == "/" and not right:
         raise InputError("division by zero")
     if left.symbol == right.symbol == "rational":
-        return algebraic(_OPERATIONS[symbol](left.parts[0], right.parts[0]))
+        return algebraic(OPERATIONS[symbol](left.parts[0], right.parts[0]))
     if symbol == "/" and right.symbol == "rational":
         return _combine("*", left, algebraic(1 / right.parts[0]))
     if left.symbol == "rational" and (symbol, left.parts[0]) in (("+", 0), ("*", 1)):

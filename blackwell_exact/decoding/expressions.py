@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import fmpq, fmpz_poly
 
-from blackwell_exact.decoding.algebraic import Algebraic, Roots, algebraic
+from blackwell_exact.decoding.algebraic import OPERATIONS, Algebraic, Roots, algebraic
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import decimal, show
 from blackwell_exact.model.numbers import exact
@@ -38,9 +38,10 @@ def to_sympy(value: Algebraic) -> Any:
         simple = radicand.is_Rational and max(radicand.p, radicand.q).bit_length() < 200
         return sympy.sqrt(radicand, evaluate=simple)
 
-    rules = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-    rules |= {"rational": lambda q: sympy.Rational(int(q.p), int(q.q))}  # type: ignore[dict-item]
-    return value.fold({**rules, "roots": roots, "sqrt": square_root})
+    def rational(number: fmpq) -> Any:
+        return sympy.Rational(int(number.p), int(number.q))
+
+    return value.fold({**OPERATIONS, "rational": rational, "roots": roots, "sqrt": square_root})
 
 
 def read_algebraic(value: Any) -> Algebraic:

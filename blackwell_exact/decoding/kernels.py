@@ -16,6 +16,10 @@ from blackwell_exact.decoding.regularisers import ENSD, Regulariser
 from blackwell_exact.errors import InputError
 
 
+class Undefined(InputError):
+    """A measure has no value on this data."""
+
+
 class Kernel:
     """Of one representation. G is a `Regulariser`, ENSD, or a positive definite matrix."""
 
@@ -58,6 +62,8 @@ class Kernel:
 
     @cached_property
     def own_block(self) -> Array:
+        if self.a and not self.b and self.rank == len(self.inverse.right):  # left C right = I/a
+            return np.diag(np.full(self.rank, 1 / self.a))
         return block(self, self)
 
     @cached_property
@@ -119,7 +125,7 @@ class KernelPair:
         for kernel in (self.x, self.y):
             require_variation(kernel.moments, kernel.place, measure)
             if kernel.squared_norm == 0:
-                raise InputError(
+                raise Undefined(
                     f"{kernel.name} varies no more than its number type rounds, so {measure} is "
                     "undefined; convert it to float64 to take its values as exact"
                 )
@@ -167,7 +173,7 @@ def _trace_of_product(first: Array, second: Array) -> Real:
 
 def require_variation(moments: Moments, place: int, measure: str) -> None:
     if moments.variance(place) <= 0:
-        raise InputError(
+        raise Undefined(
             f"{moments.names[place]} is {'constant' if moments.centred else 'all zeros'}, "
             f"so {measure} is 0/0"
         )

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from blackwell_exact.decoding.arithmetic import Real, arithmetic
 from blackwell_exact.decoding.bounds import ProcrustesBounds, procrustes_bounds
-from blackwell_exact.decoding.kernels import Kernel, KernelPair, require_variation
+from blackwell_exact.decoding.kernels import Kernel, KernelPair, Undefined, require_variation
 from blackwell_exact.decoding.moments import HeldMoments, Moments
 from blackwell_exact.decoding.regularisers import COVARIANCE, ENSD, IDENTITY, Regulariser
 from blackwell_exact.decoding.streaming import Batch, Plan, moments_of_arrays, moments_of_batches
@@ -105,11 +105,11 @@ class Similarity:
         """CKA from the unbiased estimate of HSIC (Song et al. 2012). It can be negative."""
         moments, x, y = self._moments, self._x.place, self._y.place
         if moments.weighted or not moments.centred or self.samples < 4:
-            raise InputError("debiased CKA needs at least 4 samples, centred and with no weights")
+            raise Undefined("debiased CKA needs at least 4 samples, centred and with no weights")
         own = [self._hsic(place, place) for place in (x, y)]
         for place, value in zip((x, y), own):
             if self._arithmetic.settle(value, 16 * moments.variance(place) ** 2) <= 0:
-                raise InputError(
+                raise Undefined(
                     f"the unbiased HSIC of {moments.names[place]} with itself is 0, "
                     "so debiased CKA is 0/0"
                 )
@@ -139,7 +139,7 @@ class Similarity:
         """One of MEASURES, or None where it is undefined."""
         try:
             return getattr(self, name)
-        except InputError:
+        except Undefined:
             return None
 
     def notes(self) -> list[str]:

@@ -86,9 +86,11 @@ class HeldMoments(Moments):
 
     def centre(self, array: Array) -> Array:
         if not self.centred:
-            return array
-        shifted = array - array[self.shares.argmax()]  # makes a constant column exactly 0
-        return shifted - self.shares @ shifted
+            return array.astype(self.shares.dtype)
+        # Shifting first makes a constant column exactly 0.
+        centred = np.subtract(array, array[self.shares.argmax()], dtype=self.shares.dtype)
+        centred -= self.shares @ centred
+        return centred
 
     def data(self, i: int) -> Array:
         return self._data[i]
@@ -127,17 +129,18 @@ class SampleSideMoments(HeldMoments):
         for samples in layers:
             self._add(samples)
 
+    @np.errstate(over="ignore", invalid="ignore")  # both are reported as errors below
     def _add(self, samples: Samples) -> None:
         gram, spreads, sizes = np.zeros((self.samples, self.samples)), [], []
         step = max(BLOCK_ENTRIES // self.samples, self.samples)
         for start in range(0, samples.width, step):
             raw = samples.columns(start, start + step)
-            require_finite(raw, samples.name, first_column=start)
-            with np.errstate(over="ignore", invalid="ignore"):
-                centred = self.centre(raw)
-                gram += centred @ centred.T
-                spreads.append(np.einsum("i,ij,ij->j", self.shares, centred, centred))
-                sizes.append(np.einsum("i,ij,ij->j", self.shares, raw, raw))
+            centred = self.centre(raw)
+            gram += centred @ centred.T
+            spreads.append(self.shares @ centred**2)
+            sizes.append(spreads[-1] + (raw[0] - centred[0]) ** 2)
+            if not np.isfinite(spreads[-1]).all():
+                require_finite(raw, samples.name, first_column=start)
             samples.release()
         spread, size = np.concatenate(spreads), np.concatenate(sizes)
         require_in_range(samples.name, spread.sum())

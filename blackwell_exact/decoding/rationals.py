@@ -159,7 +159,7 @@ def _evaluate(polynomial: fmpq_poly, point: Algebraic) -> Algebraic:
 
 
 def _flint(array: Array) -> fmpq_mat:
-    return fmpq_mat(*array.shape, array.ravel().tolist())
+    return fmpq_mat(len(array), array.shape[1], array.ravel().tolist())
 
 
 def _array(matrix: fmpq_mat) -> Array:

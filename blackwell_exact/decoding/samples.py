@@ -16,6 +16,9 @@ _BFLOAT16_EPS = 2.0**-7
 class Samples:
     """One row for each sample. Further axes are flattened into the features."""
 
+    values: Any
+    eps: float  # the relative spacing of the type in which the numbers were stored
+
     def __init__(self, values: Any, name: str) -> None:
         self.name = name
         if isinstance(values, Samples):
@@ -41,12 +44,12 @@ class Samples:
         return self._numbers(self.values[start:stop])
 
     def columns(self, start: int, stop: int) -> Array:
-        """Some features of every sample, in float64."""
+        """Some features of every sample."""
         # Only the slices of the second axis that hold these features are read.
         inner = prod(self.values.shape[2:])
         first, last = start // inner, -(-stop // inner)
         block = self.values[:, first:last] if self.values.ndim > 1 else self.values[:]
-        return self._numbers(block)[:, start - first * inner : stop - first * inner].astype(float)
+        return self._numbers(block)[:, start - first * inner : stop - first * inner]
 
     def release(self) -> None:
         """Hand a mapped file's pages back, so that resident memory does not grow with the file."""
@@ -92,7 +95,6 @@ def require_finite(rows: Array, name: str, first_row: int = 0, first_column: int
 
 
 def _precision(values: Any) -> float:
-    """The relative spacing of the type in which the numbers were stored."""
     name = str(values.dtype).removeprefix("torch.")
     if name == "bfloat16":
         return _BFLOAT16_EPS

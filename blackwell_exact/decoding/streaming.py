@@ -48,17 +48,19 @@ def moments_of_arrays(named: dict[str, Any], weights: Any, plan: Plan) -> Moment
     layers = _read_batch((named, weights))
     if layers[0].count < max(layer.width for layer in layers):
         return SampleSideMoments(Floats(), dict(zip(named, layers)), weights, plan.centre)
-    return moments_of_batches([(dict(zip(named, layers)), weights)], plan)
+    return moments_of_batches([(dict(zip(named, layers)), weights)], plan, lasting=True)
 
 
-def moments_of_batches(batches: Iterable[Batch], plan: Plan) -> Moments:
+def moments_of_batches(batches: Iterable[Batch], plan: Plan, lasting: bool = False) -> Moments:
+    """Unless the batches are `lasting`, their source may overwrite one to make the next."""
     stream = map(_read_batch, batches)
     first = next(stream, None)
     if first is None:
         raise InputError("there are no batches")
     layers = [layer for layer in first if layer.name != _WEIGHTS]
     widest, total = max(each.width for each in layers), sum(each.width for each in layers)
-    blocks = _blocks(chain([first], stream), max(widest, min(BLOCK_ENTRIES // total, 2**14), 2))
+    rows = max(widest, min(BLOCK_ENTRIES // total, 2**14), 2)
+    blocks = _blocks(chain([first], stream), rows, lasting)
     block = next(blocks, [])
     require_samples(len(block[0]) if block else 0, plan.centre)
     if len(block[0]) < widest:  # the only block
@@ -84,7 +86,7 @@ def _read_batch(batch: Batch) -> list[Samples]:
     return [*layers, Samples(read_weights(Floats(), weights, count), _WEIGHTS)]
 
 
-def _blocks(batches: Iterable[list[Samples]], rows: int) -> Iterator[list[Array]]:
+def _blocks(batches: Iterable[list[Samples]], rows: int, lasting: bool) -> Iterator[list[Array]]:
     """The same rows in blocks of this many, and then the rest."""
     waiting: list[list[Array]] = []
     held, layout = 0, None
@@ -99,8 +101,7 @@ def _blocks(batches: Iterable[list[Samples]], rows: int) -> Iterator[list[Array]
             held += stop - start
             limits.at_most(HELD_ENTRIES, held * sum(found.values()), "activations to hold at once")
             piece = [layer.rows(start, stop) for layer in batch]
-            # The source may overwrite a batch to make the next one.
-            waiting.append(piece if held == rows else [array.copy() for array in piece])
+            waiting.append(piece if lasting or held == rows else [array.copy() for array in piece])
             if held == rows:
                 yield _joined(waiting)
                 waiting, held = [], 0

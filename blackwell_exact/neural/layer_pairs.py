@@ -51,13 +51,14 @@ def _names(model: "Module", given: str | Sequence[str] | None) -> list[str]:
 
 def _children(module: "Module", prefix: str) -> list[str]:
     """A ModuleList or ModuleDict is never called itself, so its members take its place."""
-    containers = models.torch.nn.ModuleList, models.torch.nn.ModuleDict
+    from torch.nn import ModuleDict, ModuleList
+
     return [
         each
         for name, child in module.named_children()
         for each in (
             _children(child, f"{prefix}{name}.")
-            if isinstance(child, containers)
+            if isinstance(child, ModuleList | ModuleDict)
             else [prefix + name]
         )
     ]

@@ -30,7 +30,7 @@ def pair_text(found: Similarity) -> str:
 def pair_data(found: Similarity) -> dict[str, Any]:
     """Measures are floats, or null where undefined. In exact mode, `exact` has their text too."""
     values = {name: found.measure(name) for name in MEASURES}
-    data = {
+    data: dict[str, Any] = {
         **{name: _float(value) for name, value in values.items()},
         "ridge": _float(found.ridge),
         "samples": found.samples,

@@ -32,7 +32,7 @@ def both(**changes):
     [
         ({}, "5", "mean alignment 5"),
         ({"form": "squared distance"}, "202/25", "mean squared distance 202/25"),
-        ({"form": "cosine"}, "625/2016", "sqrt(625/2016)"),
+        ({"form": "cosine"}, "625/2016", "sqrt(625/2016), their linear CKA"),
         ({"form": "cosine", **both(a=F(1), b=F(0))}, "14641/53824", "121/232"),
         ({"form": "distance", **both(a=F(1))}, "479894/567009", "sqrt(479894/567009)"),
         (both(b=None), "275/252", "Tr C^2 / Tr C"),

@@ -10,6 +10,9 @@ from blackwell_exact.claims.audit import audit_text
 LET = {
     "X": "[[1, 0, 2], [0, 1, 1], [-1, 2, 0], [2, -1, 0], [-2, -2, 1]]",
     "Y": "[[1, 1, 0], [2, 0, 3], [-1, 1, 1], [0, -3, 1], [-2, 1, 0]]",
+    "z": "[1, 0, 0, 0, 0]",
+    "doubling": "[[0, 2, 0], [2, 0, 0], [0, 0, 2]]",
+    "outcomes": "[[0, -1], [0, 1], [1, -1], [1, 1]]",
     "coin": "uniform(-1, 1)",
     "bit": "bernoulli(1/4)",
 }
@@ -26,9 +29,9 @@ def judge(check, **more):
         "0 < cka(X, Y) < cca(X, Y) < 1",
         "gulp(X, Y, ridge=1/3) == gulp(Y, X, 1/3)",
         "mean_alignment(X, Y, 'ensd') == ensd(X, Y)",
-        "readout_distance(X, Y, [1, 0, 0, 0, 0])**2 == mean_squared_distance(X, Y, tasks=[1, 0, 0, 0, 0])",
+        "readout_distance(X, Y, z)**2 == mean_squared_distance(X, Y, tasks=z)",
         "cka(bit, (bit, coin))**2 == 9/265",
-        "cka(bit, (bit, coin)) == cka([0, 0, 1, 1], [[0, -1], [0, 1], [1, -1], [1, 1]], weights=[3, 3, 1, 1])",
+        "cka(bit, (bit, coin)) == cka([0, 0, 1, 1], outcomes, weights=[3, 3, 1, 1])",
         "alignment(bit, (bit, coin), bit + coin, regulariser(1, 0)) == 3/16",
         "mean_alignment(bit, bit, regulariser(1, 0), labels=bit) == 3/16",
         "participation_ratio((coin, uniform(-1, 1))) == 2",
@@ -43,7 +46,7 @@ def test_rational_measures_have_certificates(check):
 @pytest.mark.parametrize(
     ("check", "verdict"),
     [
-        ("procrustes(X @ [[0, 2, 0], [2, 0, 0], [0, 0, 2]], Y @ [[2, 0, 0], [0, 2, 0], [0, 0, 2]]) == 2*bures(X, Y)", "proved"),
+        ("procrustes(X @ doubling, Y @ doubling) == 2*bures(X, Y)", "proved"),
         ("procrustes(X, Y) + 1e-300 <= procrustes(Y, X)", "refuted"),
         ("procrustes(bit, coin)**2 == 19/16", "proved"),
         ("largest_readout_distance(bit, coin) == 1", "proved"),

@@ -13,6 +13,7 @@ from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Fact, require
 from blackwell_exact.model.display import show
 from blackwell_exact.model.matrix import Matrix
+from blackwell_exact.model.numbers import common_multiple
 from blackwell_exact.model.surds import square_root
 
 CHECKED_WORK = 4_000_000  # samples x columns^2, or samples^2 x features for a kernel
@@ -30,15 +31,17 @@ def _inner(first: Rows, second: Rows) -> Fraction:
     return sum((sum(map(mul, a, b), Fraction(0)) for a, b in zip(first, second)), Fraction(0))
 
 
-def _bits(matrix: Matrix) -> int:
-    rows, common = matrix.over_one_denominator()
-    return max(common, *(max(map(abs, row)) for row in rows)).bit_length()
+def _bits(*rows: Sequence[Fraction]) -> int:
+    """The length of the common denominator, and of the largest numerator over it."""
+    entries = [entry for row in rows for entry in row]
+    common = common_multiple(entry.denominator for entry in entries)
+    return (common * max(map(abs, entries))).numerator.bit_length() + common.bit_length()
 
 
 def _solve(G: Matrix, targets: Matrix, definite: bool) -> Matrix:
     """Some Z with G Z = targets. Where G is singular, every such Z gives the same X Z."""
     size = len(G)
-    limits.at_most(CHECKED_BITS, size**2 * (_bits(G) + _bits(targets)), "bits to check")
+    limits.at_most(CHECKED_BITS, size**2 * max(_bits(*G), _bits(*targets)), "bits to check")
     rows = [[*left, *right] for left, right in zip(G, targets)]
     for i in range(size):
         pivot = rows[i][i]
@@ -61,7 +64,8 @@ class Probe:
 
     def describe(self) -> str:
         b = "(Tr C^2 / Tr C)" if self.b is None else show(self.b)
-        G = self.G.inline() if self.G else f"{show(self.a)} C + {b} I"
+        terms = [f"{show(self.a)} C"] * (self.a != 0) + [f"{b} I"] * (self.b != 0)
+        G = self.G.inline() if self.G else " + ".join(term.removeprefix("1 ") for term in terms)
         return f"{self.X.inline()} with G = {G}"
 
 
@@ -72,11 +76,11 @@ class _Kernel:
         samples, width = probe.X.shape
         require(len(weights) == samples, "{} weights are given for {} rows", len(weights), samples)
         require(min(weights) >= 0 < max(weights), "the weights are negative, or all 0")
-        bits = _bits(probe.X) + _bits(Matrix([list(weights)]))
+        bits = _bits(*probe.X, weights, [probe.a, probe.b or probe.a], *(probe.G or ()))
         limits.at_most(CHECKED_WORK, samples * width**2 * (1 + bits // 64) ** 2, "steps to check")
         total = sum(weights)
         shares = [weight / total for weight in weights]
-        means = (Matrix([shares]) @ probe.X)[0] if centred else [0] * width
+        means = (Matrix([shares]) @ probe.X)[0] if centred else (Fraction(0),) * width
         self.X = Matrix([[x - mean for x, mean in zip(row, means)] for row in probe.X])
         self.adjoint = Matrix([list(map(mul, column, shares)) for column in zip(*self.X)])
         self.G, self.definite = _regulariser(probe, self.adjoint @ self.X), probe.G is not None
@@ -158,20 +162,27 @@ class ReadoutMeasure(Fact[Any]):
             return _inner(x.after(y.X).tolist(), _transposed(y.after(x.X)).tolist())
         samples, count = self.tasks.shape
         require(samples == len(self.weights), "a task does not have one entry for each sample")
-        work = samples * count * max(len(x.G), len(y.G)) * (1 + _bits(self.tasks) // 64)
+        work = samples * count * max(len(x.G), len(y.G)) * (1 + _bits(*self.tasks) // 64)
         limits.at_most(CHECKED_WORK // 10, work, "steps to check")
         shared = x.adjoint @ y.X @ y.after(self.tasks)
         return _inner(x.after(self.tasks).tolist(), shared.tolist()) * sum(self.weights) / count
 
     def statement(self) -> str:
         tasks = f"the tasks in {self.tasks.inline()}" if self.tasks else "tasks with E[z z^T] = I"
+        settings = {(p.G, p.a, p.b) for p in (self.first, self.second)}
+        name = "" if self.tasks or len(settings) > 1 else _NAMES.get((self.form, *settings), "")
         return (
             f"over {tasks}, the readouts of {self.first.describe()} and of "
             f"{self.second.describe()} ({_samples(self.weights, self.centred)}) have "
-            f"{_MEANS[self.form]} {show(self.established())}"
+            f"{_MEANS[self.form]} {show(self.established())}{name}"
         )
 
 
+_NAMES: dict[Any, str] = {
+    ("cosine", (None, 0, 1)): ", their linear CKA",
+    ("cosine", (None, 1, 0)): ", their CCA",
+    ("alignment", (None, 0, None)): ", their ENSD",
+}
 _MEANS = {
     "alignment": "mean alignment",
     "squared distance": "mean squared distance",

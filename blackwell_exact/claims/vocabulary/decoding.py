@@ -42,7 +42,7 @@ def _sampled(weights: Any, *values: Any) -> tuple[Any, ...]:
         weights = list(law.values())
         values = tuple(None if value is None else next(columns) for value in values)
     samples, width = _load("rationals").read_matrix(values[0], "X").shape
-    spend(STEP * (20 + samples * width + width**4))
+    spend(STEP * (20 + samples * width + width**3))
     return weights, *values
 
 
@@ -165,7 +165,7 @@ def trace(matrix: Any) -> Any:
 def eigenvalues(matrix: Any) -> list[Any]:
     """Of a symmetric matrix, in rising order."""
     square = _square(matrix)
-    spend(STEP * len(square) ** 4)
+    spend(STEP * len(square) ** 3)
     return list(_arithmetic().eigenvalues(square))
 
 
