@@ -32,8 +32,8 @@ def sample(count: int, size: int, classes: int, noise: float, seed: int = 0):
 
 def stitched(values, labels, classes: int, maps, **options):
     r = points(*values)
-    # Scores whose weights have different sums leave a convolution both of its parameters.
-    scores = [(1 + k / 8) * z[k] + k for k in range(classes)]
+    # With these sums of weights and biases, both parameters of a convolution matter.
+    scores = [(1 + k / 8) * z[k] + k * k for k in range(classes)]
     head = z[0] + 2 * z[1] > 1 if classes == 2 else argmax(*scores)
     return penalty(r, network(bottom=r, head=head, label=points(*labels)), maps, **options)
 
@@ -79,6 +79,11 @@ def rows() -> Iterator[Row]:
         yield row(1000, 3, 3, conv(1), labels, stated=True)
         yield row(30, 3, 2, affine, labels, stated=True)
         yield row(30, 3, 3, affine, labels, stated=True)
+    values, labels = sample(1000, 3, 3, 1.0)
+    r, head = points(*values), argmax(z[0] + z[1], 2 * z[2] - 1, z[1] - z[0])
+    flat = partial(penalty, r, network(r, head, points(*labels)), conv(1))
+    work = "conv(1), 1,000 points x 3, 3 classes, random labels, a head with many near-best maps"
+    yield Row(work, best_time(flat), note=f"target {TARGET:g} s")
     yield row(10_000, 2, 2, conv(1), "random")
     yield row(1000, 10, 10, conv(1), "noisy")
     yield row(300, 3, 2, affine, "noisy")

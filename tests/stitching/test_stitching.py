@@ -202,6 +202,12 @@ def test_a_head_prints_as_claim_syntax(head):
     assert outcome.verdict == "proved", outcome.explanation
 
 
+def test_a_head_in_a_claim_may_pool_its_positions():
+    let = "A: network(points((0, 1), (1, 1)), sum(z) / len(z) > 1/2, points(0, 1))"
+    text = f"let:\n  {let}\nclaims:\n- id: pooled\n  check: own_loss(A) == 0"
+    assert audit_text(text).outcomes[0].verdict == "proved"
+
+
 def test_maps_read_as_formulas():
     swapped, top = two_positions(uniform(0, 1))
     line, channels = points(0, 1, 2), points(((0, 1),), ((1, 0),), ((1, 1),))

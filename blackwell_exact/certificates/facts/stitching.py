@@ -62,7 +62,7 @@ class LowerBound:
                 require_gain_at_most(most, terms, self.conflicts, self.tree)
             else:
                 flat = whitened(terms)
-                require(flat is not None, "the class has too many parameters to sweep")
+                require(flat is not None, "the class has too many parameters or digits to sweep")
                 found = Sweep(flat or [], most, self.few_rays).run(MOST_STEPS)
                 require(found <= most, "the sweep does not rule out a lower loss")
 

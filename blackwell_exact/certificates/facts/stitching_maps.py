@@ -8,13 +8,14 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import factorial
+from math import factorial, prod
 from operator import mul
 from typing import Literal
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import require
 from blackwell_exact.model.matrix import Matrix
+from blackwell_exact.model.numbers import common_multiple
 
 MOST_ENTRIES = 4_000_000  # in the features, or the linear conditions, of all points together
 
@@ -72,6 +73,8 @@ class Maps:
     @cached_property
     def features(self) -> tuple[list[list[Vector]], int]:
         """What the weights multiply, for each point and output position, over one denominator."""
+        bits = common_multiple(self.inputs.denominators).bit_length()
+        limits.computed_matrix(prod(self.inputs.shape), bits)
         rows, one = self.inputs.over_one_denominator()
         windows, constant = self._windows(), (one,) * self.bias
         padded = [(*row, 0) for row in rows]

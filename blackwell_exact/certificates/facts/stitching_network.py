@@ -173,9 +173,12 @@ class Problem:
                 action, conditions = cases[case]
                 if costs[action] == most:
                     break
-                entries += len(conditions) * channels * width * len(read) + 1
-                limits.at_most(MOST_ENTRIES, entries, "entries in the points' conditions")
-                forms = [(over_weights(form, columns), strict) for form, strict in conditions]
+                forms = []
+                for form, strict in conditions:
+                    long = (max(map(abs, form)) * one).bit_length() // 256  # counts as many
+                    entries += channels * width * max(1, len(read)) * (1 + long)
+                    limits.at_most(MOST_ENTRIES, entries, "entries in the points' conditions")
+                    forms.append((over_weights(form, columns), strict))
                 terms.append(Term(point, most - costs[action], tuple(forms), case))
         return terms, worst
 

@@ -21,11 +21,13 @@ from blackwell_exact.certificates.facts.stitching_network import Term
 from blackwell_exact.model.numbers import without_common_factor
 
 MOST_DIMENSIONS = 8
+_MOST_WHITENING = 20_000_000  # entries x the square of their length in words
 FEW_RAYS = 24  # are usually quicker to visit than to divide between boxes
 
 
 def whitened(terms: Sequence[Term]) -> list[Term] | None:
-    """Homogeneous terms that can hold in the same combinations, if their dimension is small.
+    """Homogeneous terms that can hold in the same combinations. None if there are too many
+    dimensions or digits.
 
     The forms are scaled to one size, and their columns give way to an orthogonal basis of their
     span. That drops redundant parameters and makes boxes fit. If the constants lie outside the
@@ -35,6 +37,8 @@ def whitened(terms: Sequence[Term]) -> list[Term] | None:
     rows = list(map(without_common_factor, forms))
     bits = [max(map(abs, row)).bit_length() for row in rows]
     widest = max(bits, default=0)
+    if sum(map(len, rows)) * (widest // 64) ** 2 > _MOST_WHITENING:
+        return None
     basis: list[tuple[Sequence[int], int]] = []
     norm = 0
     column: Sequence[int]
@@ -152,7 +156,7 @@ class Sweep:
         return spanning
 
     def _boxes(self, region: Region) -> Iterator[tuple[Vector, Vector]]:
-        """The faces of the cube, or the two halves of a box."""
+        """The faces of the cube; or a box's halves, along the axis where its forms vary most."""
         if region.box is None:
             for axis in region.axes:
                 radii = tuple([int(a != axis and a in region.axes) for a in range(self._size)])
@@ -160,9 +164,11 @@ class Sweep:
                 yield tuple([-entry for entry in self._units[axis]]), radii
             return
         centre, radii = region.box
-        if max(radii) == 1:
+        sample = region.terms[:: len(region.terms) // 32 + 1]
+        columns = list(zip(*[form for term in sample for form, _ in term.conditions]))
+        axis = max(region.axes, key=lambda a: radii[a] * (1 + sum(map(abs, columns[a]))))
+        if radii[axis] == 1:
             centre, radii = tuple([2 * c for c in centre]), tuple([2 * r for r in radii])
-        axis = radii.index(max(radii))
         half = radii[axis] // 2
         for middle in (centre[axis] - half, centre[axis] + half):
             yield (

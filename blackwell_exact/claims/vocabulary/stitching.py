@@ -1,6 +1,7 @@
 """Networks, classes of maps, and stitching penalties."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from blackwell_exact import stitching
@@ -8,8 +9,20 @@ from blackwell_exact.certificates.facts.stitching import Part
 from blackwell_exact.claims.words import Deferred, word
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number
+from blackwell_exact.stitching.expressions import Expression
+from blackwell_exact.stitching.layouts import Layout
 from blackwell_exact.stitching.networks import Network, representation
 from blackwell_exact.stitching.penalties import BUDGET, PenaltyPart
+
+
+@dataclass(frozen=True, repr=False)
+class _Input(Expression):
+    """z, knowing its positions, so that a head may say sum(z) or loop over them."""
+
+    positions: int = 1
+
+    def __len__(self) -> int:
+        return self.positions
 
 
 @word(lazy={"head": ("z",)})
@@ -17,7 +30,9 @@ def network(
     bottom: Any, head: Deferred, label: Any, loss: Rows = None, actions: Any = None
 ) -> Network:
     """In the head, z is its input even if the claim has a z of its own."""
-    return stitching.network(bottom, head.evaluate(z=stitching.z), label, loss, actions)
+    variable = representation(bottom)
+    z = _Input("z", positions=Layout.of(variable, "the bottom").positions)
+    return stitching.network(variable, head.evaluate(z=z), label, loss, actions)
 
 
 def _of_network(part: Part) -> Callable[..., PenaltyPart]:
