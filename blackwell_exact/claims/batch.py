@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
-from queue import SimpleQueue
+from queue import LifoQueue
 from time import perf_counter
 
 from blackwell_exact import limits
@@ -102,7 +102,7 @@ class Batch:
         cores = joblib.cpu_count()
         jobs = self.jobs or cores
         workers = [Worker(self.time_limit, cores // jobs or 1) for _ in range(jobs)]
-        idle: SimpleQueue[Worker] = SimpleQueue()
+        idle: LifoQueue[Worker] = LifoQueue()  # so that no more processes start than are needed
         for worker in workers:
             idle.put(worker)
 

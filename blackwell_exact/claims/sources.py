@@ -1,5 +1,6 @@
 """Finding and reading the claim files under the paths that a user names."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,7 @@ CHARACTERS = 20_000_000  # of a claim file
 _NOTES = (".md", ".markdown")
 _SUFFIXES = (".yaml", ".yml", ".json", *_NOTES)
 _CLAIM_KEY = re.compile(r"""\b(?:claims?|check|cited)["']?\s*:""")
+_ESCAPE = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 _OUR_OUTPUT = re.compile(r'\s*\{\s*"format":\s*"blackwell-exact')
 
 
@@ -59,7 +61,14 @@ def _read(file: Path, access: Access, skipped: list[str] | None) -> Iterator[Cla
     except InputError as error:
         yield ClaimFile(access, [], [unreadable(str(file), error)])
     else:
+        if file.suffix.lower() == ".json":
+            text = _ESCAPE.sub(_joined, text)
         yield from read_claims(text, str(file), access, is_note)
+
+
+def _joined(match: re.Match[str]) -> str:
+    """JSON spells a character such as an emoji as two escapes, which YAML does not allow."""
+    return str(json.loads(f'"{match[1]}"')) if match[1] else match[0]
 
 
 def _holds_claims(text: str) -> bool:

@@ -17,6 +17,7 @@ _UNSIGNED = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NUMBER = re.compile(rf"(-?[0-9]{{1,99}})/([1-9][0-9]{{0,99}})|[+-]?{_UNSIGNED}(?:%|/[0-9]+)?")
 _ENTRY = r" *-?[0-9]{1,99}(?:/[1-9][0-9]{0,99}|\.[0-9]{1,99})? *"
 _ROW = rf" *\[{_ENTRY}(?:,{_ENTRY})*+\] *"
+_PLAIN = str.maketrans("\n\r\N{NO-BREAK SPACE}\N{MINUS SIGN}", "   -")
 _SPECIAL = re.compile(
     rf"""(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|(?P<comment>#)"""
     rf"|(?P<percent>(?<![\w.])(?>{_UNSIGNED})%(?![\w(]))"
@@ -74,7 +75,7 @@ def parse(source: str) -> tuple[str, ast.expr]:
     of the same length, which is much faster to parse. Both are then read from the text.
     """
     limits.at_most(CHARACTERS, len(source), "characters in an expression")
-    text = source.replace("\n", " ").replace("\r", " ").replace("\N{MINUS SIGN}", "-").strip()
+    text = source.translate(_PLAIN).strip()
     if '"""' in text or "'''" in text:
         raise InputError("write words in single or double quotes, not triple ones")
     masked = _SPECIAL.sub(_mask, text)

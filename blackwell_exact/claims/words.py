@@ -5,7 +5,7 @@ A module of `vocabulary/` lists its words in `WORDS`. A word that returns a `Res
 
 import time
 from collections.abc import Callable, Mapping
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -88,7 +88,7 @@ def spend(units: int) -> None:
 
 def spend_on(number: Any) -> None:
     """Pay for a number that has just been made. The gcd in a Fraction takes quadratic time."""
-    if (length := digits(number)) > 60 and RUN.get(None):
+    if (length := digits(number)) > 60 and RUN in copy_context():
         spend(length * length // 4_000)
 
 

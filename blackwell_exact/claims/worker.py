@@ -35,20 +35,12 @@ _START = (
 
 
 class Worker:
+    """Its process starts when there is first work for it, and again after each death."""
+
     def __init__(self, time_limit: float | None, threads: int) -> None:
         self.time_limit, self.threads, self.stopped = time_limit, threads, False
         self.log = TemporaryFile(buffering=0)  # noqa: SIM115  (it lives as long as the worker)
-        self._start()
-
-    def _start(self) -> None:
-        settings = dict.fromkeys(_THREAD_SETTINGS, str(self.threads)) | dict(os.environ)
-        log, pipe = self.log.fileno(), subprocess.PIPE
-        command = [sys.executable, "-P", "-c", _START, str(log), *sys.path]
-        self.process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, pass_fds=[log], env=settings
-        )
-        self.requests = cast(IO[bytes], self.process.stdin)
-        self.replies = cast(IO[bytes], self.process.stdout)
+        self.process: subprocess.Popen[bytes] | None = None
 
     def judge(self, file: ClaimFile) -> Iterator[Outcome]:
         """An outcome for each claim in turn, unless the worker is stopped first."""
@@ -59,21 +51,28 @@ class Worker:
             yield from outcomes
             file = file._replace(claims=file.claims[len(outcomes) :])
             self.stopped = self.stopped or status == -signal.SIGINT
-            if status is not None and not self.stopped:
-                if file.claims:
-                    seconds = perf_counter() - start - sum(each.seconds for each in outcomes)
-                    yield self._lost(file.claims.pop(0), status, seconds)
-                self._start()
+            if status is not None and file.claims and not self.stopped:
+                seconds = perf_counter() - start - sum(each.seconds for each in outcomes)
+                yield self._lost(file.claims.pop(0), status, seconds)
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        settings = dict.fromkeys(_THREAD_SETTINGS, str(self.threads)) | dict(os.environ)
+        log, pipe = self.log.fileno(), subprocess.PIPE
+        command = [sys.executable, "-P", "-c", _START, str(log), *sys.path]
+        return subprocess.Popen(command, stdin=pipe, stdout=pipe, pass_fds=[log], env=settings)
 
     def _request(self, file: ClaimFile) -> int | None:
         """Wait until the claims are judged. If the process dies first, return its exit status."""
         self.log.seek(0)
         self.log.truncate()
+        self.process = self.process or self._start()
+        requests, replies = cast(list[IO[bytes]], [self.process.stdin, self.process.stdout])
         try:
-            self.requests.write(pickle.dumps((file, self.time_limit)))
-            self.requests.flush()
-            if self.replies.read(1):
-                return None
+            if not self.stopped:
+                requests.write(pickle.dumps((file, self.time_limit)))
+                requests.flush()
+                if replies.read(1):
+                    return None
         except BrokenPipeError:
             pass
         except KeyboardInterrupt:  # what it has logged is still wanted
@@ -95,16 +94,18 @@ class Worker:
         message = f"the process judging this claim died ({cause}); it may have run out of memory"
         return outcome_of(claim, unproved("error", message), seconds)
 
-    def _reap(self) -> int:
-        for pipe in (self.requests, self.replies):
-            with suppress(OSError):
-                pipe.close()
-        return self.process.wait()
+    def _reap(self) -> int | None:
+        process, self.process = self.process, None
+        if process is None:
+            return None
+        process.communicate()  # closes the pipes, and waits
+        return process.returncode
 
     def stop(self) -> None:
         """From any thread. `judge` then ends, with the outcomes so far."""
         self.stopped = True
-        self.process.kill()
+        if process := self.process:
+            process.kill()
 
     def close(self) -> None:
         self.stop()

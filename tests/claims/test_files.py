@@ -98,12 +98,14 @@ def test_scalars_are_text_and_aliases_work():
 def test_a_folder_is_read_in_order_with_its_notes(tmp_path):
     (tmp_path / "sub").mkdir()
     (tmp_path / "sub" / "b.md").write_text(NOTE)
-    (tmp_path / "a.json").write_text('{"claims": [{"id": "j", "check": "0.1 * 3 == 0.3"}]}')
+    claim = {"id": "j", "says": "\N{GAME DIE} \\ud83c\\udfb2", "check": "0.1 * 3 == 0.3"}
+    (tmp_path / "a.json").write_text(json.dumps({"claims": [claim]}))
     (tmp_path / "data.json").write_text("[[1, 0], [0, 1]]")
     (tmp_path / "z.yml").write_bytes(b"\xef\xbb\xbfclaims:\r\n- id: y\r\n  cited: Someone\r\n")
     result = bx.audit(tmp_path, tmp_path / "a.json")
     found = [(each.id, each.line, each.verdict) for each in result]
     assert found == [("j", 1, "proved"), ("from-a-note", 13, "proved"), ("y", 2, "cited")]
+    assert result["j"].says == claim["says"]
     assert result.skipped == [str(tmp_path / "data.json")]
     assert result
     assert [each.id for each in bx.audit(tmp_path, select=["from-*", "y"])] == ["from-a-note", "y"]

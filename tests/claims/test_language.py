@@ -85,7 +85,7 @@ def test_a_true_sentence_is_proved_and_its_negation_refuted(check):
         ("1 < 2 or Pp == 1", "unknown name 'Pp'; did you mean 'P'"),
         ("dominats(P, Q)", "did you mean 'dominates'"),
         ("risk(P, pror=[1, 0]) == 0", "did you mean 'prior'"),
-        ("dominates(P)", r"the arguments are dominates(P, Q)"),
+        ("dominates(P)", "the arguments are dominates(P, Q, solver)"),
         ("dominates(P, Q).garbling == P", "has no garbling"),
         ("deficiency(P, Q).garblin == P", "did you mean 'garbling'"),
         ("risk([[1, 1], [0, 1]]) == 0", "row 1 sums to 2"),

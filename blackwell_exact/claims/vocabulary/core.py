@@ -21,13 +21,13 @@ Names = tuple[str, str]
 
 
 @word(names=2)
-def dominates(P: Rows, Q: Rows, *, names: Names) -> dominance.Dominance:
-    return dominance.dominates(P, Q, names=names)
+def dominates(P: Rows, Q: Rows, *, solver: Any = None, names: Names) -> dominance.Dominance:
+    return dominance.dominates(P, Q, solver=solver, names=names)
 
 
 @word(names=2)
-def compare(P: Rows, Q: Rows, *, names: Names) -> dominance.Comparison:
-    return dominance.compare(P, Q, names=names)
+def compare(P: Rows, Q: Rows, *, solver: Any = None, names: Names) -> dominance.Comparison:
+    return dominance.compare(P, Q, solver=solver, names=names)
 
 
 def _relation_is(relation: str) -> Callable[..., Traced]:
@@ -39,8 +39,10 @@ def _relation_is(relation: str) -> Callable[..., Traced]:
 
 
 @word(names=2)
-def deficiency(P: Rows, Q: Rows, prior: Any = None, *, names: Names) -> le_cam.Deficiency:
-    return le_cam.deficiency(P, Q, prior, names=names)
+def deficiency(
+    P: Rows, Q: Rows, prior: Any = None, *, solver: Any = None, names: Names
+) -> le_cam.Deficiency:
+    return le_cam.deficiency(P, Q, prior, solver=solver, names=names)
 
 
 @word(names=2)
