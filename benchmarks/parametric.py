@@ -70,7 +70,11 @@ def rows() -> Iterator[Row]:
             for n in (2, 20)
         ],
         *[
-            (f"deficiency, {n + 1} signals", f"deficiency(copies(bsc(e), {n}), bec(1/2)) < 1/20", {})
+            (
+                f"deficiency, {n + 1} signals",
+                f"deficiency(copies(bsc(e), {n}), bec(1/2)) < 1/20",
+                {},
+            )
             for n in (1, 19)
         ],
         *[(f"penalty on {n} points", *penalty_claim(n)) for n in (4, 40)],

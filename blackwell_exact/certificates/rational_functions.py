@@ -51,6 +51,10 @@ class Domain(ABC):
     def polynomial(self, terms: Mapping[Powers, int]) -> Any:
         return Multivariate(terms)
 
+    def nearby(self, function: "RationalFunction") -> Fraction:
+        """Its value at some point in or near the domain. Only a hint for searches, so 0 will do."""
+        return _ZERO
+
     def parameters(self) -> dict[str, Any]:
         return {name: self.read(name) for name in self.names}
 
@@ -116,6 +120,9 @@ class RationalFunction(Symbolic):
             f"{self} depends on a real parameter, which may stand in probabilities, losses and "
             "comparisons, but not here"
         )
+
+    def nearby(self) -> Fraction:
+        return self.domain.nearby(self)
 
     def _parts(self, other: Any) -> tuple[Any, Any]:
         if isinstance(other, RationalFunction):

@@ -15,7 +15,7 @@ from flint import fmpz_poly
 from blackwell_exact import limits
 from blackwell_exact.certificates.facts.region import PIECES, TruthSetFact
 from blackwell_exact.certificates.pieces import statements_of
-from blackwell_exact.certificates.polynomials import End, Point
+from blackwell_exact.certificates.polynomials import End, Point, enclosure
 from blackwell_exact.parametric.results import Region
 from blackwell_exact.parametric.roots import (
     is_below,
@@ -49,8 +49,8 @@ def decide_on_line(name: str, judge: Judge) -> Region:
     return Region(TruthSetFact(name, statements, separated(cuts), witnesses), runs)
 
 
-def sample_on_line(name: str, sign_of: Callable[[Any], int]) -> Sample:
-    return Sample([name], lambda polynomial: sign_of(_dense(polynomial)))
+def _sample(name: str, sign_of: Callable[[Any], int], near: Fraction) -> Sample:
+    return Sample([name], lambda polynomial: sign_of(_dense(polynomial)), [near])
 
 
 def _dense(polynomial: Any) -> Any:
@@ -62,7 +62,7 @@ def _dense(polynomial: Any) -> Any:
 
 def _run_at(name: str, judge: Judge, cut: Point, *neighbours: _Interval) -> Run:
     """A neighbour's run serves if its comparisons, being weak ones, still hold at the cut."""
-    sample = sample_on_line(name, signs_at(cut))
+    sample = _sample(name, signs_at(cut), enclosure(cut)[0])
     for neighbour in neighbours:
         if neighbour.sample and sample.meets(neighbour.sample):
             return neighbour.run
@@ -78,7 +78,7 @@ def _intervals(name: str, judge: Judge) -> Iterator[_Interval]:
             yield interval
             continue
         x = rational_between(lower, upper)
-        sample = sample_on_line(name, signs_above(x))
+        sample = _sample(name, signs_above(x), x + Fraction(1, 2**20 * x.denominator**2))
         found = run(judge, sample)
         start, stop = _extent(sample, x, lower, upper)
         waiting += [_Interval(stop, upper)] * (stop != upper)

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from blackwell_exact.certificates.checker import Fact
 from blackwell_exact.certificates.multivariate import dense
 from blackwell_exact.certificates.pieces import DECISIVE, Quantifier, verdict_of
-from blackwell_exact.certificates.polynomials import Point, Polynomial, Root, sign_at
+from blackwell_exact.certificates.polynomials import Point, Polynomial, Root, enclosure, sign_at
 from blackwell_exact.certificates.truth_sets import point_text
 from blackwell_exact.errors import InputError
-from blackwell_exact.parametric.samples import Judge, Sample
+from blackwell_exact.parametric.samples import Judge, Sample, value_at
 
 TRIES = 300
 
@@ -32,11 +32,19 @@ class Location(NamedTuple):
     def values(self, names: Sequence[str], t: Any) -> dict[str, Any]:
         return {name: x(t) + Fraction(0) for name, x in zip(names, self.coordinates)}
 
-    def sample(self) -> Sample:
-        return Sample(["t"], lambda polynomial: sign_at(dense(polynomial), self.at))
+    def sample_of_t(self) -> Sample:
+        return Sample(
+            ["t"], lambda polynomial: sign_at(dense(polynomial), self.at), enclosure(self.at)[:1]
+        )
+
+    def sample_of(self, names: Sequence[str]) -> Sample:
+        def sign_of(polynomial: Any) -> int:
+            return sign_at(Polynomial() + value_at(polynomial, self.coordinates), self.at)
+
+        return Sample(names, sign_of, list(self.values(names, enclosure(self.at)[0]).values()))
 
     def text(self, names: Sequence[str]) -> str:
-        values = self.values(names, self.sample().parameters()["t"])
+        values = self.values(names, self.sample_of_t().parameters()["t"])
         listed = ", ".join(f"{name} = {value}" for name, value in values.items())
         return listed + f", where t = {point_text(self.at)}" * isinstance(self.at, Root)
 

@@ -17,7 +17,12 @@ from blackwell_exact.certificates.format import to_data
 from blackwell_exact.certificates.multivariate import Powers
 from blackwell_exact.certificates.pieces import Question, Verdict, read_piece
 from blackwell_exact.certificates.polynomials import sign
-from blackwell_exact.certificates.rational_functions import ANY_SIGN, Domain, Signs
+from blackwell_exact.certificates.rational_functions import (
+    ANY_SIGN,
+    Domain,
+    RationalFunction,
+    Signs,
+)
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.numbers import PROPOSING, Number, exact
 
@@ -29,9 +34,11 @@ Judge = Callable[[dict[str, Any]], Fact[Any] | None]
 class Sample(Domain):
     """`conditions` holds each polynomial that was compared with 0, and the signs that agree."""
 
-    def __init__(self, names: Sequence[str], sign_of: Callable[[Any], int]) -> None:
+    def __init__(
+        self, names: Sequence[str], sign_of: Callable[[Any], int], near: Sequence[Fraction]
+    ) -> None:
         self._ring = fmpz_mpoly_ctx.get(("x", len(names)), "lex")
-        self._sign_of = sign_of
+        self._sign_of, self._near = sign_of, near
         self.conditions: dict[str, tuple[Any, Signs]] = {}
         super().__init__(names)
 
@@ -46,6 +53,10 @@ class Sample(Domain):
             self._record(top, frozenset(each * below for each in agreeing))
             self._record(bottom, frozenset({below}))
         return answer
+
+    def nearby(self, function: RationalFunction) -> Fraction:
+        top, bottom = (value_at(part, self._near) for part in (function.top, function.bottom))
+        return Fraction(top, bottom) if bottom else Fraction(0)
 
     def meets(self, other: "Sample") -> bool:
         """Would the other's comparisons all come out the same here?"""
@@ -90,7 +101,7 @@ def value_at(polynomial: Any, point: Sequence[Any]) -> Any:
 
 
 def at_rational(names: Sequence[str], point: Sequence[Fraction]) -> Sample:
-    return Sample(names, lambda polynomial: sign(value_at(polynomial, point)))
+    return Sample(names, lambda polynomial: sign(value_at(polynomial, point)), point)
 
 
 def symbols_near(**values: Number) -> dict[str, Any]:

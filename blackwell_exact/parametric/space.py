@@ -19,14 +19,14 @@ from blackwell_exact.certificates.facts.region_cover import (
 )
 from blackwell_exact.certificates.multivariate import polynomial_text
 from blackwell_exact.certificates.pieces import DECISIVE, Quantifier, statements_of
-from blackwell_exact.certificates.polynomials import Polynomial, Root, sign, sign_at
+from blackwell_exact.certificates.polynomials import Root, sign
 from blackwell_exact.certificates.rational_functions import ANY_SIGN, Signs
 from blackwell_exact.certificates.sign_cover import Condition, Pattern, Product, Term, gaps
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.parametric.identities import find_identity
 from blackwell_exact.parametric.points import Bounds, Exploration, Location, try_points
 from blackwell_exact.parametric.realise import Realiser
-from blackwell_exact.parametric.samples import Judge, Run, Sample, run, value_at
+from blackwell_exact.parametric.samples import Judge, Run, Sample, run, symbols_near
 
 FIRST_TRIES = 24  # random rational points, before any algebra
 
@@ -54,7 +54,7 @@ def explore(
 class _Covering:
     def __init__(self, names: Sequence[str], judge: Judge, quantifier: Quantifier) -> None:
         self.names, self.judge, self.quantifier = tuple(names), judge, quantifier
-        self.factors = [x.top for x in Sample(names, lambda _: 1).parameters().values()]
+        self.factors = [x.top for x in symbols_near(**dict.fromkeys(names, 0)).values()]
         self.realiser = Realiser(self.factors, len(names))
         self.covered: list[tuple[Condition, ...]] = []
         self.pieces: list[tuple[tuple[Condition, ...], Run]] = []
@@ -99,10 +99,7 @@ class _Covering:
 
     def _add_piece(self, location: Location) -> Run:
         limits.at_most(COVER_PIECES, len(self.pieces) + 1, "pieces of the region")
-        sample = Sample(
-            self.names,
-            lambda p: sign_at(Polynomial() + value_at(p, location.coordinates), location.at),
-        )
+        sample = location.sample_of(self.names)
         found = run(self.judge, sample)
         self.covered.append(self._conditions(sample))
         self.pieces.append((self.covered[-1], found))
@@ -134,7 +131,9 @@ class _Covering:
     def _instance(self, location: Location) -> Fact[bool] | None:
         if not isinstance(location.at, Root):
             return self.judge(location.values(self.names, location.at))
-        found = run(lambda at: self.judge(location.values(self.names, at["t"])), location.sample())
+        found = run(
+            lambda at: self.judge(location.values(self.names, at["t"])), location.sample_of_t()
+        )
         return AlgebraicInstance("t", location.at, found.witness or {})
 
     def _cover(self) -> Cover:
