@@ -22,7 +22,7 @@ def table(results):
     rows = [["layer", "top", "own error", *kinds], ["---"] * (3 + len(kinds))]
     for stitch in results["stitches"]:
         penalties = [points(stitch, kind) for kind in kinds]
-        cells = [f"{fmean(p):.2f}" + (f" ± {stdev(p):.2f}" if p[1:] else "") for p in penalties]
+        cells = [f"{fmean(p):z.2f}" + (f" ± {stdev(p):.2f}" if p[1:] else "") for p in penalties]
         rows.append(
             [f"block{stitch['depth']}", stitch["top"], f"{stitch['own_error']:.2%}", *cells]
         )

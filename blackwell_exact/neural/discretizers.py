@@ -163,7 +163,7 @@ class Discriminant(Discretizer):
     def resized(self, samples: Samples, labels: Labels) -> list[Discretizer]:
         others = [copy(self).set_params(bins=bins) for bins in (1, 2, 4, 8)]
         for other in others:
-            other.n_cells_ = other._cut(other.bins or 1)
+            other.n_cells_ = other.fitted_cells_ = other._cut(other.bins or 1)
         return list(others)
 
 

@@ -48,6 +48,7 @@ def test_a_poorer_layer_is_shown_a_problem_that_it_loses():
     assert {name.split()[-1] for name in problem.actions} == {"dog", "eel"}
     assert [step.cells for step in found.sweep] == [(3, 3), (6, 6), (12, 12), (24, 24)]
     assert all(0.1 < step.b_to_a.lower < step.b_to_a.upper for step in found.sweep)
+    assert all(step.a_to_b.upper < 0.45 for step in found.sweep)
     assert "binned representations" in str(found) and "<table>" in found._repr_html_()
     assert check(found.certificate).value == found.relation
     assert {"fitting cells to A", "binning B", "solving"} <= steps
