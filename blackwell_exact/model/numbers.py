@@ -1,6 +1,7 @@
 """Exact numbers: reading them from what users have, and the few operations beyond + - * /."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from decimal import Decimal
@@ -24,7 +25,7 @@ _DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TEXT = re.compile(rf"([+-]?{_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?(%?)")
 
 
-class Symbolic:
+class Symbolic(ABC):
     """A number from a larger ordered field, such as a rational function of a parameter.
 
     It passes for its own numerator over 1. So code written with + - *, comparisons, `ratio`,
@@ -37,6 +38,10 @@ class Symbolic:
     @property
     def numerator(self) -> Any:
         return self
+
+    @abstractmethod
+    def nearby(self) -> Fraction:
+        """A rational that compares as this number does, or nearly. It only guides searches."""
 
 
 def exact(value: Number) -> Fraction:

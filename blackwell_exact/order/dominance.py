@@ -1,5 +1,6 @@
 """Does P dominate Q? The answer always comes with a garbling or a decision problem."""
 
+from fractions import Fraction
 from functools import cached_property
 
 from blackwell_exact.certificates.facts.order import (
@@ -11,7 +12,7 @@ from blackwell_exact.certificates.facts.order import (
 )
 from blackwell_exact.certificates.facts.risk import least_risk
 from blackwell_exact.certificates.result import Result, Tabular
-from blackwell_exact.model.display import show_with_decimal
+from blackwell_exact.model.display import show, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
 from blackwell_exact.model.matrix import Matrix, Rows
 from blackwell_exact.model.problem import DecisionProblem, numbered
@@ -66,12 +67,13 @@ class Dominance(Result[bool]):
         if self.problem is None:
             return f"{first} dominates {second}: a garbling turns {first} into {second}."
         own, rival = (
-            show_with_decimal(least_risk(each, self.problem.loss, self.problem.prior))
-            for each in (self.P, self.Q)
+            least_risk(each, self.problem.loss, self.problem.prior) for each in (self.P, self.Q)
         )
+        look_alike = type(own) is type(rival) is Fraction and own - rival < abs(own) / 1000
+        margin = f", which is less by {show(own - rival)}" if look_alike else ""
         return (
             f"{first} does not dominate {second}: there is a decision problem in which {first} "
-            f"risks {own} and {second} only {rival}."
+            f"risks {show_with_decimal(own)} and {second} only {show_with_decimal(rival)}{margin}."
         )
 
     def witnesses(self) -> dict[str, Tabular]:

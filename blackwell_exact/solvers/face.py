@@ -21,6 +21,7 @@ from blackwell_exact.solvers.interior import Iterate
 from blackwell_exact.solvers.program import Floats, Program
 from blackwell_exact.solvers.rounding import whole_numbers
 
+_MOST_EFFECTS = 30_000_000  # floats; past this, the candidates for the basis are thinned out
 _BITS = 44  # kept of each scaled float
 _NEGLIGIBLE = 1e-11  # a direction that the support spans less than this gets a filler
 _MAGNIFIED_BITS = 10  # a remainder is blown up to 2**-10, far below the support and above the noise
@@ -42,7 +43,8 @@ class Face:
     def __init__(self, exact: ExactProgram, zoom: Zoom, iterate: Iterate) -> None:
         self.exact, self.zoom, self.iterate = exact, zoom, iterate
         self.support = iterate.support
-        self.basis = Basis(exact, _choose_basis(zoom.program, iterate.unknowns * self.support))
+        self.is_errorless = not self.support[:, exact.n :].any()
+        self.basis = Basis(exact, _choose_basis(zoom.program, iterate))
         self.values = self._values()
 
     def _is_filler(self, unknown: Unknown) -> bool:
@@ -63,8 +65,11 @@ class Face:
             if y >= 0:
                 kept[y, j] = False
         scales = zoom.program.unknown_scales
-        bits = _BITS - int(scales.min())
-        grid = whole_numbers((self.iterate.unknowns - zoom.base) * kept, scales + bits, _BITS)
+        offsets = (self.iterate.unknowns - zoom.base) * kept
+        smallest = np.frexp(self.iterate.unknowns)[1].min(where=kept, initial=0)
+        precision = max(_BITS, _BITS // 2 - int(smallest))
+        bits = precision - int(scales.min())
+        grid = whole_numbers(offsets, scales + bits, precision)
         one = 1 << (bits + zoom.bits)
         for unknown, value in (zoom.origin or {}).items():
             if unknown[0] >= 0 and kept[unknown]:
@@ -90,22 +95,26 @@ class Face:
 
         return self.basis.prices({unknown: cost(unknown) for unknown in self.basis.unknowns})[:-1]
 
+    def _scaled(self, unknown: Unknown) -> Any:
+        scale = int(self.zoom.program.unknown_scales[unknown]) if unknown[0] >= 0 else 0
+        return self.values[unknown] / fmpq(2) ** scale
+
+    @cached_property
+    def magnification(self) -> int:
+        """The power of two that brings the remainder into view."""
+        largest = max(abs(self._scaled(unknown)) for unknown in self.remainder)
+        return max(0, int(largest.q.bit_length() - largest.p.bit_length()) - _MAGNIFIED_BITS)
+
     def magnified(self) -> Zoom:
         """Iterative refinement: each value becomes a bound, and those far away are cut off at 1."""
-        program, links = self.zoom.program, self.exact.links
-        scaled = {
-            u: value * fmpq(2) ** (-int(program.unknown_scales[u]) if u[0] >= 0 else 0)
-            for u, value in self.values.items()
-        }
-        largest = max(abs(scaled[unknown]) for unknown in self.remainder)
-        bits = max(0, largest.q.bit_length() - largest.p.bit_length() - _MAGNIFIED_BITS)
+        program, links, bits = self.zoom.program, self.exact.links, self.magnification
         base, left, link_targets = (
             np.zeros(self.support.shape),
             np.zeros(self.support.shape),
             np.zeros(links),
         )
-        for (y, j), value in scaled.items():
-            seen = float(min(value * 2**bits, 1))
+        for y, j in self.values:
+            seen = float(min(self._scaled((y, j)) * 2**bits, 1))
             if y == FILLER:
                 link_targets[j] += seen
             elif (y, j) == T:
@@ -120,14 +129,14 @@ class Face:
         )
 
 
-def _choose_basis(program: Program, X: Floats) -> list[Unknown]:
+def _choose_basis(program: Program, iterate: Iterate) -> list[Unknown]:
     """Independent columns with large values: k in each block, then one more for each link."""
     (m, k, _), n, links = program.blocks.shape, program.signals, program.links.shape[1]
+    X, graded = iterate.unknowns * iterate.support, iterate.gap < 1e-16
     # Beyond 2mk links, the most nearly decided signals keep just their largest entry in the basis.
     runners_up = np.sort(X[:, :n], axis=0)[-2:][0]
     decided = np.argsort(-runners_up, kind="stable")[2 * m * k :]
     basis = list(zip(X[:, decided].argmax(axis=0).tolist(), decided.tolist()))
-    X = X.copy()
     X[:, decided] = 0
     open_links = np.setdiff1d(np.arange(links), decided)
     place = np.full(X.shape[1], len(open_links))  # columns outside every link share a spare place
@@ -136,10 +145,12 @@ def _choose_basis(program: Program, X: Floats) -> list[Unknown]:
     effects = []
     for y, block in enumerate(program.blocks):
         members = np.flatnonzero(X[y])
-        chosen, fillers = _independent((block[:, members] * X[y, members]).T)
+        terms = block[:, members] * X[y, members]
+        sizes = np.abs(terms).max(axis=1, initial=1e-300) if graded else 1
+        chosen, fillers = _independent(terms.T / sizes, graded)
         pivots = np.append(members[chosen], n + k + fillers)
         others = np.delete(members, chosen)
-        others = others[np.argsort(-X[y, others])[: 4 * k + 8 * links // m]]
+        others = others[:: 1 + len(others) * m * len(open_links) // _MOST_EFFECTS]
         basis += [(y, j) for j in pivots.tolist()]
         if len(others):
             coefficients = np.append(program.links[y], np.zeros(X.shape[1] - links))
@@ -152,7 +163,7 @@ def _choose_basis(program: Program, X: Floats) -> list[Unknown]:
     if program.worst_case and X[:, n : n + k].any():
         effects.append((open_links >= n)[None].astype(float))
         candidates.append(T)
-    chosen, fillers = _independent(np.vstack([np.zeros((0, len(open_links))), *effects]))
+    chosen, fillers = _independent(np.vstack([np.zeros((0, len(open_links))), *effects]), graded)
     return (
         basis
         + [candidates[i] for i in chosen]
@@ -160,9 +171,12 @@ def _choose_basis(program: Program, X: Floats) -> list[Unknown]:
     )
 
 
-def _independent(vectors: Floats) -> tuple[Any, Any]:
+def _independent(vectors: Floats, graded: bool) -> tuple[Any, Any]:
     """Large independent rows, and the coordinates whose unit vectors complete them to a basis."""
     count, size = vectors.shape
+    if graded:  # sizes far below rounding still count, so each vector keeps only a hint of its own
+        lengths = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-300)
+        vectors = vectors / lengths / (1 + np.log2(lengths.max(initial=0) / lengths)) ** 2
     _, swaps, _ = dgetrf(np.vstack([vectors, _NEGLIGIBLE * np.eye(size)]))
     order = list(range(count + size))
     for row, other in enumerate(swaps.tolist()):

@@ -7,6 +7,8 @@ small blocks tied only by the links, so a step costs a few matrix products.
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from copy import copy
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 from blackwell_exact.solvers.program import Floats, Program
 
 NEAR_OPTIMAL = 1e-7  # the gap below which an iterate's trend means something
-_MOST_STEPS = 120
+_MOST_STEPS = 200
 _RIDGES = (1e-15, 1e-13, 1e-11, 1e-8)  # relative, tried in turn when rounding spoils definiteness
 Solve = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
@@ -29,6 +31,7 @@ class Iterate(NamedTuple):
     # Near 1 where an unknown holds steady as its reduced cost falls, and near -1 the other way
     # round. Unlike the unknowns' sizes, this does not depend on their scale.
     trend: Floats
+    is_last: bool
 
     @property
     def support(self) -> NDArray[np.bool_]:
@@ -57,8 +60,9 @@ def iterates(program: Program) -> Iterator[Iterate]:
         if gap < NEAR_OPTIMAL and history and history[0][0] > gap:
             trend = np.log(weights / history[0][1]) / np.log(history[0][0] / gap)
         history.append((gap, weights))
-        yield Iterate(system.grid(x), *system.split(prices), gap, trend)
-        if gap < 1e-14 or progress < 1e-3:
+        is_last = gap < 1e-40 or progress < 1e-3 or (gap < NEAR_OPTIMAL and len(history) > 25)
+        yield Iterate(system.grid(x), *system.split(prices), gap, trend, is_last)
+        if is_last:
             return
 
 
@@ -70,6 +74,13 @@ def _step(
     primal_error = system.bounds - system.apply(x)
     dual_error = system.costs - system.transposed(prices) - z
     mean = x @ z / len(x)
+    if x @ z < 1e-10:
+        # Chasing the rounding in large terms would drown the small ones that are still to settle.
+        primal_error[np.abs(primal_error) < 1e-14 * system.absolute.apply(x)] = 0
+        dual_error[
+            np.abs(dual_error)
+            < 1e-14 * (system.costs + system.absolute.transposed(np.abs(prices)) + z)
+        ] = 0
 
     def direction(pull: Floats, refinements: int) -> tuple[Floats, Floats, Floats]:
         dx, dprices, dz = pull - weights * dual_error, np.zeros_like(prices), dual_error
@@ -106,6 +117,13 @@ class _System:
         # Fresh arrays of this size would cost more in page faults than in arithmetic.
         self.scaled = np.empty(self.blocks.shape)
         self.work = np.empty((*self.targets.shape, self.links.shape[1]))
+
+    @cached_property
+    def absolute(self) -> "_System":
+        """The same system with every coefficient positive, to size up rounding errors."""
+        sizes = copy(self)
+        sizes.blocks, sizes.sums_to_t = np.abs(self.blocks), -self.sums_to_t
+        return sizes
 
     def grid(self, unknowns: Floats) -> Floats:
         return unknowns[:-1].reshape(len(self.blocks), -1)

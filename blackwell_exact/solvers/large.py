@@ -4,7 +4,7 @@ Each yields witnesses until the checker accepts one: rounded iterates, then an e
 optimal face, then that face magnified, and last of all exact pivots, which cannot fail.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from fractions import Fraction
 from functools import cache, cached_property
@@ -39,7 +39,8 @@ from blackwell_exact.solvers.rounding import (
 )
 from blackwell_exact.solvers.witnesses import Bracket, Problem, uniform_problem, unit_problem
 
-_MAGNIFICATIONS = 60
+Step = tuple[Zoom, Iterate | Face]
+_FACES = 3  # tried in one run of iterates
 
 
 def suitable_threads(P: Matrix, Q: Matrix) -> AbstractContextManager[Any]:
@@ -63,6 +64,7 @@ class Search:
         self.P, self.Q, self.prior, self.solver = P, Q, prior, solver
         self.floats = to_floats(P), to_floats(Q)
         self.program = deficiency_program(*self.floats, prior)
+        self.nearest: Face | None = None
 
     @cached_property
     def exact(self) -> ExactProgram:
@@ -125,44 +127,57 @@ class Search:
                 yield from map(uniform_problem, losses)
                 if zoom.program is program:
                     yield from rounder.garblings(float_garbling(program, step.unknowns))
-            elif not step.support[:, self.exact.n :].any():
+            elif step.is_errorless:
                 yield self._garbling(step.values)
             elif program is self.program:
                 yield self._problem(step.prices())
 
     def brackets(self, width: Fraction) -> Iterator[Bracket]:
         """Pairs of witnesses that may bound the deficiency to within the width."""
-        for zoom, step in self._approach(self.program, patient=width > 0):
+        for zoom, step in self._approach(self.program, float(min(width, 1)) / 1e4 or 1):
             if isinstance(step, Face):
                 yield self._exact_bracket(step.values, step.prices())
             elif zoom.program is self.program and step.gap < 4 * width:
                 yield from self._rounded_bracket(step, min(width, Fraction(1)))
         yield self._last_resort()
 
-    def _approach(
-        self, program: Program, patient: bool = False
-    ) -> Iterator[tuple[Zoom, Iterate | Face]]:
-        """Iterates, and after each run of them the exact face, if its equations are met."""
+    def _approach(self, program: Program, patience: float = 1) -> Iterator[Step]:
+        """Iterates, and exact faces once the gap is below `patience`."""
         if self.solver and program is self.program:
-            yield from self._descend(Zoom(program), self._outside_proposal(self.solver), 0, patient)
-        yield from self._descend(Zoom(program), iterates(program), _MAGNIFICATIONS, patient)
+            yield from self._follow(Zoom(program), self._outside_proposal(self.solver), 1)
+        zoom, misses = Zoom(program), list[int]()
+        # Give up once four magnifications in a row have left no fewer equations unmet.
+        while len(misses) < 5 or min(misses[-4:]) < min(misses[:-4]):
+            face = yield from self._follow(zoom, iterates(zoom.program), patience)
+            if face is None or face.magnification < zoom.bits + 4:
+                return
+            misses.append(len(face.remainder))
+            zoom = face.magnified()
 
-    def _descend(
-        self, zoom: Zoom, run: Iterable[Iterate], magnifications: int, patient: bool
-    ) -> Iterator[tuple[Zoom, Iterate | Face]]:
-        last = None
-        for last in run:
-            yield zoom, last
-            if not patient and last.shows_support:
-                break
-        if last is None or last.gap > NEAR_OPTIMAL:
-            return
-        with suppress(ZeroDivisionError, np.linalg.LinAlgError):
-            face = Face(self.exact, zoom, last)
-            if not face.remainder:
-                yield zoom, face
-            elif magnifications and (closer := face.magnified()).bits > zoom.bits + 4:
-                yield from self._descend(closer, iterates(closer.program), magnifications - 1, True)
+    def _follow(
+        self, zoom: Zoom, run: Iterable[Iterate], patience: float
+    ) -> Generator[Step, None, Face | None]:
+        """One run of iterates, with a face for each new support. Returns the closest miss."""
+        misses: list[Face] = []
+        tried: set[bytes] = set()
+        for iterate in run:
+            yield zoom, iterate
+            clear = iterate.shows_support and iterate.gap < patience and len(tried) < _FACES
+            overdue = not tried and (iterate.gap < 1e-14 or iterate.is_last)
+            support = iterate.support.tobytes()
+            if support in tried or not (clear or overdue) or iterate.gap > NEAR_OPTIMAL:
+                continue
+            tried.add(support)
+            with suppress(ZeroDivisionError, np.linalg.LinAlgError):
+                face = Face(self.exact, zoom, iterate)
+                self.nearest = face if zoom.program is self.program else self.nearest
+                if not face.remainder:
+                    yield zoom, face
+                    continue
+                misses.append(face)
+                if face.magnification > zoom.bits + 45 or face.is_errorless:
+                    break  # the remainder is below anything that this run can see
+        return max(misses, key=lambda face: face.magnification, default=None)
 
     def _outside_proposal(self, solver: str) -> Iterator[Iterate]:
         from blackwell_exact.solvers.convex import propose_unrestricted
@@ -193,7 +208,10 @@ class Search:
     def _last_resort(self) -> Bracket:
         from blackwell_exact.solvers.pivoting import highs_basis, optimal_vertex
 
-        return self._exact_bracket(*optimal_vertex(self.exact, highs_basis(self.program)))
+        face = self.nearest
+        near_a_vertex = face is not None and len(face.values) < 1.05 * len(face.basis.unknowns)
+        start = face.basis.unknowns if face and near_a_vertex else highs_basis(self.program)
+        return self._exact_bracket(*optimal_vertex(self.exact, start))
 
     def _garbling(self, values: dict[Unknown, Any]) -> Matrix:
         n, m = self.exact.n, self.exact.m
@@ -225,4 +243,4 @@ def iterate_at(program: Program, K: Floats, costs: Floats) -> Iterate:
     slacks = program.costs - prices @ program.blocks[0]
     slacks[:, : len(link_prices)] -= link_prices
     unknowns = np.hstack([K.T, E, F])
-    return Iterate(unknowns, prices, link_prices, 0.0, unknowns - np.maximum(slacks, 1e-8))
+    return Iterate(unknowns, prices, link_prices, 0.0, unknowns - np.maximum(slacks, 1e-8), True)

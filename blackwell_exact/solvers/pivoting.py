@@ -78,11 +78,6 @@ def optimal_vertex(
         values[entering] = step
         basis = Basis(exact, values)
         stalled = 0 if step else stalled + 1
-        global COUNT
-        COUNT += 1
-
-
-COUNT = 0
 
 
 def _infeasibility(unknown: Unknown, value: Any) -> int:

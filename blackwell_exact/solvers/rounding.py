@@ -13,12 +13,13 @@ from blackwell_exact.solvers.basis import pivot_columns
 from blackwell_exact.solvers.program import Floats, Program
 
 _NOISE = 1e-13
+_as_int = np.frompyfunc(int, 1, 1)
 
 
 def whole_numbers(values: Floats, shifts: Any, bits: int) -> Any:
     """Python ints near values * 2**shifts, each with at most `bits` bits after the point kept."""
     kept = np.minimum(shifts, bits)
-    rounded = np.rint(np.ldexp(values, kept)).astype(np.int64).astype(object)
+    rounded = _as_int(np.rint(np.ldexp(values, kept)))
     return rounded if np.all(shifts <= bits) else rounded << (shifts - kept).astype(object)
 
 

@@ -5,11 +5,13 @@ its own denominator, so a pivot leaves alone every row that has a zero in its co
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
 
 from blackwell_exact.model.numbers import (
+    Symbolic,
     common_denominator,
     proposing,
     ratio,
@@ -50,6 +52,9 @@ def minimise(
     Variables in `free` may be negative. Those in `start` enter the first basis where they can.
     """
     tableau = _Tableau(costs, equal, at_most, free)
+    if tableau.symbolic:
+        tableau.adopt_basis_found_nearby(start)
+        start = ()
     contradiction = tableau.enter_first_basis(start) or tableau.become_feasible()
     if contradiction:
         return Solution("infeasible", Fraction(0), [], tableau.multipliers(contradiction))
@@ -63,6 +68,10 @@ def minimise(
         tableau.point(),
         tableau.multipliers((objective, None)),
     )
+
+
+def _nearby(entry: Any) -> Any:
+    return entry.nearby() if isinstance(entry, Symbolic) else entry
 
 
 def rough_ratio(numerator: int, denominator: int) -> float | Fraction:
@@ -94,9 +103,13 @@ class _Tableau:
     ) -> None:
         self.width, self.height = len(costs), len(equal) + len(at_most)
         self.rows: list[Sequence[int]] = []
+        self.symbolic = False
         for coefficients, bound in (*equal, *at_most, ([-cost for cost in costs], 0)):
             row = [*coefficients, bound, 1]
-            self.rows.append(row if type(sum(row)) is int else common_denominator(row)[0])  # type: ignore[arg-type]
+            if type(sum(row)) is not int:
+                row = common_denominator(row)[0]  # type: ignore[assignment]
+                self.symbolic |= any(isinstance(entry, Symbolic) for entry in row)
+            self.rows.append(row)  # type: ignore[arg-type]
         self.nonbasic = list(range(self.width))
         self.basic = list(range(self.width, self.width + self.height))
         self.fixed = set(self.basic[: len(equal)])
@@ -120,9 +133,25 @@ class _Tableau:
         rows[leaving] = new
         self.basic[leaving], self.nonbasic[entering] = self.nonbasic[entering], self.basic[leaving]
 
+    def adopt_basis_found_nearby(self, start: Iterable[int]) -> None:
+        """Symbolic pivots are dear, so find the way with rational values of the entries first."""
+        trial = copy(self)
+        trial.basic, trial.nonbasic, trial.fixed = [*self.basic], [*self.nonbasic], {*self.fixed}
+        trial.rows = [common_denominator(list(map(_nearby, row)))[0] for row in self.rows]
+        if not (trial.enter_first_basis(start) or trial.become_feasible()):
+            trial.optimise()
+        wanted = set(trial.basic)
+        for variable in sorted(wanted.intersection(self.nonbasic)):
+            for index, basic in enumerate(self.basic):
+                if basic not in wanted and basic not in self.free and self.rows[index][variable]:
+                    self.pivot(index, variable)
+                    break
+
     def enter_first_basis(self, start: Iterable[int]) -> _Combination | None:
         """Pivot the free variables in and the equalities' slacks out, or find a contradiction."""
         for variable in dict.fromkeys((*self.free, *start)):
+            if variable in self.basic:
+                continue
             for index, basic in enumerate(self.basic):
                 if basic >= self.width and self.rows[index][variable]:
                     self.pivot(index, variable)
