@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from joblib import Memory, Parallel, delayed
+from joblib import Parallel, delayed
 from torch import nn
 
 from blackwell_exact import decoding, neural
@@ -140,12 +140,12 @@ def timed(job, *arguments):
     return job(*arguments), time.process_time() - start
 
 
-def measure(study, workers=1, cache=None):
+def measure(study, workers=1):
     seconds = []
 
     def run(job, calls):
-        call = delayed(Memory(cache, verbose=0).cache(timed))
-        jobs = Parallel(workers, return_as="generator")(call(job, study, *each) for each in calls)
+        pool = Parallel(workers, return_as="generator")
+        jobs = pool(delayed(timed)(job, study, *each) for each in calls)
         for done, (result, spent) in enumerate(jobs, 1):
             print(f"{job.__name__}: {done} of {len(calls)}, {spent:.0f} s", flush=True)
             seconds.append(spent)
@@ -166,11 +166,10 @@ def main():
     parser.add_argument("--data", default=FASHION.folder, help="the folder of Fashion-MNIST")
     parser.add_argument("--digits", action="store_true", help="run the quick version")
     parser.add_argument("--workers", type=int, default=2, help="processes, of one thread each")
-    parser.add_argument("--cache", help="a folder of finished jobs, so that a run can resume")
     options = parser.parse_args()
     study = DIGITS if options.digits else FASHION._replace(folder=options.data)
     try:
-        results = measure(study, options.workers, options.cache)
+        results = measure(study, options.workers)
     except InputError as error:
         parser.error(str(error))
     write_atomically(options.output / "pixel-shuffle.json", json.dumps(results, indent=1) + "\n")
