@@ -15,20 +15,21 @@ def topics() -> list[str]:
 def seconds(value: float | None) -> str:
     if value is None:
         return ""
-    scale, unit = next(
-        pair
-        for pair in ((1, "s"), (1e3, "ms"), (1e6, "µs"))
-        if value * pair[0] >= 1 or pair[0] == 1e6
-    )
-    return f"{float(f'{value * scale:.3g}'):g} {unit}"
+    scale, unit = (1, "s") if value >= 1 else (1e3, "ms") if value >= 1e-3 else (1e6, "µs")
+    return f"{three_digits(value * scale)} {unit}"
+
+
+def three_digits(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,g}"
 
 
 def line(row: Row) -> str:
     ratio = target = ""
     if row.theirs is not None:
-        ratio = f"{float(f'{row.theirs / row.ours:.3g}'):,g}x"
+        ratio = f"{three_digits(row.theirs / row.ours)}x"
         if row.target is not None:
-            target = f"{row.target:.3g}x, {'met' if row.theirs / row.ours >= row.target else '**missed**'}"
+            met = row.theirs / row.ours >= row.target
+            target = f"{three_digits(row.target)}x, {'met' if met else '**missed**'}"
     cells = [row.work, seconds(row.ours), row.peer, seconds(row.theirs), ratio, target, row.note]
     return f"| {' | '.join(cells)} |"
 

@@ -91,9 +91,8 @@ class Matrix:
                 return self == Matrix(other)
             except InputError:
                 return False
-        return (
-            self is other
-            or self.shape == other.shape
+        return self is other or (
+            self.shape == other.shape
             and all(
                 row == rival if d == e else [a * e for a in row] == [b * d for b in rival]
                 for row, d, rival, e in zip(

@@ -18,7 +18,7 @@ def two_state_garbling(P: Matrix, Q: Matrix) -> Matrix:
     limits.at_most(limits.MATRIX_ENTRIES, n * m, "entries to write the garbling out")
     masses = [a + b for a, b in zip(*P)]
     slopes = [mass and a / mass for a, mass in zip(P[0], masses)]
-    K: list[list[Fraction | int]] = [[int(not mass)] + [0] * (m - 1) for mass in masses]
+    K: list[list[Fraction | int]] = [[int(not mass), *[0] * (m - 1)] for mass in masses]
     order, left, wanted, centre = by_likelihood_ratio(P), list(masses), list(zip(*Q)), 0
     for y in by_likelihood_ratio(Q):
         need = sum(wanted[y], Fraction(0))

@@ -68,7 +68,7 @@ def test_bad_input_names_the_place_and_the_remedy(rows, message):
 def test_floats_are_rounded_only_on_request():
     rows = np.random.default_rng(0).dirichlet([1] * 5, 3)
     assert np.abs(bx.Experiment.from_floats(rows, digits=6).to_numpy() - rows).max() < 3e-6
-    with pytest.raises(bx.InputError, match="row 1 sums to 0.9"):
+    with pytest.raises(bx.InputError, match=r"row 1 sums to 0\.9"):
         bx.Experiment.from_floats([[0.5, 0.4]])
 
 

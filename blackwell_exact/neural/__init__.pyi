@@ -1,0 +1,15 @@
+from .activations import record as record
+from .activations import stream as stream
+from .bridge import Bridge as Bridge
+from .bridge import compare as compare
+from .discretizers import Discriminant as Discriminant
+from .discretizers import Distinct as Distinct
+from .discretizers import Function as Function
+from .discretizers import KMeans as KMeans
+from .discretizers import QuantileGrid as QuantileGrid
+from .discretizers import SignPatterns as SignPatterns
+from .layer_pairs import layer_similarity as layer_similarity
+from .stitchers import Schedule as Schedule
+from .stitchers import ShufflePositions as ShufflePositions
+from .stitching import Top as Top
+from .stitching import stitch as stitch
