@@ -75,7 +75,11 @@ def float_meaning(value: Any) -> Fraction | None:
     if len(printed.normalize().as_tuple().digits) <= digits:
         return Fraction(printed)
     nearest = Fraction(float(value)).limit_denominator(denominator)
-    return nearest if type(value)(float(nearest)) == value else None
+    # Among large numbers, some fraction with a small denominator rounds to almost any float.
+    small = (
+        nearest.denominator == 1 or abs(nearest.numerator) * nearest.denominator <= denominator**2
+    )
+    return nearest if small and type(value)(float(nearest)) == value else None
 
 
 def _from_float(value: Any) -> Fraction:

@@ -1,6 +1,7 @@
 """The product of two matrices of whole numbers, which is most of the checker's work."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import compress
 from operator import mul
 
@@ -17,6 +18,8 @@ def integer_product(left: IntRows, right: IntRows) -> Iterable[Sequence[int]]:
         return [dot_each(columns, row) for row in left]
     limits.at_most(limits.PRODUCT_TERMS, work, "terms in a matrix product")
     limits.at_most(limits.PRODUCT_ENTRIES, len(left) * len(right[0]), "entries in a matrix product")
+    if len(right[0]) < 4:
+        return map(partial(dot_each, list(zip(*right))), left)
     if len(left) <= len(right) and 4 * sum(row.count(0) for row in right) > 3 * len(right) * len(
         right[0]
     ):

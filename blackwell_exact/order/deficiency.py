@@ -8,9 +8,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from blackwell_exact.certificates.checker import Interval, V
+from blackwell_exact.certificates.checker import Interval
 from blackwell_exact.certificates.facts.curves import CurveGap, widest_gap
-from blackwell_exact.certificates.result import Result, Tabular
+from blackwell_exact.certificates.quantity import A, Quantity
+from blackwell_exact.certificates.result import Tabular
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import decimal, show, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
@@ -26,7 +27,7 @@ from blackwell_exact.solvers.routes import (
 )
 
 
-class _Witnessed(Result[V]):
+class _Witnessed(Quantity[A]):
     fact: Any
 
     def __init__(self, fact: Any, P: Experiment, Q: Experiment, names: tuple[str, str]) -> None:
@@ -73,14 +74,6 @@ class Deficiency(_Witnessed[Fraction]):
 
 class DeficiencyBounds(_Witnessed[Interval | Fraction]):
     """Proved `.lower` and `.upper` bounds, from a `.problem` and a `.garbling`."""
-
-    @property
-    def lower(self) -> Fraction:
-        return self.value.lower if isinstance(self.value, Interval) else self.value
-
-    @property
-    def upper(self) -> Fraction:
-        return self.value.upper if isinstance(self.value, Interval) else self.value
 
     def summary(self) -> str:
         width = decimal(self.upper - self.lower, 2)

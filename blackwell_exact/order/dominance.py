@@ -98,6 +98,12 @@ class Comparison(Result[str]):
         name = RELATIONS[self.forward.value, self.backward.value]
         return Relation(name, self.forward.presented, self.backward.presented)
 
+    def __eq__(self, other: object) -> bool:
+        return self.relation == other if isinstance(other, str) else self is other
+
+    def __hash__(self) -> int:
+        return hash(self.relation)
+
     def headline(self) -> str:
         first, second = self.forward.names
         return {

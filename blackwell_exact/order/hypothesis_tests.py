@@ -18,6 +18,7 @@ from blackwell_exact.certificates.facts.two_states import (
     height,
     hockey_stick_terms,
 )
+from blackwell_exact.certificates.quantity import Quantity
 from blackwell_exact.certificates.result import Result
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.curves import by_likelihood_ratio
@@ -75,7 +76,7 @@ def testing_curve(experiment: Rows, states: Iterable[Any] | None = None) -> Curv
 testing_curve.__test__ = False  # type: ignore[attr-defined]  # or pytest collects it on import
 
 
-class BestTest(Result[Fraction]):
+class BestTest(Quantity[Fraction]):
     """`.value` is the power, and `.rejections[x]` the test's chance of rejecting after signal x."""
 
     def __init__(self, experiment: Experiment, size: Fraction) -> None:
@@ -104,7 +105,7 @@ def best_power(experiment: Rows, size: Number, states: Iterable[Any] | None = No
     return BestTest(two_states(experiment, "a test", states), probability(size, "the size"))
 
 
-class Divergence(Result[Fraction]):
+class Divergence(Quantity[Fraction]):
     """`.value`, with the `.event` (positions of signals) that attains it."""
 
     def __init__(self, experiment: Experiment, gamma: Fraction) -> None:

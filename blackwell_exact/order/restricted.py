@@ -17,6 +17,7 @@ from blackwell_exact.certificates.facts.restricted import (
     Prices,
 )
 from blackwell_exact.certificates.facts.risk import action_costs
+from blackwell_exact.certificates.quantity import Quantity
 from blackwell_exact.certificates.result import Result, Tabular
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.model.display import decimal, show_with_decimal
@@ -69,7 +70,7 @@ class RestrictedDominance(Result[bool]):
         return {} if self.garbling is None else {caption: self.garbling}
 
 
-class RestrictedDeficiency(Result[Fraction | Interval]):
+class RestrictedDeficiency(Quantity[Fraction | Interval]):
     """`.value` is exact if the search finished, else an Interval from `.lower` to `.upper`.
 
     `.garbling` is in the class, and its error is `.upper`.
@@ -81,7 +82,7 @@ class RestrictedDeficiency(Result[Fraction | Interval]):
         self, fact: ClassDeficiency, P: Experiment, Q: Experiment, names: tuple[str, str]
     ) -> None:
         super().__init__(fact)
-        self.lower, self.upper, self.names = fact.lower, fact.upper, names
+        self.names = names
         self.garbling = named_garbling(fact.garbling, P, Q)
 
     def summary(self) -> str:

@@ -4,7 +4,8 @@ from fractions import Fraction
 from typing import Any
 
 from blackwell_exact.certificates.facts.risk import BayesRisk, least_risk, signal_costs
-from blackwell_exact.certificates.result import Result, Tabular
+from blackwell_exact.certificates.quantity import Quantity
+from blackwell_exact.certificates.result import Tabular
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, as_experiment, names_in
@@ -12,7 +13,7 @@ from blackwell_exact.model.matrix import Rows, rectangle
 from blackwell_exact.model.problem import DecisionProblem, numbered
 
 
-class OptimalRule(Result[Fraction]):
+class OptimalRule(Quantity[Fraction]):
     """`.value` is the Bayes risk, and `.actions[x]` the first best action after signal x."""
 
     def __init__(self, experiment: Experiment, problem: DecisionProblem) -> None:

@@ -11,7 +11,8 @@ from functools import cached_property
 from blackwell_exact import limits
 from blackwell_exact.certificates.facts.decisions import MinimaxRisk
 from blackwell_exact.certificates.facts.risk import action_costs
-from blackwell_exact.certificates.result import Result, Tabular
+from blackwell_exact.certificates.quantity import Quantity
+from blackwell_exact.certificates.result import Tabular
 from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, as_experiment
 from blackwell_exact.model.matrix import Matrix, Rows
@@ -25,7 +26,7 @@ _UNAIDED_TERMS = 4_000  # above this, floats suggest the first actions
 Options = list[list[int]]  # for each signal, the actions under consideration
 
 
-class Minimax(Result[Fraction]):
+class Minimax(Quantity[Fraction]):
     """`.value`, with a `.rule` (signals x actions) and a least favourable `.prior`."""
 
     fact: MinimaxRisk

@@ -4,7 +4,8 @@ from fractions import Fraction
 from typing import Any
 
 from blackwell_exact.certificates.facts.decisions import ValueOfInformation, blind_risk
-from blackwell_exact.certificates.result import Result, Tabular
+from blackwell_exact.certificates.quantity import Quantity
+from blackwell_exact.certificates.result import Tabular
 from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import as_experiment
 from blackwell_exact.model.matrix import Rows
@@ -12,7 +13,7 @@ from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.risk.bayes import OptimalRule, optimal_rule
 
 
-class InformationValue(Result[Fraction]):
+class InformationValue(Quantity[Fraction]):
     """`.value` is `.blind_risk`, with no signal, less the risk of the optimal `.rule`."""
 
     def __init__(self, rule: OptimalRule) -> None:

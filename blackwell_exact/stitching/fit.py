@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from blackwell_exact.certificates.facts.stitching import Fit
-from blackwell_exact.certificates.result import Result
+from blackwell_exact.certificates.quantity import Quantity
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import show_with_decimal
 from blackwell_exact.model.variables import joint
@@ -12,7 +12,7 @@ from blackwell_exact.stitching.layouts import Layout, flattened
 from blackwell_exact.stitching.networks import representation
 
 
-class Closeness(Result[Fraction]):
+class Closeness(Quantity[Fraction]):
     fact: Fit
 
     def summary(self) -> str:

@@ -1,13 +1,9 @@
 """The stitching penalty: the least loss of head(s(r)) over a class, less the network's own."""
 
-import operator
-from collections.abc import Callable
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from blackwell_exact import limits
-from blackwell_exact.certificates.checker import Interval
 from blackwell_exact.certificates.facts.stitching import (
     MOST_STEPS,
     Part,
@@ -16,10 +12,11 @@ from blackwell_exact.certificates.facts.stitching import (
     enumeration_steps,
 )
 from blackwell_exact.certificates.facts.stitching_network import Problem
-from blackwell_exact.certificates.result import Result, Tabular
+from blackwell_exact.certificates.quantity import Amount, Quantity
+from blackwell_exact.certificates.result import Tabular
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import printable, show, show_with_decimal
-from blackwell_exact.model.numbers import Number, exact, whole
+from blackwell_exact.model.numbers import Number, whole
 from blackwell_exact.stitching.classes import MapClass, as_class
 from blackwell_exact.stitching.finite_search import best_function, best_member
 from blackwell_exact.stitching.layouts import Layout
@@ -30,49 +27,8 @@ from blackwell_exact.stitching.networks import Network, representation
 BUDGET = 10_000_000  # steps, each about one exact dot product
 MOST_BUDGET = MOST_STEPS // 2  # leaves the checker room to repeat the search
 
-Amount = Fraction | Interval
 
-
-def _comparison(holds: Callable[[Any, Any], bool]) -> Callable[["Quantity", Any], bool]:
-    def compare(left: "Quantity", right: Any) -> bool:
-        if not isinstance(right, Quantity):
-            try:
-                low = high = exact(right)
-            except InputError:
-                return NotImplemented  # type: ignore[no-any-return]
-        else:
-            low, high = right.lower, right.upper
-        least, most = left.lower - high, left.upper - low
-        answers = {holds(least, 0), holds(most, 0), holds(min(max(least, 0), most), 0)}
-        if len(answers) > 1:
-            raise InputError("the proved bounds do not settle this comparison; raise the budget")
-        return answers.pop()
-
-    return compare
-
-
-class Quantity(Result[Amount]):
-    """`.value` is a Fraction, or an Interval past the budget. It compares with numbers."""
-
-    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
-    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
-    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
-    __hash__ = None  # type: ignore[assignment]
-
-    @property
-    def exact(self) -> bool:
-        return not isinstance(self.value, Interval)
-
-    @property
-    def lower(self) -> Fraction:
-        return self.value.lower if isinstance(self.value, Interval) else self.value
-
-    @property
-    def upper(self) -> Fraction:
-        return self.value.upper if isinstance(self.value, Interval) else self.value
-
-
-class PenaltyPart(Quantity):
+class PenaltyPart(Quantity[Amount]):
     fact: StitchingPart
 
     def summary(self) -> str:
@@ -83,7 +39,7 @@ def _part(name: Part) -> "cached_property[Amount]":
     return cached_property(lambda self: self.part(name).value)
 
 
-class Penalty(Quantity):
+class Penalty(Quantity[Amount]):
     """penalty = stitched_loss - own_loss = information_gap + stitch_slack - head_slack.
 
     The gap is the Bayes risk of the representation less that of the bottom. A slack is a loss less

@@ -10,7 +10,7 @@ import pytest
 
 from blackwell_exact.certificates.storage import check
 from blackwell_exact.claims.audit import audit_text
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.model.variables import bernoulli, joint, points, uniform
 from blackwell_exact.parametric.samples import symbols_near
 from blackwell_exact.stitching import (
@@ -128,7 +128,7 @@ def test_past_the_budget_there_are_proved_bounds(size):
     assert answer.lower < answer.upper < 0
     assert answer < 0
     assert "ran out" in str(answer)
-    with pytest.raises(InputError, match="do not settle"):
+    with pytest.raises(Undecided, match="do not settle"):
         assert answer == (answer.lower + answer.upper) / 2
 
 
