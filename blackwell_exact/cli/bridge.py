@@ -1,15 +1,12 @@
 """`blackwell bridge`: compare two trained representations of the same labelled samples."""
 
 import json
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
-from blackwell_exact.cli import table_arguments as given
-from blackwell_exact.neural.progress import Progress, silent
+from blackwell_exact.cli.options import Certificate, Json, refuse_overwriting
+from blackwell_exact.cli.progress import progress_bar
 
 
 def bridge(
@@ -18,8 +15,8 @@ def bridge(
     labels: Annotated[
         str, typer.Option(metavar="FILE", help="An array of labels, or .txt with one on each line.")
     ],
-    as_json: given.Json = False,
-    certificate: given.Certificate = None,
+    as_json: Json = False,
+    certificate: Certificate = None,
     cells: Annotated[
         str, typer.Option(help="auto, discriminant, distinct, kmeans, grid or signs.")
     ] = "auto",
@@ -41,8 +38,8 @@ def bridge(
     from blackwell_exact.reports.bridge import data
 
     sources = first, second, labels
-    given.refuse_overwriting([str(split_source(source)[0]) for source in sources], certificate)
-    with progress_bar(sys.stderr.isatty() if progress is None else progress) as report:
+    refuse_overwriting([split_source(source)[0] for source in sources], certificate)
+    with progress_bar(progress) as report:
         arrays = read_array(first), read_array(second), read_labels(labels)
         report("hashing the files", 0, None)
         hashed = sources if certificate or as_json else ()
@@ -61,22 +58,3 @@ def bridge(
     if certificate:
         result.save(certificate)
     print(json.dumps(data(result)) if as_json else result)
-
-
-@contextmanager
-def progress_bar(shown: bool) -> Iterator[Progress]:
-    """One bar on standard error, for whichever step is running."""
-    if not shown:
-        yield silent
-        return
-    from rich import progress
-    from rich.console import Console
-
-    step = progress.TextColumn("{task.description}", markup=False)
-    columns = step, progress.BarColumn(), progress.MofNCompleteColumn()
-    console = Console(stderr=True)
-    with progress.Progress(*columns, console=console, transient=console.is_terminal) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda name, done, total: bar.update(
-            task, description=name, completed=done, total=total
-        )

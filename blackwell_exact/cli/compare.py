@@ -2,28 +2,29 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from blackwell_exact.cli import table_arguments as given
+from blackwell_exact.cli.options import Certificate, Json, Plot, Solver, refuse_overwriting
+from blackwell_exact.cli.tables import load, paths, with_table_options
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import Prior, read_prior
 
 
+@with_table_options
 def compare(
-    context: typer.Context,
     first: Annotated[str, typer.Argument(help="A table with one row for each state.")],
     second: Annotated[str, typer.Argument(help="CSV, TSV, text, JSON, .npy or .xlsx.")],
-    as_json: given.Json = False,
+    as_json: Json = False,
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
-    certificate: given.Certificate = None,
+    certificate: Certificate = None,
     certificates: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Save certificates of the relation and the deficiencies."),
     ] = None,
-    plot: given.Plot = None,
+    plot: Plot = None,
     picture: Annotated[
         Literal["all", "curves", "posteriors", "garbling", "risk"],
         typer.Option(help="What --plot draws."),
@@ -36,16 +37,8 @@ def compare(
         bool | None,
         typer.Option("--exact/--bounds", help="Deficiencies; by default bounds on large input."),
     ] = None,
-    solver: given.Solver = None,
-    counts: given.Counts = False,
-    transpose: given.Transpose = False,
-    long: given.Long = False,
-    header: given.Header = None,
-    names: given.Names = None,
-    columns: given.Columns = None,
-    sheet: given.Sheet = None,
-    decimal: given.Decimal = None,
-    digits: given.Digits = None,
+    solver: Solver = None,
+    **reading: Any,
 ) -> None:
     """Say which of two experiments is more informative, with witnesses and deficiencies."""
     from blackwell_exact.order import dominance
@@ -53,8 +46,8 @@ def compare(
 
     if as_json and latex:
         raise InputError("choose either --json or --latex")
-    given.refuse_overwriting([first, second], certificate, plot)
-    experiments, notes = given.load([first, second], context)
+    refuse_overwriting(paths([first, second]), certificate, plot)
+    experiments, notes = load([first, second], reading)
     (name, P), (rival, Q) = experiments.items()
     weights = None if prior is None else _read_weights(prior, P)
     comparison = dominance.compare(P, Q, solver=solver, names=(name, rival))

@@ -2,40 +2,33 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from blackwell_exact.cli import table_arguments as given
+from blackwell_exact.cli.options import Certificate, Json, Plot, Solver, refuse_overwriting
+from blackwell_exact.cli.tables import load, paths, with_table_options
 from blackwell_exact.errors import InputError
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".npy", ".xlsx")
 
 
+@with_table_options
 def order(
-    context: typer.Context,
     files: Annotated[list[str], typer.Argument(help="Tables, or folders of them.")],
-    as_json: given.Json = False,
-    certificate: given.Certificate = None,
-    plot: given.Plot = None,
-    solver: given.Solver = None,
-    counts: given.Counts = False,
-    transpose: given.Transpose = False,
-    long: given.Long = False,
-    header: given.Header = None,
-    names: given.Names = None,
-    columns: given.Columns = None,
-    sheet: given.Sheet = None,
-    decimal: given.Decimal = None,
-    digits: given.Digits = None,
+    as_json: Json = False,
+    certificate: Certificate = None,
+    plot: Plot = None,
+    solver: Solver = None,
+    **reading: Any,
 ) -> None:
     """Give the whole partial order of a set of experiments. --plot draws its Hasse diagram."""
     from blackwell_exact.order.partial_order import partial_order
     from blackwell_exact.reports.comparison import note_lines
 
     tables = [table for argument in files for table in _tables_in(argument)]
-    given.refuse_overwriting(tables, certificate, plot)
-    experiments, notes = given.load(tables, context)
+    refuse_overwriting(paths(tables), certificate, plot)
+    experiments, notes = load(tables, reading)
     result = partial_order(experiments, solver=solver)
     if certificate:
         result.save(certificate)

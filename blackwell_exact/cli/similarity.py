@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from blackwell_exact.cli import table_arguments as given
+from blackwell_exact.cli.options import Json, Plot
 from blackwell_exact.errors import InputError
 
 
@@ -16,7 +16,7 @@ def similarity(
     second: Annotated[
         str, typer.Argument(help="A file or folder of several arrays is a model; FILE:NAME is one.")
     ],
-    as_json: given.Json = False,
+    as_json: Json = False,
     ridge: Annotated[str, typer.Option(metavar="NUMBER", help="GULP's ridge.")] = "0",
     exact: Annotated[bool, typer.Option("--exact", help="For small rational arrays.")] = False,
     weights: Annotated[
@@ -29,7 +29,7 @@ def similarity(
             help="For models: cka (the default), debiased_cka, cca, ensd, gulp, procrustes or all.",
         ),
     ] = None,
-    plot: given.Plot = None,
+    plot: Plot = None,
 ) -> None:
     """Say how alike two representations are to a linear probe: CKA, CCA, GULP, ENSD, Procrustes."""
     from blackwell_exact import decoding

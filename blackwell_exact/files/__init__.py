@@ -1,1 +1,1 @@
-"""Reading tables and arrays, and writing files."""
+"""Reading users' files: tables, arrays, labels and whole models' layers."""

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.table_formats import WORKBOOK_BYTES
 from blackwell_exact.files.tables import on_shared_states, read_experiment, read_matrix, read_table
+from blackwell_exact.files.tables.workbook import WORKBOOK_BYTES
 from blackwell_exact.model.problem import DecisionProblem
 
 LAW = [["9/10", "1/10"], ["1/4", "3/4"]]

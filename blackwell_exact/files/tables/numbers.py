@@ -7,7 +7,7 @@ from fractions import Fraction
 from math import isfinite
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.table_options import spelt
+from blackwell_exact.files.tables.options import spelt
 from blackwell_exact.model.display import show
 from blackwell_exact.model.numbers import exact, float_meaning
 

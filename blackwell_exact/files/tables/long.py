@@ -7,10 +7,10 @@ from typing import Any
 
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.table_layout import STATE_WORDS
-from blackwell_exact.files.table_numbers import NumberReader, is_number, is_value
-from blackwell_exact.files.table_options import TableOptions, spelt
-from blackwell_exact.files.table_text import Grid
+from blackwell_exact.files.tables.grid import Grid
+from blackwell_exact.files.tables.layout import STATE_WORDS
+from blackwell_exact.files.tables.numbers import NumberReader, is_number, is_value
+from blackwell_exact.files.tables.options import TableOptions, spelt
 from blackwell_exact.model.experiment import positions
 
 _COUNT_WORDS = {"count", "counts", "n", "freq", "frequency", "weight", "probability", "p", "size"}

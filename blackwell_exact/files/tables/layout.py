@@ -9,9 +9,9 @@ from itertools import pairwise
 from typing import NoReturn
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.table_numbers import NumberReader, is_number, is_value
-from blackwell_exact.files.table_options import spelt
-from blackwell_exact.files.table_text import Grid
+from blackwell_exact.files.tables.grid import Grid
+from blackwell_exact.files.tables.numbers import NumberReader, is_number, is_value
+from blackwell_exact.files.tables.options import spelt
 from blackwell_exact.model.numbers import common_denominator
 
 STATE_WORDS = {"state", "states", "label", "labels", "class", "hypothesis", "theta", "secret"}

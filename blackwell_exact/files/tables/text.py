@@ -4,41 +4,18 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.table_numbers import is_number, is_value
-
-LINES = 5_000_000
+from blackwell_exact.files.tables.grid import LINES, Grid
+from blackwell_exact.files.tables.numbers import is_number, is_value
 
 _DELIMITERS = "\t;|, "  # a tie goes to the earlier: 1,0;0,5 has two cells
 _SAMPLED = 40  # lines, and cells of each, that choose the delimiter
 _PRINTED_ARRAY = re.compile(r"\s*\[[\[\s]*[0-9.]")
 _RULE = re.compile(r"[|+ :]*+[-=]{3}[-=|+ :]*+|```\w*")  # of a table pasted from Markdown
 _COMMENT = re.compile(r"#(\s|$)")
-
-
-@dataclass
-class Grid:
-    """The cells of a file as text, before anything is known of their roles."""
-
-    rows: list[list[str]]
-    lines: list[int]  # where each row stands in the file
-    unit: str = "line"
-    columns: list[int] = field(default_factory=list)  # and each column, once they are squared off
-    header: bool | None = None  # where the format itself says so
-    names: bool | None = None
-    notes: list[str] = field(default_factory=list)
-    repeats: dict[int, int] = field(default_factory=dict)  # of lines that stand for their copies
-
-    def place(self, row: int) -> str:
-        return f"{self.unit} {self.lines[row]}"
-
-    def keep_columns(self, kept: Sequence[int]) -> None:
-        self.rows = [[row[at] for at in kept] for row in self.rows]
-        self.columns = [self.columns[at] for at in kept]
 
 
 def text_grid(text: str, long: bool) -> Grid:

@@ -1,0 +1,104 @@
+"""From a path to an experiment, with a note on every choice made on the way."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from blackwell_exact.disk import read_text
+from blackwell_exact.errors import InputError
+from blackwell_exact.files.tables.grid import Grid
+from blackwell_exact.files.tables.json import json_grid
+from blackwell_exact.files.tables.layout import trim
+from blackwell_exact.files.tables.long import looks_long, tally
+from blackwell_exact.files.tables.matrices import NamedMatrix, any_matrix, laws
+from blackwell_exact.files.tables.options import TableOptions, spelt
+from blackwell_exact.files.tables.text import text_grid
+from blackwell_exact.model.experiment import Experiment, aligned
+
+
+class LoadedTable(NamedTuple):
+    """An experiment, and notes on every choice made in reading it, to show with any result."""
+
+    experiment: Experiment
+    notes: tuple[str, ...]
+
+
+def read_experiment(path: str | PathLike[str], **options: Any) -> Experiment:
+    """The experiment in a file. Notes on how it was read are given as warnings.
+
+    Options: counts, transpose, long, header, names, columns, sheet, decimal, digits.
+    """
+    experiment, notes = read_table(path, **options)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return experiment
+
+
+def read_table(path: str | PathLike[str], **options: Any) -> LoadedTable:
+    matrix, notes = _read(Path(path), TableOptions.of(options), laws)
+    return LoadedTable(Experiment.from_counts(matrix), notes)
+
+
+def read_matrix(path: str | PathLike[str], **options: Any) -> tuple[NamedMatrix, tuple[str, ...]]:
+    """A matrix whose rows need not be laws, such as a loss, and the notes on reading it."""
+    return _read(Path(path), TableOptions.of(options), any_matrix)
+
+
+def on_shared_states(tables: Sequence[LoadedTable], paths: Sequence[str]) -> list[LoadedTable]:
+    """The tables with their states in one order: by name where they have names."""
+    named = [at for at, table in enumerate(tables) if table.experiment.states]
+    lead = min(named, key=lambda at: _is_numbered(tables[at].experiment), default=0)
+    leader, matched = tables[lead].experiment, []
+    for (experiment, notes), path in zip(tables, paths):
+        if _is_numbered(experiment) and set(experiment.states or ()) != set(leader.states or ()):
+            experiment = experiment.named(None, experiment.signals)
+        try:
+            experiment = aligned(leader, experiment)[1]
+        except InputError as error:
+            raise InputError(f"{paths[lead]} and {path}: {error}") from None
+        if leader.states and not experiment.states:
+            notes += (
+                f"{path}: its states have no names, so they were taken in {paths[lead]}'s order",
+            )
+        matched.append(LoadedTable(experiment.named(leader.states, experiment.signals), notes))
+    return matched
+
+
+def _is_numbered(experiment: Experiment) -> bool:
+    """A default pandas index names nothing, unless the other table uses the same names."""
+    return experiment.states == tuple(map(str, range(len(experiment))))
+
+
+def _read(
+    path: Path, options: TableOptions, build: Callable[[Grid, TableOptions], NamedMatrix]
+) -> tuple[NamedMatrix, tuple[str, ...]]:
+    grid = Grid([], [])
+    try:
+        grid = _grid(path, options)
+        trim(grid, options.long)
+        matrix = NamedMatrix(*tally(grid, options)) if options.long else build(grid, options)
+    except InputError as error:
+        if not options.long and looks_long(grid):
+            grid.notes.insert(0, f"for lines of (state, signal) observations use {spelt('long')}")
+        cause = str(error).removeprefix(f"{path}: ")
+        raise InputError("\n  note: ".join([f"{path}: {cause}", *grid.notes])) from None
+    return matrix, tuple(f"{path}: {note}" for note in grid.notes)
+
+
+def _grid(path: Path, options: TableOptions) -> Grid:
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".ods", ".pkl", ".pickle", ".pt", ".parquet", ".mat"):
+        raise InputError(f"{suffix} files are not read; save the table as .csv, .xlsx or .npy")
+    if suffix == ".json":
+        return json_grid(read_text(path))
+    if suffix in (".npy", ".npz"):
+        from blackwell_exact.files.tables.array import array_grid
+
+        return array_grid(path, options)
+    if suffix in (".xlsx", ".xlsm"):
+        from blackwell_exact.files.tables.workbook import xlsx_grid
+
+        return xlsx_grid(path, options.sheet)
+    return text_grid(read_text(path), options.long)

@@ -1,0 +1,90 @@
+"""A sheet of an .xlsx workbook as rows of cells."""
+
+import warnings
+import zipfile
+from contextlib import closing
+from datetime import date, time, timedelta
+from pathlib import Path
+from typing import Any
+
+from openpyxl import load_workbook
+
+from blackwell_exact import limits
+from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.files.tables.grid import Grid
+from blackwell_exact.files.tables.options import spelt
+
+WORKBOOK_BYTES = 50_000_000  # once unzipped
+WORKBOOK_TAGS = 2_000_000  # of its XML, about four for a filled cell
+WORKBOOK_CELLS = 2_000_000  # empty ones included
+
+_SHEETS_TRIED = 5
+
+
+def xlsx_grid(path: Path, sheet: str | None) -> Grid:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError("not a plain file")
+        _refuse_bombs(path)
+        with (
+            warnings.catch_warnings(action="ignore"),  # about styles and extensions
+            closing(load_workbook(path, read_only=True, data_only=True, keep_links=False)) as book,
+        ):
+            return _chosen_sheet(book, sheet)
+    except InputError:
+        raise
+    except Exception as error:  # a damaged workbook can raise nearly anything inside openpyxl
+        cause = getattr(error, "strerror", None) or f"not an .xlsx workbook ({str(error)[:120]})"
+        raise InputError(cause) from None
+
+
+def _refuse_bombs(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        members, tags = archive.infolist(), 0
+        unzipped = sum(member.file_size for member in members)
+        limits.at_most(WORKBOOK_BYTES, unzipped, "bytes in the unzipped workbook")
+        for member in members:
+            with archive.open(member) as stream:
+                part = stream.read(member.file_size + 1)  # the declared size may be false
+            tags += part.count(b"<")
+            limits.at_most(WORKBOOK_TAGS, tags, "XML tags in the workbook")
+            if b"<!ENTITY" in part.replace(b"\0", b""):
+                raise InputError("the workbook defines XML entities, which spreadsheets never do")
+
+
+def _chosen_sheet(book: Any, name: str | None) -> Grid:
+    sheets = {sheet.title: sheet for sheet in book.worksheets}
+    listed = ", ".join(map(repr, sheets))
+    if name is not None and name not in sheets:
+        raise InputError(f"no sheet {name!r} among {listed}{suggestion(name, sheets)}")
+    visible = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
+    if name is not None or len(visible) == 1:
+        return _sheet_grid(sheets[name or visible[0]])
+    for title in visible[:_SHEETS_TRIED]:
+        grid = _sheet_grid(sheets[title])
+        if any(sum(map(bool, row)) > 1 for row in grid.rows):  # not empty, nor a page of prose
+            choose = spelt("sheet", "NAME")
+            grid.notes.append(f"read sheet {title!r} of {listed}; {choose} picks another")
+            return grid
+    raise InputError(f"found no table; choose among {listed} with {spelt('sheet', 'NAME')}")
+
+
+def _sheet_grid(sheet: Any) -> Grid:
+    sheet.reset_dimensions()  # some programs record them wrongly
+    grid, cells = Grid([], [], "row"), 0
+    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells += len(values) + 1
+        limits.at_most(WORKBOOK_CELLS, cells, "cells in the sheet")
+        if any(row := list(map(_sheet_cell, values))):
+            grid.rows.append(row)
+            grid.lines.append(line)
+    width = max(map(len, grid.rows), default=0)
+    limits.at_most(WORKBOOK_CELLS, width * len(grid.rows), "cells in the sheet")
+    grid.rows = [row + [""] * (width - len(row)) for row in grid.rows]
+    return grid
+
+
+def _sheet_cell(value: Any) -> str:
+    if isinstance(value, date | time | timedelta):  # what a spreadsheet makes of a typed 1/2
+        return f"the date {str(value).removesuffix(' 00:00:00')}"
+    return "" if value is None else str(value).strip()
