@@ -13,7 +13,9 @@ from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 
 ALIASED = 1_000_000  # items that aliases stand for, in one file; 20 characters count as one
-PIECE = 500  # claims that are handed on together
+PIECE = 100  # claims that are handed on together
+
+_PLACED = 5  # deeper scalars are entries of a value in a let, and errors give that value's place
 
 # A value (text, a list of nodes, or a Mapping), its line and its column, both from 1.
 Node = tuple[Any, int, int]
@@ -55,6 +57,9 @@ def _documents(parser: Any, first_line: int, in_pieces: bool) -> Iterator[Node]:
     node: Node
     for event in iter(parser.get_event, None):
         sort = type(event)
+        if sort is scalar and len(unfinished) > _PLACED and not (event.tag or event.anchor):
+            current.append((event.value, 0, 0))
+            continue
         if sort in starts:
             unfinished.append((current, event))
             limits.at_most(limits.NESTING, len(unfinished), "levels of nesting")

@@ -64,7 +64,7 @@ class ClaimFile(NamedTuple):
 def read_claims(
     text: str, file: str, access: Access, markdown: bool = False
 ) -> Iterator[ClaimFile]:
-    """The file's claims, a few hundred at a time."""
+    """The file's claims, a hundred at a time."""
     sections: list[Definitions] = []
     first_lines: dict[str, int] = {}
     claims = _claims(text, file, markdown, sections)

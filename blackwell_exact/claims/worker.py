@@ -4,6 +4,7 @@ A pool would lose all its work in progress with any one worker, and cannot stop 
 in a solver. This worker logs each verdict to a file, so its death names the claim at fault.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -135,6 +136,7 @@ def serve(log: int) -> None:
     replies = os.dup(1)
     os.dup2(2, 1)  # a solver that prints must not pass for an answer
     words(False)  # loaded now, on no claim's time
+    gc.set_threshold(20_000)  # most objects here die with their claim, and need no collection
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
             file, time_limit = pickle.load(sys.stdin.buffer)
