@@ -142,10 +142,10 @@ def _read_matrix(rows: list[Json], number: NumberReader) -> Matrix:
     require(len(set(map(len, rows))) == 1, "the rows of a matrix differ in length")
     if number is not read_rational:
         return Matrix([list(map(number, row)) for row in rows])
-    return Matrix.from_integers(*zip(*map(_read_row, rows)))
+    return Matrix.from_integers(*zip(*[_read_row(row, len(rows)) for row in rows]))
 
 
-def _read_row(row: list[str]) -> tuple[list[int], int]:
+def _read_row(row: list[str], height: int) -> tuple[list[int], int]:
     """`read_rational` for a whole row, with no Fractions and each distinct text read once."""
     texts = set(row)
     joined = " ".join(texts) + " "
@@ -154,7 +154,8 @@ def _read_row(row: list[str]) -> tuple[list[int], int]:
     parts = [text.partition("/") for text in texts]
     bottoms = {text: _integer(text or "1") for text in {part[2] for part in parts}}
     common = common_multiple(bottoms.values())
-    limits.computed_matrix(len(texts), common.bit_length())
+    digits = height * len(texts) * common.bit_length() * 3 // 10
+    limits.at_most(10 * limits.MATRIX_DIGITS, digits, "digits in a matrix over its denominators")
     scales = {text: common // bottom for text, bottom in bottoms.items()}
     scaled = dict(zip(texts, [_integer(top) * scales[bottom] for top, _, bottom in parts]))
     return list(map(scaled.__getitem__, row)), common

@@ -174,6 +174,18 @@ def positions(wanted: Sequence[str], names: Sequence[str], what: str = "state") 
     return [place[name] for name in wanted]
 
 
+def on_shared_states(given: Iterable[Rows], names: Sequence[str] | None = None) -> list[Experiment]:
+    """The experiments in the order of the first that names its states, and with those names."""
+    members = list(map(as_experiment, given))
+    leader, shared = next((each for each in members if each.states), members[0]), []
+    for at, member in enumerate(members):
+        try:
+            shared.append(aligned(leader, member)[1].named(leader.states, member.signals))
+        except InputError as error:
+            raise InputError(f"{names[at]}: {error}" if names else str(error)) from None
+    return shared
+
+
 def aligned(first: Rows, second: Rows) -> tuple[Experiment, Experiment]:
     """Two experiments on the same states, the second in the first's order if both name them."""
     P, Q = as_experiment(first), as_experiment(second)

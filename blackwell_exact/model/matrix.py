@@ -186,6 +186,8 @@ def _read_row(row: Sequence[Any], index: int) -> tuple[tuple[int, ...], int]:
     if not kinds <= _EXACT:
         row = [_read_cell(cell, index, column) for column, cell in enumerate(row)]
     numerators, denominator = common_denominator(row)
+    if denominator.bit_length() > 1000:  # one long denominator lengthens its whole row
+        limits.computed_matrix((index + 1) * (len(row) - row.count(0)), denominator.bit_length())
     return tuple(numerators), denominator
 
 

@@ -76,9 +76,8 @@ def float_meaning(value: Any) -> Fraction | None:
         return Fraction(printed)
     nearest = Fraction(float(value)).limit_denominator(denominator)
     # Among large numbers, some fraction with a small denominator rounds to almost any float.
-    small = (
-        nearest.denominator == 1 or abs(nearest.numerator) * nearest.denominator <= denominator**2
-    )
+    top, bottom = nearest.as_integer_ratio()
+    small = bottom == 1 or abs(top) * bottom <= denominator**2
     return nearest if small and type(value)(float(nearest)) == value else None
 
 

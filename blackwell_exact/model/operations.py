@@ -8,7 +8,13 @@ from typing import Any, NamedTuple
 
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.experiment import Experiment, aligned, as_experiment, positions
+from blackwell_exact.model.experiment import (
+    Experiment,
+    aligned,
+    as_experiment,
+    on_shared_states,
+    positions,
+)
 from blackwell_exact.model.matrix import Rows, cells
 from blackwell_exact.model.numbers import Number, exact, ratio, whole, without_common_factor
 from blackwell_exact.model.problem import read_prior
@@ -75,11 +81,10 @@ def _multinomial_terms(weights: Sequence[int], n: int) -> list[int]:
 
 def mixture(experiments: Iterable[Rows], weights: Any = None) -> Experiment:
     """Run one of the experiments, chosen by the weights whatever the state, and see which."""
-    parts = [as_experiment(part) for part in cells(experiments)]
-    if not parts:
+    if not (given := cells(experiments)):
         raise InputError("a mixture needs at least one experiment")
-    leader = next((part for part in parts if part.states), parts[0])
-    parts = [aligned(leader, part)[1] for part in parts]
+    parts = on_shared_states(given)
+    leader = parts[0]
     limits.computed_matrix(len(leader) * sum(p.shape[1] for p in parts), max(map(_bits, parts)))
     try:
         shares = read_prior(weights, len(parts))

@@ -60,7 +60,7 @@ class _Witnessed(Quantity[A]):
         found: dict[str, Tabular] = {}
         if not isinstance(self.fact, CurveGap):
             found[f"A garbling of {first} that comes this close to {second}"] = self.garbling
-        if self.value != 0:
+        if self.upper:
             found[f"A problem in which {first} loses this much (prior and losses)"] = self.problem
         return found
 
