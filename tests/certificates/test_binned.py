@@ -31,7 +31,22 @@ def test_it_takes_a_deficiency_read_from_curves():
 
 def test_a_name_cannot_add_a_line_to_the_statement():
     forged = replace(GOOD, files=(HashedFile("a\nb", "0" * 64),), binning="c\nd")
-    assert forged.statement().count("\n") == 1
+    assert forged.statement().count("\n") == 2
+
+
+def test_it_shows_the_counts_and_says_that_they_are_taken_on_trust():
+    last = GOOD.statement().splitlines()[-1]
+    assert last.startswith("not confirmed") and "[4 0; 0 4] for A and [3 1; 1 3] for B" in last
+
+
+def test_a_weighted_deficiency_shows_its_prior():
+    fact = replace(GOOD, findings=(deficiency(Q, P, prior=[1, 0]).fact,))
+    assert "d(B, A) under the prior [1 0] is 0" in fact.statement()
+
+
+def test_counts_too_long_for_str_are_stated():
+    a, b = (tuple(tuple(n * 10**4300 for n in row) for row in rows) for rows in (A, B))
+    assert "for ~8.000000000e+4300 samples" in replace(GOOD, a=a, b=b).statement()
 
 
 @pytest.mark.parametrize(

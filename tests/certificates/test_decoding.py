@@ -47,6 +47,19 @@ def test_true_measures_pass_and_others_fail(changes, rational, shown):
         replace(fact, rational=fact.rational + F(1, 10**30)).check()
 
 
+def test_a_sample_of_weight_zero_gets_the_pseudoinverse():
+    probe = Probe(Matrix("1 1; 1 0"), F(1), F(0), None)
+    fact = ReadoutKernel(probe, (F(1), F(0)), False, Matrix("1 0; 1/2 0"))
+    assert fact.check() == fact.kernel
+    with pytest.raises(InvalidCertificate, match="the kernel is"):
+        replace(fact, kernel=Matrix("1 0; 1 0")).check()  # from another solution of G Z = X^T
+
+
+def test_a_cosine_without_centring_is_not_called_cka():
+    x = replace(X, X=Matrix("1; 1"))
+    assert "CKA" not in ReadoutMeasure("cosine", x, x, ONES[:2], False, None, F(1)).statement()
+
+
 def test_a_negative_cosine_keeps_its_sign():
     x, y = (replace(X, X=Matrix(rows)) for rows in ("1; 0", "1; 1"))
     fact = ReadoutMeasure("cosine", x, y, ONES[:2], False, Matrix("1; -2"), F(-1, 2))

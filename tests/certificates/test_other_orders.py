@@ -10,6 +10,7 @@ import pytest
 import blackwell_exact as bx
 from blackwell_exact.certificates.facts.actions import ActionDominance, Tie
 from blackwell_exact.certificates.facts.classes import Constraint, GarblingClass
+from blackwell_exact.certificates.facts.curves import CurveAbove
 from blackwell_exact.certificates.facts.families import (
     Classification,
     ClassificationOrder,
@@ -111,7 +112,8 @@ FORGED = [
     (replace(minimax, prior=(F(1),)), "prior has 1"),
     (replace(worth, value=F(1, 2)), "saves 2/5"),
     (replace(worth, loss=M("0 1")), "loss has 1"),
-    (replace(mixing, mixing=M("1 0; 0 1")), "a row for each signal"),
+    (replace(mixing, mixing=M("1 0; 0 1")), "mixing's shape"),
+    (replace(mixing, mixing=M("1; 1; 1")), "mixing's shape"),
     (replace(mixing, P=BLURRED, mixing=M("13/10 -3/10; -3/10 13/10")), "weight is negative"),
     (replace(mixing, Q=BLURRED), "mixing is not Q"),
     (replace(bet, bet=M("1 -9; 0 0")), "one row"),
@@ -120,6 +122,7 @@ FORGED = [
     (replace(privacy, exposed=None), "first exposed pair"),
     (replace(curve, P=REVEALS), "3 states, not 2"),
     (replace(curve, corners=M("0 0; 1 1")), "not the curve's corners"),
+    (CurveAbove(bx.bsc(SYMBOL), bx.bsc("1/2")), "need rational entries"),
     (replace(power, size=F(2), power=F(1)), "outside"),
     (replace(power, power=F(1, 2)), "best power is 9/20"),
     (replace(divergence, gamma=F(3)), "divergence is 3/5"),
@@ -153,6 +156,7 @@ FORGED = [
     (replace(tree, proof=("split",) * 3), "after Q's last signal"),
     (replace(tree, proof=(M("1 0; 0 1"),)), "is not Q"),
     (with_tie("0 1"), "a row for each signal chosen"),
+    (with_tie("1 0 0; 0 1 0"), "a column for each action"),
     (with_tie("1 0; 0 1"), "repeats the rule"),
     (with_tie("2 -1; -1 2"), "negative entry"),
     (with_tie("1 0; 1 0"), "another law"),
@@ -163,6 +167,11 @@ FORGED = [
     (replace(grid, defeat=lost.defeat), "does not win"),
     (replace(grid, cover=facets), "another pair"),
     (replace(grid, family=Grid(2, (F(0), F(1)), ((F(1),),))), "prior has 1"),
+    (replace(lost, defeat=None, family=replace(grid.family, priors=())), "a grid needs"),
+    (replace(lost, defeat=None, family=replace(grid.family, losses=())), "a grid needs"),
+    (replace(lost, defeat=None, family=replace(grid.family, actions=1)), "a grid needs"),
+    (GridOrder(REVEALS, RULES_OUT, grid.family, None, facets), "prior has 2"),
+    (replace(listed, P=BLURRED, Q=SHARP, family=Listed(())), "no problem is listed"),
     (replace(naming, cover=facets), "problems with 3 actions"),
     (replace(naming, family=Classification(0)), "must be positive"),
     (replace(lost_naming, defeat=None), "Q wins a problem of the family"),

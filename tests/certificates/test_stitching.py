@@ -115,6 +115,10 @@ BROKEN = [
     ("list", {"map.0.1": "7"}, "not in the class"),
     ("identity", {"map.0.1": "7"}, "not in the class"),
     ("list", {"problem.maps.members.1": doubled}, "not the bottom's shape"),
+    ("list", {"problem.maps.members": []}, "has members"),
+    ("tree", {"problem.maps.members": [[["0"]] * 6]}, "has members"),
+    ("no member", {"maps.inputs.1.0": "1"}, "one input to two values"),
+    ("table", {"problem.head.rows.1.0": "0"}, "lists an input twice"),
     ("order", {"map": [["0", "0"]]}, "not a permutation"),
     ("order", {"map": [["0", "1/2"]]}, "not a permutation"),
     ("functions", {"map.1.0": "-5"}, "one input to two values"),
@@ -175,6 +179,26 @@ def test_weak_conditions_that_meet_in_a_tie_are_no_contradiction():
     certificate["lower"] = certificate["upper"] = "0"
     with pytest.raises(InvalidCertificate, match="do not contradict"):
         check(certificate)
+
+
+def test_a_listed_map_cannot_see_more_than_the_inputs():
+    # The second member has no loss, which the pointwise bound over equal inputs would miss.
+    labelled = network(points(0, 1), z > 0, points(0, 1))
+    certificate = copy.deepcopy(penalty(points(0, 0), labelled, [z]).certificate)
+    certificate["bound"] = {"method": "pointwise"}
+    assert check(certificate).value == Fraction(1, 2)
+    certificate["problem"]["maps"]["members"].append([["0"], ["1"]])
+    with pytest.raises(InvalidCertificate, match="one input to two values"):
+        check(certificate)
+
+
+@pytest.mark.parametrize("hint", [-1, 0, 10**30])
+def test_no_hint_keeps_a_sweep_from_ending(hint):
+    assert check(changed("sweep", {"bound.few_rays": hint})).value == ANSWERS["sweep"].value
+
+
+def test_an_equation_cited_many_times_is_read_once():
+    assert check(changed("no weights", {"equations": lambda cited: cited[:1] * 9 + cited}))
 
 
 def paths(data, prefix=""):

@@ -1,18 +1,20 @@
 """Being at least as good in every decision problem with a given number of actions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import comb
 from typing import Literal
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import require, require_pair, require_stochastic
+from blackwell_exact.certificates.facts.effort import effort, shared_bits
+from blackwell_exact.certificates.facts.lines import lines, unit
 from blackwell_exact.certificates.facts.order import Garbling, OrderFact, Separation
 from blackwell_exact.certificates.facts.other_orders import OtherOrder
-from blackwell_exact.model.matrix import IntRows, Matrix, dot_each
-from blackwell_exact.model.numbers import without_common_factor
+from blackwell_exact.model.matrix import Matrix, dot_each
 
 FACET_WORK = 100_000_000
+TREE_WORK = 50_000_000  # choices listed, and entries of P and Q read, over a whole tree
 Choices = tuple[int, ...]  # the actions after Q's first few signals, numbered in order of first use
 
 
@@ -47,6 +49,7 @@ class Tie:
     def confirm(self, Q: Matrix, choices: Choices) -> None:
         require(len(self.rule) == len(choices), "a tie needs a row for each signal chosen for")
         own = Matrix([[int(action == each) for each in sorted(set(choices))] for action in choices])
+        require(self.rule.shape == own.shape, "a tie needs a column for each action chosen")
         chosen = Matrix.from_integers([row[: len(own)] for row in Q.numerators], Q.denominators)
         require(self.rule != own, "a tie repeats the rule that it should differ from")
         require_stochastic(self.rule, "a tie's rule")
@@ -55,7 +58,7 @@ class Tie:
 
 def facet_work(P: Matrix, Q: Matrix) -> int:
     (k, n), m = P.shape, Q.shape[1]
-    return comb(n + k, k - 1) * (n + m + k * k) * (k + 2)
+    return comb(n + k, k - 1) * (n + m + k * k) * (k + 2) * effort(k * shared_bits(P, Q))
 
 
 def winning_bet(P: Matrix, Q: Matrix) -> Sequence[int] | None:
@@ -67,25 +70,11 @@ def winning_bet(P: Matrix, Q: Matrix) -> Sequence[int] | None:
     limits.at_most(FACET_WORK, facet_work(P, Q), "steps over the facets of P")
     (first, d), (second, e) = P.over_one_denominator(), Q.over_one_denominator()
     own, rival = list(zip(*first)), list(zip(*second))
-    axes = [[int(s == t) for t in range(len(P))] for s in range(len(P))]
-    for bet in _normals([*own, *axes], axes):
+    axes = [unit(state, len(P)) for state in range(len(P))]
+    for bet in lines([*own, *axes], axes):
         if sum(map(abs, dot_each(own, bet))) * e < sum(map(abs, dot_each(rival, bet))) * d:
             return bet
     return None
-
-
-def _normals(vectors: IntRows, basis: IntRows) -> Iterator[Sequence[int]]:
-    """Each line in the span of the basis that being orthogonal to some of the vectors fixes."""
-    if len(basis) == 1:
-        yield basis[0]
-        return
-    for index in range(len(vectors) - len(basis) + 2):
-        rows = list(zip(basis, dot_each(basis, vectors[index])))
-        place = next((place for place, (_, dot) in enumerate(rows) if dot), None)
-        if place is not None:
-            pivot, scale = rows.pop(place)
-            rest = [[a * scale - b * dot for a, b in zip(row, pivot)] for row, dot in rows]
-            yield from _normals(vectors[index + 1 :], list(map(without_common_factor, rest)))
 
 
 @dataclass(frozen=True)
@@ -124,9 +113,13 @@ class ActionDominance(ActionOrder):
 
     def _walk(self, steps: tuple[Step, ...], Q: Matrix) -> None:
         waiting: list[Choices] = [()]
+        work, entries = 0, len(Q) * (self.P.shape[1] + Q.shape[1])
         for step in steps:
             require(waiting, "the tree has steps after its last branch")
             choices = waiting.pop()
+            children = min(self.actions, len(choices) + 1)
+            work += len(choices) * children if isinstance(step, str) else entries
+            limits.at_most(TREE_WORK, work, "steps in a tree of rules")
             if isinstance(step, Matrix):
                 Garbling(self.P, pooled(Q, choices), step).check()
             elif isinstance(step, Tie):

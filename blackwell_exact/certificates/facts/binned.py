@@ -62,15 +62,19 @@ class BinnedSamples(Fact[Any]):
 
     def statement(self) -> str:
         findings = "; ".join(map(self._wording, self.findings))
-        subject = f"{sum(map(sum, self.a))} samples of {len(self.labels)} labels"
+        subject = f"{show(sum(map(sum, self.a)))} samples of {len(self.labels)} labels"
         files = [f"\nrecorded file {file.name!r}: sha256 {file.sha256}" for file in self.files]
-        return f"for {subject}, binned by {self.binning!r}: {findings}{''.join(files)}"
+        A, B = (Matrix(rows).inline() for rows in (self.a, self.b))
+        return (
+            f"for {subject}, binned by {self.binning!r}: {findings}{''.join(files)}\n"
+            f"not confirmed: that the samples give the recorded counts, {A} for A and {B} for B"
+        )
 
     def _wording(self, finding: Fact[Any]) -> str:
         first, second = self._roles(finding)
         if isinstance(finding, ExactDeficiency | CurveGap):
-            weighted = "weighted " * getattr(finding, "weighted", False)
-            return f"the {weighted}deficiency d({first}, {second}) is {show(finding.deficiency)}"
+            weighting = finding.weighting() if isinstance(finding, ExactDeficiency) else ""
+            return f"the deficiency d({first}, {second}){weighting} is {show(finding.deficiency)}"
         if isinstance(finding, Relation):
             return f"the relation of {first} to {second} is {finding.relation!r}"
         return f"{first} {'dominates' if finding.established() else 'does not dominate'} {second}"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import require
@@ -29,6 +30,7 @@ class Constraint:
         left = " + ".join(parts).replace("+ -", "- ").replace(" 1*K", " K") or "0"
         return f"{left} {'==' if self.equal else '<='} {show(self.bound)}"
 
+    @cached_property
     def inequalities(self) -> list[Inequality]:
         """Scaled so that no number exceeds 1."""
         size = max([abs(self.bound), *(abs(c) for _, _, c in self.terms)]) or Fraction(1)
@@ -53,6 +55,11 @@ class GarblingClass:
     @property
     def permutation(self) -> bool:
         return self.deterministic and self.doubly_stochastic
+
+    @cached_property
+    def terms(self) -> int:
+        """In all the constraints, their bounds included."""
+        return sum([len(constraint.terms) + 1 for constraint in self.constraints])
 
     def __str__(self) -> str:
         adjective = (
@@ -91,7 +98,7 @@ class GarblingClass:
                 if n == m
                 else [({}, -one)]
             )
-        return rows + [row for each in self.constraints for row in each.inequalities()]
+        return rows + [row for each in self.constraints for row in each.inequalities]
 
     def contains(self, garbling: Matrix) -> bool:
         for row, allowed in zip(garbling.numerators, self.allowed(*garbling.shape)):

@@ -39,7 +39,7 @@ def _bits(*rows: Sequence[Fraction]) -> int:
 
 
 def _solve(G: Matrix, targets: Matrix, definite: bool) -> Matrix:
-    """Some Z with G Z = targets. Where G is singular, every such Z gives the same X Z."""
+    """Some Z with G Z = targets. All such Z give the same X Z on the samples that have weight."""
     size = len(G)
     limits.at_most(CHECKED_BITS, size**2 * max(_bits(*G), _bits(*targets)), "bits to check")
     rows = [[*left, *right] for left, right in zip(G, targets)]
@@ -121,7 +121,10 @@ class ReadoutKernel(Fact[Matrix]):
         samples, width = self.probe.X.shape
         limits.at_most(CHECKED_WORK, 10 * samples**2 * width, "steps to check")
         K = _Kernel(self.probe, self.weights, self.centred)
-        kernel = K.X @ _solve(K.G, K.adjoint, K.definite)
+        if K.definite or min(self.weights) > 0:
+            kernel = K.X @ _solve(K.G, K.adjoint, K.definite)
+        else:  # a sample of weight 0 may lie outside G's span, so only G^+ itself will do
+            kernel = K.X @ K.G @ _solve(K.G @ K.G, K.adjoint, False)
         require(kernel == self.kernel, "the kernel is {}", kernel.inline())
         return kernel
 
@@ -170,7 +173,7 @@ class ReadoutMeasure(Fact[Any]):
     def statement(self) -> str:
         tasks = f"the tasks in {self.tasks.inline()}" if self.tasks else "tasks with E[z z^T] = I"
         settings = {(p.G, p.a, p.b) for p in (self.first, self.second)}
-        name = "" if self.tasks or len(settings) > 1 else _NAMES.get((self.form, *settings), "")
+        name = _NAMES.get((self.form, *settings), "") if self.centred and not self.tasks else ""
         return (
             f"over {tasks}, the readouts of {self.first.describe()} and of "
             f"{self.second.describe()} ({_samples(self.weights, self.centred)}) have "

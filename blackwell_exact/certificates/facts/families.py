@@ -11,7 +11,9 @@ from operator import mul
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import require, require_pair, require_prior
 from blackwell_exact.certificates.facts.actions import ActionDominance
+from blackwell_exact.certificates.facts.effort import effort, longest_bits, shared_bits
 from blackwell_exact.certificates.facts.functions import Column, weighted_columns
+from blackwell_exact.certificates.facts.lines import unit
 from blackwell_exact.certificates.facts.order import Separation, risk_gap
 from blackwell_exact.certificates.facts.other_orders import OtherOrder
 from blackwell_exact.certificates.facts.risk import require_problem, show_prior
@@ -29,6 +31,10 @@ class Problem:
 
 
 class Family(ABC):
+    @abstractmethod
+    def require_well_formed(self, states: int) -> None:
+        """It holds problems on these states: every experiment would dominate across none."""
+
     @abstractmethod
     def most_actions(self, states: int) -> int: ...
 
@@ -53,10 +59,15 @@ class Grid(Family):
     priors: tuple[tuple[Fraction, ...], ...]
 
     def __str__(self) -> str:
-        losses = show_prior(self.losses) if self.losses else "[]"
-        priors = " or ".join(map(show_prior, self.priors[:4])) + " or ..." * (len(self.priors) > 4)
+        priors = " or ".join(map(show_prior, self.priors[:4])) + _more(" or ", self.priors[4:])
         size = f"at most {self.actions} actions"
-        return f"the problems with {size}, losses in {losses} and prior {priors}"
+        return f"the problems with {size}, losses in {show_prior(self.losses)} and prior {priors}"
+
+    def require_well_formed(self, states: int) -> None:
+        full = self.actions >= 2 and len(self.losses) >= 2 and self.priors
+        require(full, "a grid needs two actions, two losses and a prior")
+        for prior in self.priors:
+            require_prior(prior, states)
 
     def most_actions(self, states: int) -> int:
         return self.actions
@@ -69,13 +80,14 @@ class Grid(Family):
 
     def work(self, P: Matrix, Q: Matrix) -> int:
         each = (P.shape[1] + Q.shape[1] + 10) * min(self.actions, _HUGE)
-        return self.candidates(len(P)) * max(each, len(P))
+        bits = shared_bits(P, Q) + longest_bits(Matrix([self.losses]), Matrix(self.priors))
+        # Most steps only add and compare, which takes time in proportion to the length.
+        return self.candidates(len(P)) * max(each, len(P)) * (1 + bits // 512)
 
     def defeats(self, P: Matrix, Q: Matrix) -> Iterator[Problem]:
         values, scale = common_denominator(self.losses)
-        actions = list(product(values, repeat=len(P))) if self.priors else []
+        actions = list(product(values, repeat=len(P)))
         for prior in self.priors:
-            require_prior(prior, len(P))
             own, rival, _ = weighted_columns(P, Q, prior)
             costs = [(action, dot_each(own, action), dot_each(rival, action)) for action in actions]
             for size in range(2, min(self.actions, len(actions)) + 1):
@@ -99,17 +111,21 @@ class Classification(Family):
         steps = "" if self.denominator is None else f" in steps of 1/{self.denominator}"
         return f"classification under every prior{steps}"
 
+    def require_well_formed(self, states: int) -> None:
+        steps = self.denominator
+        require(steps is None or steps > 0, "the denominator must be positive")
+
     def most_actions(self, states: int) -> int:
         return states
 
     def work(self, P: Matrix, Q: Matrix) -> int:
-        (k, n), m = P.shape, Q.shape[1]
+        (k, n), m, bits = P.shape, Q.shape[1], shared_bits(P, Q)
         if self.denominator is not None:
             priors = comb(self.denominator + k - 1, min(k - 1, self.denominator, _HUGE))
-            return priors * (n + m + 10) * k
+            return priors * (n + m + 10) * k * (1 + bits // 512)
         sizes = range(1, min(k, _HUGE))
         trials = sum(comb(k, size) * comb(n + size - 1, n) * (k - size) * n for size in sizes)
-        return trials * (n + m + 10) * k
+        return trials * (n + m + 10) * k * effort(k * bits)
 
     def weights(self, P: Matrix) -> Iterable[Column]:
         """Whole multiples of the priors among which P does worst against any rival."""
@@ -150,7 +166,7 @@ def corner_priors(P: Matrix) -> list[Column]:
     corner is a smaller one with a new state, weighted just enough to tie after some signal.
     """
     columns, states = list(zip(*P.over_one_denominator()[0])), range(len(P))
-    layers: list[list[Column]] = [[tuple([int(s == t) for t in states]) for s in states]]
+    layers: list[list[Column]] = [[unit(s, len(P)) for s in states]]
     for _ in states[1:]:
         grown = [
             tuple(
@@ -188,23 +204,28 @@ class Listed(Family):
         shown = [
             f"loss {p.loss.inline()} with prior {show_prior(p.prior)}" for p in self.problems[:3]
         ]
-        more = [f"{len(self.problems) - 3:,} more"] * (len(self.problems) > 3)
-        return f"the listed problems ({'; '.join(shown + more)})"
+        return f"the listed problems ({'; '.join(shown)}{_more('; ', self.problems[3:])})"
+
+    def require_well_formed(self, states: int) -> None:
+        require(self.problems, "no problem is listed")
+        for problem in self.problems:
+            require_problem(problem.loss, problem.prior, states)
 
     def most_actions(self, states: int) -> int:
-        return max([problem.loss.shape[1] for problem in self.problems], default=1)
+        return max([problem.loss.shape[1] for problem in self.problems])
 
     def work(self, P: Matrix, Q: Matrix) -> int:
         return len(self.problems) * (P.shape[1] + Q.shape[1]) * self.most_actions(len(P))
 
     def defeats(self, P: Matrix, Q: Matrix) -> Iterator[Problem]:
-        for problem in self.problems:
-            require_problem(problem.loss, problem.prior, len(P))
-            if risk_gap(P, Q, problem.loss, problem.prior) > 0:
-                yield problem
+        return (each for each in self.problems if risk_gap(P, Q, each.loss, each.prior) > 0)
 
     def __contains__(self, problem: Problem) -> bool:
         return problem in self.problems
+
+
+def _more(separator: str, hidden: Sequence[object]) -> str:
+    return f"{separator}{len(hidden):,} more" if hidden else ""
 
 
 @dataclass(frozen=True)
@@ -220,6 +241,7 @@ class FamilyOrder(OtherOrder):
 
     def check(self) -> bool:
         require_pair(self.P, self.Q)
+        self.family.require_well_formed(len(self.P))
         if self.defeat is not None:
             Separation(self.P, self.Q, self.defeat.loss, self.defeat.prior).check()
             require(self.defeat in self.family, "the problem is not in the family")
@@ -245,11 +267,6 @@ class GridOrder(FamilyOrder):
 class ClassificationOrder(FamilyOrder):
     kind = "classification-order"
     family: Classification
-
-    def check(self) -> bool:
-        steps = self.family.denominator
-        require(steps is None or steps > 0, "the denominator must be positive")
-        return super().check()
 
 
 @dataclass(frozen=True)

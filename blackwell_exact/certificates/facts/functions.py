@@ -31,6 +31,7 @@ def weighted_columns(
     shares = weights or [Fraction(1)] * len(P)
     owns = [[d * w.denominator for d, w in zip(each.denominators, shares)] for each in (P, Q)]
     common = common_multiple(owns[0] + owns[1])
+    limits.computed_matrix(len(P) * max(P.shape[1], Q.shape[1]), common.bit_length())
     first, second = (
         [
             [a * w.numerator * (common // d) for a in row]
@@ -62,7 +63,8 @@ class Sweep:
 
     def _place(self, function: dict[int, int], overflow: Sequence[int]) -> Iterator[Matrix]:
         n, m = len(self.sources), len(self.rooms)
-        self.steps += m * (1 + len(overflow) // 10 if len(function) < n else n)
+        words = len(overflow) * (1 + self.common.bit_length() // 512)
+        self.steps += m * (1 + words // 10) if len(function) < n else m * n + self.within.terms
         limits.at_most(SWEEP_STEPS, self.steps, "steps in a sweep of functions")
         if len(function) == n:
             garbling = as_garbling([function[x] for x in range(n)], m)
@@ -108,7 +110,7 @@ class SubsetSums:
 
     def _fill(self, waiting: list[int], function: dict[int, int]) -> Iterator[Matrix]:
         n, m = len(self.sources), len(self.targets)
-        self._spend(n * (5 if waiting else m))
+        self._spend(5 * n if waiting else n * m + self.within.terms)
         unplaced = [x for x in range(n) if x not in function]
         if waiting:
             for mask in self._subsets(waiting[0], unplaced):
@@ -146,5 +148,5 @@ class SubsetSums:
         return sum([entry << (self.width * s) for s, entry in enumerate(column)])
 
     def _spend(self, sums: int) -> None:
-        self.steps += sums * (1 + self.spare.bit_length() // 500)
+        self.steps += sums * (1 + (self.spare.bit_length() + len(self.sizes)) // 500)
         limits.at_most(SUBSET_SUMS, self.steps, "subset sums")

@@ -97,7 +97,8 @@ def enclose(logs: Logs, digits: int) -> Interval:
 
 def cancel(logs: Logs, factors: tuple[int, ...]) -> bool:
     """Do the logarithms cancel once these factors are divided out of every number?"""
-    limits.at_most(DIVISIONS, len(logs) * len(factors), "logarithms x factors")
+    repeated = sum([number.bit_length() ** 2 // 512 for number in logs])  # as in a power of 2
+    limits.at_most(DIVISIONS, len(logs) * len(factors) + repeated, "logarithms x factors")
     split: defaultdict[int, Fraction] = defaultdict(Fraction)
     for number, share in logs.items():
         for factor in factors:

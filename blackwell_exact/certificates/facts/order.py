@@ -13,7 +13,12 @@ from blackwell_exact.certificates.checker import (
     require_pair,
     require_stochastic,
 )
-from blackwell_exact.certificates.facts.risk import least_risk, require_problem, show_prior
+from blackwell_exact.certificates.facts.risk import (
+    least_risk,
+    require_problem,
+    require_unit_losses,
+    show_prior,
+)
 from blackwell_exact.model.display import show
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.numbers import ratio
@@ -127,18 +132,18 @@ class DeficiencyWitnesses:
     def bounds(self) -> Interval:
         require_garbling(self.P, self.Q, self.garbling)
         require_problem(self.loss, self.prior, len(self.P))
-        rows = zip(self.loss.numerators, self.loss.denominators)
-        in_range = all(0 <= entry <= one for row, one in rows for entry in row)
-        require(in_range, "a loss lies outside [0, 1]")
+        require_unit_losses(self.loss)
         weights = self.prior if self.weighted else None
         return Interval(
             risk_gap(self.P, self.Q, self.loss, self.prior),
             garbling_error(self.P, self.Q, self.garbling, weights),
         )
 
+    def weighting(self) -> str:
+        return f" under the prior {show_prior(self.prior)}" * self.weighted
+
     def subject(self) -> str:
-        weighting = f" under the prior {show_prior(self.prior)}" * self.weighted
-        return f"the deficiency of {self.P.inline()} for {self.Q.inline()}{weighting}"
+        return f"the deficiency of {self.P.inline()} for {self.Q.inline()}{self.weighting()}"
 
 
 @dataclass(frozen=True)

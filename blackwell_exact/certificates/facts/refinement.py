@@ -5,6 +5,7 @@ from itertools import combinations
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import require, require_pair
+from blackwell_exact.certificates.facts.effort import effort
 from blackwell_exact.certificates.facts.other_orders import OtherOrder
 from blackwell_exact.model.matrix import Matrix
 
@@ -24,7 +25,8 @@ class MaxCaseMixing(OtherOrder):
 
     def check(self) -> bool:
         require_pair(self.P, self.Q)
-        require(len(self.mixing) == self.P.shape[1], "the mixing needs a row for each signal of P")
+        shape = (self.P.shape[1], self.Q.shape[1])
+        require(self.mixing.shape == shape, "the mixing's shape is not {}", shape)
         weights = [weight for row in self.mixing.numerators for weight in row]
         require(all(weight >= 0 for weight in weights), "a weight is negative")
         require(self.P @ self.mixing == self.Q, "P times the mixing is not Q")
@@ -65,6 +67,7 @@ def greatest_odds(experiment: Matrix, s: int, t: int) -> Odds:
 def less_private_pair(P: Matrix, Q: Matrix) -> tuple[int, int] | None:
     """Two states that Q can tell apart with greater odds than P can, if there are any."""
     terms = len(P) * (len(P) - 1) // 2 * (P.shape[1] + Q.shape[1])
+    terms *= effort(2 * max(P.denominators + Q.denominators).bit_length())
     limits.at_most(PRIVACY_TERMS, terms, "pairs of states x signals in the privacy order")
     for pair in combinations(range(len(P)), 2):
         (a, b), (c, d) = greatest_odds(P, *pair), greatest_odds(Q, *pair)

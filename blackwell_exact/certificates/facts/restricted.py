@@ -9,6 +9,7 @@ from fractions import Fraction
 from operator import mul, sub
 from typing import Literal
 
+from blackwell_exact import limits
 from blackwell_exact.certificates.checker import (
     Fact,
     Interval,
@@ -24,10 +25,12 @@ from blackwell_exact.certificates.facts.functions import (
     weighted_columns,
 )
 from blackwell_exact.certificates.facts.order import Garbling, garbling_error, require_garbling
-from blackwell_exact.certificates.facts.risk import action_costs, show_prior
+from blackwell_exact.certificates.facts.risk import action_costs, require_unit_losses, show_prior
 from blackwell_exact.model.display import show
 from blackwell_exact.model.matrix import IntRows, Matrix
 from blackwell_exact.model.numbers import common_denominator, ratio
+
+TREE_WORK = 200_000_000  # steps x (states x entries of the garbling, plus terms of constraints)
 
 Split = tuple[int, int]  # signal x becomes y in the first branch, and does not in the second
 
@@ -78,8 +81,8 @@ class Prices:
             require(within.permutation, "only permutations can be priced without a loss")
             return *pairing_costs(P, Q, self.prior), Fraction(0)
         require(self.loss.shape == Q.shape, "the loss must have Q's shape")
-        rows = list(zip(self.loss.numerators, self.loss.denominators))
-        require(all(0 <= a <= one for row, one in rows for a in row), "a loss lies outside [0, 1]")
+        require_unit_losses(self.loss)
+        rows = zip(self.loss.numerators, self.loss.denominators)
         costs, common = action_costs(P, self.loss, self.prior)
         obedient = [
             weight * ratio(sum(map(mul, law, row)), d * one)
@@ -111,7 +114,9 @@ class InClass:
             better = Sweep(self.P, self.Q, self.within, weights).better_than(floor)
             require(next(better, None) is None, "a garbling in the class errs by less")
             return
-        waiting = [self.within.allowed(self.P.shape[1], self.Q.shape[1])]
+        (k, n), m = self.P.shape, self.Q.shape[1]
+        waiting, each = [self.within.allowed(n, m)], (k * m + 10) * n + self.within.terms
+        limits.at_most(TREE_WORK, len(proof) * each, "steps in a tree of garblings")
         for step in proof:
             require(waiting, "the tree has steps after its last branch")
             allowed = waiting.pop()

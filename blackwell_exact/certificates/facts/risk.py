@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Fact, require, require_prior, require_stochastic
 from blackwell_exact.model.display import show
 from blackwell_exact.model.matrix import Matrix
@@ -22,6 +23,7 @@ def signal_costs(
     else:
         common = common_multiple(bottoms)
         tops = [top * (common // bottom) for top, bottom in zip(tops, bottoms)]
+    limits.computed_matrix(len(loss) * loss.shape[1], common.bit_length())
     weighted = [[top * entry for entry in row] for top, row in zip(tops, loss.numerators)]
     return integer_product(list(zip(*P.numerators)), weighted), common
 
@@ -41,6 +43,11 @@ def least_risk(P: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> Fraction:
 def require_problem(loss: Matrix, prior: Sequence[Fraction], states: int) -> None:
     require(len(loss) == states, "the loss has {} rows for {} states", len(loss), states)
     require_prior(prior, states)
+
+
+def require_unit_losses(loss: Matrix) -> None:
+    rows = zip(loss.numerators, loss.denominators)
+    require(all(0 <= a <= one for row, one in rows for a in row), "a loss lies outside [0, 1]")
 
 
 def show_prior(prior: Sequence[Fraction]) -> str:

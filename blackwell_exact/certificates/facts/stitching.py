@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Fact, Interval, require, require_prior
+from blackwell_exact.certificates.facts.effort import effort, longest_bits
 from blackwell_exact.certificates.facts.stitching_maps import Maps
 from blackwell_exact.certificates.facts.stitching_network import Problem
 from blackwell_exact.certificates.facts.stitching_sweep import FEW_RAYS, Sweep, whitened
@@ -26,8 +27,10 @@ Part = Literal["own loss", "stitched loss", "information gap", "stitch slack", "
 
 
 def enumeration_steps(problem: Problem) -> int:
-    points, size = problem.maps.bottom.shape
-    return problem.maps.size() * (8 + points * (len(problem.head.rows) + 1) * (1 + size // 8))
+    maps, head = problem.maps, problem.head.rows
+    points, size = maps.bottom.shape
+    steps = maps.size() * (8 + points * (len(head) + 1) * (1 + size // 8))
+    return steps * effort(longest_bits(head, maps.inputs, *maps.members))
 
 
 @dataclass(frozen=True)
@@ -63,17 +66,17 @@ class LowerBound:
             else:
                 flat = whitened(terms)
                 require(flat is not None, "the class has too many parameters or digits to sweep")
-                found = Sweep(flat or [], most, self.few_rays).run(MOST_STEPS)
-                require(found <= most, "the sweep does not rule out a lower loss")
+                ceiling = Sweep(flat or [], most, self.few_rays).run(MOST_STEPS)
+                require(ceiling <= most, "the sweep does not rule out a lower loss")
 
     def _possible_actions(self, problem: Problem) -> list[int]:
         head, empty = problem.head, dict(self.empty_cases)
         if not empty:
             return list(head.actions)
         for case, cited in empty.items():
-            known = head.cases[case][1] if 0 <= case < len(head.cases) else ()
-            require(all(0 <= c < len(known) for c, _ in cited), "an unknown condition is cited")
-            require_contradiction([known[c] for c, _ in cited], [weight for _, weight in cited])
+            known, weights = head.cases[case][1] if 0 <= case < len(head.cases) else (), dict(cited)
+            require(all(0 <= c < len(known) for c in weights), "an unknown condition is cited")
+            require_contradiction([known[c] for c in weights], list(weights.values()))
         return [action for case, (action, _) in enumerate(head.cases) if case not in empty]
 
 
@@ -176,8 +179,7 @@ class Reproduction(Fact[bool]):
         if maps.is_linear:
             self._require_no_weights()
         elif maps.family == "functions":
-            pairs = set(zip(maps.inputs, maps.bottom))
-            require(len(pairs) > len(dict(pairs)), "the bottom is a function of the inputs")
+            require(not maps.is_function(maps.bottom), "the bottom is a function of the inputs")
         elif maps.family.endswith("permutations"):
             require(maps.inputs.shape == maps.bottom.shape, "inputs and bottom differ in size")
             blocks = [Counter(block_values(maps, each)) for each in (maps.inputs, maps.bottom)]
@@ -189,11 +191,11 @@ class Reproduction(Fact[bool]):
     def _require_no_weights(self) -> None:
         require(0 <= self.channel < self.maps.weights_shape[0], "there is no such channel")
         system = linear_system(self.maps, self.channel)
-        known = self.equations and all(0 <= index < len(system) for index, _ in self.equations)
+        weights = dict(self.equations)
+        known = weights and all(0 <= index < len(system) for index in weights)
         require(known, "no equation, or an unknown one, is cited")
-        rows = [(*system[index][0], system[index][1]) for index, _ in self.equations]
-        weights = [weight for _, weight in self.equations]
-        *rest, target = [sum(map(mul, weights, column)) for column in zip(*rows)]
+        rows = [(*system[index][0], system[index][1]) for index in weights]
+        *rest, target = [sum(map(mul, weights.values(), column)) for column in zip(*rows)]
         require(target and not any(rest), "the weighted equations do not contradict each other")
 
     def statement(self) -> str:

@@ -7,6 +7,7 @@ position, channel after channel.
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from math import factorial, prod
 from operator import mul
@@ -14,12 +15,12 @@ from typing import Literal
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import require
+from blackwell_exact.certificates.facts.effort import shared_bits
+from blackwell_exact.certificates.facts.lines import Vector as Vector
 from blackwell_exact.model.matrix import Matrix
-from blackwell_exact.model.numbers import common_multiple
 
 MOST_ENTRIES = 4_000_000  # in the features, or the linear conditions, of all points together
 
-Vector = tuple[int, ...]
 Family = Literal[
     "affine",
     "convolution",
@@ -69,12 +70,32 @@ class Maps:
         require(whole, "the inputs do not divide into positions of {} channels", self.channels)
         has_kernel = self.kernel is not None
         require(has_kernel == (self.family == "convolution"), "only a convolution has a kernel")
+        require(bool(self.members) == (self.family == "list"), "a list, and no other, has members")
+        for member in self.members:
+            self._require_function(self.values(member))
+
+    def is_function(self, values: Matrix) -> bool:
+        """Do points with the same input have the same value?"""
+        return all(values[point] == values[first] for point, first in self._repeats)
+
+    @cached_property
+    def _repeats(self) -> list[tuple[int, int]]:
+        """Each point whose input an earlier one has, with the first of those."""
+        rows = list(self.inputs)
+        if self.inputs.is_rational():
+            firsts: dict[tuple[Fraction, ...], int] = {}
+            found = [firsts.setdefault(row, point) for point, row in enumerate(rows)]
+        else:  # symbolic numbers can only be compared
+            found = list(map(rows.index, rows))
+        return [(point, first) for point, first in enumerate(found) if point != first]
+
+    def _require_function(self, values: Matrix) -> None:
+        require(self.is_function(values), "a map sends one input to two values")
 
     @cached_property
     def features(self) -> tuple[list[list[Vector]], int]:
         """What the weights multiply, for each point and output position, over one denominator."""
-        bits = common_multiple(self.inputs.denominators).bit_length()
-        limits.computed_matrix(prod(self.inputs.shape), bits)
+        limits.computed_matrix(prod(self.inputs.shape), shared_bits(self.inputs))
         rows, one = self.inputs.over_one_denominator()
         windows, constant = self._windows(), (one,) * self.bias
         padded = [(*row, 0) for row in rows]
@@ -119,8 +140,7 @@ class Maps:
         """The value at each point of the chosen map, which must belong to the class."""
         values = self.values(chosen)
         if self.family == "functions":
-            pairs = set(zip(self.inputs, values))
-            require(len(pairs) == len(dict(pairs)), "the map sends one input to two values")
+            self._require_function(values)
         elif self.family in ("identity", "list"):
             require(chosen in self.each(), "the map is not in the class")
         return values

@@ -47,6 +47,7 @@ class Head:
         require(self.rows.shape[1] == size + (not is_table), "the head does not fit the bottom")
         require(len(self.actions) == count + is_table, "the head's rows and actions do not match")
         require(all(0 <= a < actions for a in self.actions), "the loss lacks an action of the head")
+        require(not is_table or len(self._table) == count, "the head's table lists an input twice")
 
     @cached_property
     def _scores(self) -> Sequence[Sequence[int]]:

@@ -16,7 +16,7 @@ from math import comb
 from operator import mul
 from typing import NamedTuple
 
-from blackwell_exact.certificates.facts.stitching_maps import Vector
+from blackwell_exact.certificates.facts.lines import Vector, lines, unit, within
 from blackwell_exact.certificates.facts.stitching_network import Term
 from blackwell_exact.model.numbers import without_common_factor
 
@@ -54,7 +54,7 @@ def whitened(terms: Sequence[Term]) -> list[Term] | None:
     largest = max([size for _, size in basis], default=0).bit_length()
     columns = [[a << (largest - size.bit_length()) // 2 for a in each] for each, size in basis]
     new = dict(zip(forms, zip(*columns) if columns else [(0,)] * len(forms)))
-    positive = [(_unit(len(basis) - 1, len(basis)), True)] if norm else []
+    positive = [(unit(len(basis) - 1, len(basis)), True)] if norm else []
     return [
         Term(point, gain, (*[(new[form], strict) for form, strict in conditions], *positive), case)
         for point, gain, conditions, case in terms
@@ -84,14 +84,14 @@ class Sweep:
     """Looks for a gain above `best`, in the most promising region first."""
 
     def __init__(self, terms: Sequence[Term], best: int, few_rays: int) -> None:
-        self.best, self._few_rays = best, few_rays
+        self.best, self._few_rays = best, max(1, few_rays)  # one ray cannot be divided
         self.path: tuple[Vector, ...] | None = None  # where a gain above the first `best` lies
         self.steps = 0
         forms = [form for term in terms for form, _ in term.conditions]
         self._size = len(forms[0]) if forms else 0
         bits = max([max(map(abs, form)) for form in forms], default=0).bit_length()
         self._effort = 1 + (self._size * bits // 2048) ** 2  # long numbers count as many steps
-        self._units = [_unit(axis, self._size) for axis in range(self._size)]
+        self._units = [unit(axis, self._size) for axis in range(self._size)]
         self._queue: list[tuple[int, int, Region]] = []
         self._order = count(0, -1)
         self._visited: set[tuple[Vector, ...]] = set()
@@ -132,7 +132,7 @@ class Sweep:
         self.steps += 3 * self._size * rays * self._effort
         if self.steps > steps:
             return self._add(region)  # unfinished, so its bound still stands
-        for line in _lines(planes, [self._units[axis] for axis in region.axes]):
+        for line in lines(planes, [self._units[axis] for axis in region.axes]):
             for ray in (line, tuple([-entry for entry in line])):
                 self._visit(region, ray)
             if self.steps > steps:
@@ -146,10 +146,11 @@ class Sweep:
         if region.idle < len(axes):
             return planes
         # Halving never separates planes that share a line, but a few of them then define it.
-        spanning, space = [], [self._units[axis] for axis in axes]
+        spanning: list[Vector] = []
+        space = [self._units[axis] for axis in axes]
         for plane in planes:
             self.steps += self._effort
-            if len(smaller := _within(space, plane)) < len(space):
+            if len(smaller := within(space, plane)) < len(space):
                 spanning, space = [*spanning, plane], smaller
             if not space:
                 return planes
@@ -205,32 +206,6 @@ class Sweep:
                     terms.append(Term(term.point, term.gain, tuple(still_open), term.case))
         self.steps += steps * self._effort
         return terms, earned
-
-
-def _unit(axis: int, size: int) -> Vector:
-    return (0,) * axis + (1,) + (0,) * (size - axis - 1)
-
-
-def _within(space: list[Vector], plane: Vector) -> list[Vector]:
-    """A basis of the part of a space that lies in the plane."""
-    values = [sum(map(mul, plane, vector)) for vector in space]
-    for pivot, (scale, leaving) in enumerate(zip(values, space)):
-        if scale:
-            return space[:pivot] + [
-                tuple(without_common_factor([a * scale - b * value for a, b in zip(kept, leaving)]))
-                for kept, value in zip(space[pivot + 1 :], values[pivot + 1 :])
-            ]
-    return space
-
-
-def _lines(planes: list[Vector], space: list[Vector]) -> Iterator[Vector]:
-    """A direction of each line of the space in which some of the planes meet."""
-    if len(space) == 1:
-        yield space[0]
-        return
-    for index in range(len(planes) - len(space) + 2):
-        if len(smaller := _within(space, planes[index])) < len(space):
-            yield from _lines(planes[index + 1 :], smaller)
 
 
 def _crosses(ray: Vector, centre: Vector, radii: Vector) -> bool:

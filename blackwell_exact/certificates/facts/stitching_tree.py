@@ -42,9 +42,8 @@ def leaf_gain(
     terms: Sequence[Term], lost: Terms, kept: Terms, conflicts: Sequence[Sequence[int]]
 ) -> int:
     """The most that can be gained while the lost terms fail and the kept ones hold."""
-    best: dict[
-        int, tuple[int | None, int, int]
-    ] = {}  # a point's best term, its gain, the next gain
+    # For each point: its best term, that term's gain, and the next gain.
+    best: dict[int, tuple[int | None, int, int]] = {}
     for index in reversed(range(len(terms))):
         if not lost >> index & 1:
             point, gain = terms[index][:2]
@@ -66,6 +65,8 @@ def require_gain_at_most(
 ) -> None:
     """The tree lists its nodes depth first, and each node's branches from last to first."""
     limits.at_most(MOST_TREE_SIZE, len(tree) * len(terms), "nodes x terms in a tree")
+    size = max([len(form) for term in terms for form, _ in term.conditions], default=0)
+    limits.at_most(MOST_TREE_SIZE, sum(map(len, conflicts)) * size, "entries in a tree's conflicts")
     numbers = {(term.point, term.case): index for index, term in enumerate(terms)}
     members = [_members(conflict, terms, numbers) for conflict in conflicts]
     waiting = [(0, 0)]
