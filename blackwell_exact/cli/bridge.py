@@ -13,7 +13,7 @@ def bridge(
     first: Annotated[str, typer.Argument(help="Activations, with one row for each sample.")],
     second: Annotated[str, typer.Argument(help=".npy, .npz or .safetensors; or FILE:NAME.")],
     labels: Annotated[
-        str, typer.Option(metavar="FILE", help="An array of labels, or .txt with one on each line.")
+        str, typer.Option(metavar="FILE", help="An array, .txt or .csv; or FILE:COLUMN.")
     ],
     as_json: Json = False,
     certificate: Certificate = None,
@@ -33,7 +33,8 @@ def bridge(
 ) -> None:
     """Say which of two trained representations is more informative, with confidence bounds."""
     from blackwell_exact.certificates.facts.binned import HashedFile
-    from blackwell_exact.files.arrays import read_array, read_labels, sha256, split_source
+    from blackwell_exact.files.arrays import read_array, sha256, split_source
+    from blackwell_exact.files.labels import read_labels
     from blackwell_exact.neural.bridge import compare
     from blackwell_exact.reports.bridge import data
 

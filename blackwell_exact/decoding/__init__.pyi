@@ -13,6 +13,5 @@ from .regularisers import IDENTITY as IDENTITY
 from .regularisers import Regulariser as Regulariser
 from .tasks import Readout as Readout
 from .tasks import Readouts as Readouts
-from .tasks import label_tasks as label_tasks
 from .tasks import readout as readout
 from .tasks import readouts as readouts

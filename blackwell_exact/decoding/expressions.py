@@ -4,6 +4,7 @@ import operator
 from collections import defaultdict
 from fractions import Fraction
 from functools import reduce
+from math import gcd
 from typing import Any
 
 from flint import fmpq, fmpz_poly
@@ -30,9 +31,10 @@ def to_sympy(value: Algebraic) -> Any:
     import sympy
 
     def roots(chosen: Roots) -> Any:
-        polynomial = sympy.PurePoly(chosen.coefficients[::-1], sympy.Symbol("x"))
-        # The public constructor would factor the polynomial and isolate its roots all over again.
-        return sympy.Add(*[sympy.CRootOf._new(polynomial, place) for place in chosen.places])
+        shift = _safe_shift(chosen.coefficients)
+        scaled = [value << shift * power for power, value in enumerate(chosen.coefficients)]
+        polynomial = sympy.PurePoly(scaled[::-1], sympy.Symbol("x"))
+        return sympy.Add(*[2**shift * sympy.CRootOf(polynomial, at) for at in chosen.places])
 
     def square_root(radicand: Any) -> Any:
         simple = radicand.is_Rational and max(radicand.p, radicand.q).bit_length() < 200
@@ -42,6 +44,17 @@ def to_sympy(value: Algebraic) -> Any:
         return sympy.Rational(int(number.p), int(number.q))
 
     return value.fold({**OPERATIONS, "rational": rational, "roots": roots, "sqrt": square_root})
+
+
+def _safe_shift(coefficients: tuple[int, ...]) -> int:
+    """How often to halve the roots, so that sympy need not factor a large whole number.
+
+    It looks among the divisors of the lower coefficients for a scale, unless the roots are small.
+    """
+    if gcd(*coefficients[:-1]).bit_length() < 40:
+        return 0
+    excess = coefficients[0].bit_length() - coefficients[-1].bit_length()
+    return max(0, excess // (len(coefficients) - 1) + 1)
 
 
 def read_algebraic(value: Any) -> Algebraic:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from blackwell_exact.decoding.arithmetic import Array, Inverse
-from blackwell_exact.decoding.samples import EPS, Samples, require_finite
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.numbers import exact
+from blackwell_exact.samples import EPS, Samples
 
 _GIVEN_ROUNDING = 1e-6  # relative, in a G or K_z that may have been computed in float32
 
@@ -19,8 +19,7 @@ class Floats:
     exact = False
 
     def read(self, values: Any, name: str) -> Array:
-        samples = Samples(values, name)
-        rows = samples.rows(0, samples.count).astype(np.float64, copy=False)
+        rows = Samples.of(values, name).flat().astype(np.float64, copy=False)
         require_finite(rows, name)
         return rows
 
@@ -86,6 +85,15 @@ class Floats:
     def shortest(self, matrix: Array, image: Array, rank: int) -> Array:
         left, values, right = np.linalg.svd(matrix, full_matrices=False)
         return right[:rank].T / values[:rank] @ (left[:, :rank].T @ image)
+
+
+def require_finite(rows: Array, name: str, first_row: int = 0, first_column: int = 0) -> None:
+    if not np.isfinite(rows).all():
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        raise InputError(
+            f"{name} has the value {rows[row, column]} in row {first_row + row + 1}, "
+            f"column {first_column + column + 1}; drop or fill that sample"
+        )
 
 
 def _is_symmetric(matrix: Array) -> bool:

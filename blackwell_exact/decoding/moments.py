@@ -12,9 +12,9 @@ import numpy as np
 
 from blackwell_exact import limits
 from blackwell_exact.decoding.arithmetic import Arithmetic, Array, Real
-from blackwell_exact.decoding.floats import gram_factor
-from blackwell_exact.decoding.samples import EPS, Samples, require_finite
+from blackwell_exact.decoding.floats import gram_factor, require_finite
 from blackwell_exact.errors import InputError
+from blackwell_exact.samples import EPS, Samples
 
 EXACT_FEATURES = 32
 MOMENT_ENTRIES = 400_000_000  # of all the covariance or Gram matrices together: 3.2 GB
@@ -76,7 +76,7 @@ class HeldMoments(Moments):
             with np.errstate(over="ignore"):
                 spread, size = self.shares @ centred**2, self.shares @ raw**2
             require_in_range(name, spread.sum())
-            self._floors.append(rounding_floor(spread, size, Samples(values, name).eps))
+            self._floors.append(rounding_floor(spread, size, Samples.of(values, name).eps))
 
     def _weigh(self, samples: int, weights: Any) -> None:
         require_samples(samples, self.centred)
@@ -120,9 +120,9 @@ class SampleSideMoments(HeldMoments):
     """
 
     def _load(self, given: list[Any], weights: Any) -> None:
-        layers = list(map(Samples, given, self.names))
-        self.widths = [samples.width for samples in layers]
-        self._weigh(require_same_count(self.names, [each.count for each in layers]), weights)
+        layers = list(map(Samples.of, given, self.names))
+        self.widths = [samples.features for samples in layers]
+        self._weigh(require_same_count(self.names, [len(each) for each in layers]), weights)
         limits.at_most(MOMENT_ENTRIES, len(given) * self.samples**2, "entries in the Gram matrices")
         self._grams: list[Array] = []
         self._floors, self._data = [], []
@@ -133,7 +133,7 @@ class SampleSideMoments(HeldMoments):
     def _add(self, samples: Samples) -> None:
         gram, spreads, sizes = np.zeros((self.samples, self.samples)), [], []
         step = max(BLOCK_ENTRIES // self.samples, self.samples)
-        for start in range(0, samples.width, step):
+        for start in range(0, samples.features, step):
             raw = samples.columns(start, start + step)
             centred = self.centre(raw)
             gram += centred @ centred.T
@@ -145,7 +145,7 @@ class SampleSideMoments(HeldMoments):
         spread, size = np.concatenate(spreads), np.concatenate(sizes)
         require_in_range(samples.name, spread.sum())
         self._grams.append(gram)
-        wide = samples.width > self.samples
+        wide = samples.features > self.samples
         self._data.append(None if wide else centred)
         # Rounding the data spreads its noise evenly over the M directions.
         noise = rounding_floor(np.zeros(1), size.sum() * 2 * self.shares.max(), samples.eps)

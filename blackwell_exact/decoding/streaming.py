@@ -5,6 +5,7 @@ Each block is shifted by a point near the mean before any product, so an offset 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from blackwell_exact import limits
 from blackwell_exact.decoding.arithmetic import Array, Real
-from blackwell_exact.decoding.floats import Floats
+from blackwell_exact.decoding.floats import Floats, require_finite
 from blackwell_exact.decoding.moments import (
     BLOCK_ENTRIES,
     MOMENT_ENTRIES,
@@ -25,12 +26,12 @@ from blackwell_exact.decoding.moments import (
     require_some_weight,
     rounding_floor,
 )
-from blackwell_exact.decoding.samples import Samples, require_finite
 from blackwell_exact.errors import InputError
+from blackwell_exact.samples import Samples
 
 HELD_ENTRIES = 1_000_000_000  # of batches kept while the features still outnumber the samples
 _CACHED_ENTRIES = 2**15
-_WEIGHTS = "weights"
+_WEIGHTS = "the samples' weights"
 _ONE, _LENGTH = -2, -1  # the columns after the features
 
 Batch = tuple[dict[str, Any], Any]  # arrays by name, and weights or None
@@ -46,7 +47,7 @@ class Plan(NamedTuple):
 
 def moments_of_arrays(named: dict[str, Any], weights: Any, plan: Plan) -> Moments:
     layers = _read_batch((named, weights))
-    if layers[0].count < max(layer.width for layer in layers):
+    if len(layers[0]) < max(layer.features for layer in layers):
         return SampleSideMoments(Floats(), dict(zip(named, layers)), weights, plan.centre)
     return moments_of_batches([(dict(zip(named, layers)), weights)], plan, lasting=True)
 
@@ -58,15 +59,13 @@ def moments_of_batches(batches: Iterable[Batch], plan: Plan, lasting: bool = Fal
     if first is None:
         raise InputError("there are no batches")
     layers = [layer for layer in first if layer.name != _WEIGHTS]
-    widest, total = max(each.width for each in layers), sum(each.width for each in layers)
+    widest, total = max(each.features for each in layers), sum(each.features for each in layers)
     rows = max(widest, min(BLOCK_ENTRIES // total, 2**14), 2)
     blocks = _blocks(chain([first], stream), rows, lasting)
     block = next(blocks, [])
     require_samples(len(block[0]) if block else 0, plan.centre)
     if len(block[0]) < widest:  # the only block
-        held = {layer.name: Samples(array, layer.name) for layer, array in zip(layers, block)}
-        for layer in layers:
-            held[layer.name].eps = layer.eps
+        held = {layer.name: replace(layer, array=array) for layer, array in zip(layers, block)}
         weights = block[-1] if len(layers) < len(block) else None
         return SampleSideMoments(Floats(), held, weights, plan.centre)
     moments = SummedMoments(layers, plan, weighted=len(layers) < len(first))
@@ -79,11 +78,11 @@ def moments_of_batches(batches: Iterable[Batch], plan: Plan, lasting: bool = Fal
 
 def _read_batch(batch: Batch) -> list[Samples]:
     named, weights = batch
-    layers = [Samples(values, name) for name, values in named.items()]
-    count = require_same_count(list(named), [layer.count for layer in layers])
+    layers = [Samples.of(values, name) for name, values in named.items()]
+    count = require_same_count(list(named), [len(layer) for layer in layers])
     if weights is None:
         return layers
-    return [*layers, Samples(read_weights(Floats(), weights, count), _WEIGHTS)]
+    return [*layers, Samples.of(read_weights(Floats(), weights, count), _WEIGHTS)]
 
 
 def _blocks(batches: Iterable[list[Samples]], rows: int, lasting: bool) -> Iterator[list[Array]]:
@@ -91,16 +90,16 @@ def _blocks(batches: Iterable[list[Samples]], rows: int, lasting: bool) -> Itera
     waiting: list[list[Array]] = []
     held, layout = 0, None
     for number, batch in enumerate(batches, 1):
-        found = {layer.name: layer.width for layer in batch}
+        found = {layer.name: layer.features for layer in batch}
         layout = layout or found
         if list(found.items()) != list(layout.items()):
             raise InputError(f"batch {number} has the widths {found}, but batch 1 has {layout}")
-        start, count = 0, batch[0].count
+        start, count = 0, len(batch[0])
         while start < count:
             stop = min(count, start + rows - held)
             held += stop - start
             limits.at_most(HELD_ENTRIES, held * sum(found.values()), "activations to hold at once")
-            piece = [layer.rows(start, stop) for layer in batch]
+            piece = [layer.flat(slice(start, stop)) for layer in batch]
             waiting.append(piece if lasting or held == rows else [array.copy() for array in piece])
             if held == rows:
                 yield _joined(waiting)
@@ -127,7 +126,7 @@ class SummedMoments(Moments):
     def __init__(self, layers: Sequence[Samples], plan: Plan, weighted: bool) -> None:
         self.arithmetic, self.centred, self.weighted = Floats(), plan.centre, weighted
         self.names, self.samples = [layer.name for layer in layers], 0
-        self.widths = widths = [layer.width for layer in layers]
+        self.widths = widths = [layer.features for layer in layers]
         self._eps, self._products = [layer.eps for layer in layers], plan.products
         places = range(len(layers))
         pairs = [(i, i) for i in places]

@@ -15,8 +15,8 @@ from blackwell_exact.decoding.bounds import ProcrustesBounds, procrustes_bounds
 from blackwell_exact.decoding.kernels import Kernel, KernelPair
 from blackwell_exact.decoding.moments import MOMENT_ENTRIES, HeldMoments, SampleSideMoments
 from blackwell_exact.decoding.regularisers import COVARIANCE, IDENTITY, Regulariser
-from blackwell_exact.decoding.samples import Samples
 from blackwell_exact.errors import InputError
+from blackwell_exact.samples import Samples
 
 
 class Extreme(NamedTuple):
@@ -217,8 +217,8 @@ def _held(
     mode: Arithmetic, named: dict[str, Any], regularisers: list[Any], weights: Any, centre: bool
 ) -> HeldMoments:
     if not mode.exact and all(isinstance(G, Regulariser | str) for G in regularisers):
-        layers = {name: Samples(values, name) for name, values in named.items()}
-        if any(layer.width > layer.count for layer in layers.values()):
+        layers = {name: Samples.of(values, name) for name, values in named.items()}
+        if any(layer.features > len(layer) for layer in layers.values()):
             return SampleSideMoments(mode, layers, weights, centre)
     return HeldMoments(mode, named, weights, centre)
 

@@ -6,25 +6,28 @@ A source is a path, or `PATH:NAME` for one array of a file that holds several.
 import hashlib
 import json
 import os
+import re
 import shutil
 import struct
 import tempfile
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from blackwell_exact import limits
-from blackwell_exact.disk import read_text
 from blackwell_exact.errors import InputError, suggestion
 
 Source = str | os.PathLike[str]
 
 UNPACKED_BYTES = 20_000_000_000  # of a compressed .npz member, which goes to a temporary file
+_NAMED = re.compile(r"(.+?\.(?:npz|safetensors|csv|tsv)):(.*)", re.IGNORECASE | re.DOTALL)
 _DAMAGE = (
     ValueError,
     EOFError,
@@ -70,66 +73,62 @@ def read_array(source: Source) -> Any:
         pickled = file.suffix.lower() in (".pt", ".pth", ".bin", ".pkl", ".pickle")
         why = "a pickle can run code, so it is never opened" if pickled else "unknown file type"
         raise InputError(f"{file}: {why}; save the array as .npy, .npz or .safetensors")
+    with _opened(file) as stream:
+        array = reader(stream, name)
+        if array.ndim == 0:
+            raise InputError("holds a single value; give one row for each sample")
+    return array
+
+
+def array_names(file: Path) -> list[str]:
+    """Of a .npz file in the order in which they were saved, or of a safetensors file."""
+    with _opened(file) as stream:
+        if file.suffix.lower() == ".npz":
+            return list(_members(zipfile.ZipFile(stream)))
+        return _tensor_names(stream)
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[BufferedReader]:
+    """Whatever goes wrong in reading the file becomes an error that names it."""
     try:
         if file.exists() and not file.is_file():
             raise InputError("not a plain file")
-        array = reader(file, name)
+        with file.open("rb") as stream:
+            yield stream
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     except OSError as error:
         raise InputError(f"{file}: {error.strerror or error}") from None
     except _DAMAGE as error:
         raise InputError(f"{file}: not a readable {file.suffix} file ({error})") from None
-    if array.ndim == 0:
-        raise InputError(f"{file}: holds a single value; give one row for each sample")
-    return array
-
-
-def read_labels(source: Source) -> np.ndarray:
-    """Labels from an array file, or from a .txt file with one label on each line."""
-    if Path(source).suffix.lower() in (".csv", ".tsv"):
-        raise InputError(f"{source}: save the column of labels alone as .txt, with no header")
-    if Path(source).suffix.lower() != ".txt":
-        return np.asarray(read_array(source))
-    lines = [line.strip() for line in read_text(source).rstrip().splitlines()]
-    if "" in lines:
-        raise InputError(f"{source}: line {lines.index('') + 1} is empty; give one label a line")
-    return np.array(lines, dtype=np.dtypes.StringDType())
 
 
 def sha256(source: Source) -> str:
     """The hash of the whole file that holds the source."""
-    file, _ = split_source(source)
-    try:
-        with file.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
+    with _opened(split_source(source)[0]) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def split_source(source: Source) -> tuple[Path, str | None]:
-    text = os.fspath(source)
-    for suffix in (".npz", ".safetensors"):
-        path, found, name = text.partition(f"{suffix}:")
-        if found:
-            return Path(path + suffix), name
-    return Path(text), None
+    match = _NAMED.fullmatch(os.fspath(source))
+    return (Path(match[1]), match[2]) if match else (Path(source), None)
 
 
-def _chosen(name: str | None, names: Sequence[str]) -> str:
+def chosen_name(name: str | None, names: Sequence[str], what: str = "array") -> str:
+    """The NAME of FILE:NAME, which may be left out where the file has only one."""
     listed = ", ".join(map(repr, names[:12])) + ", ..." * (len(names) > 12)
     if not names:
-        raise InputError("holds no arrays")
+        raise InputError(f"holds no {what}s")
     if name is None and len(names) > 1:
-        raise InputError(f"holds the arrays {listed}; choose one by writing FILE:NAME")
+        raise InputError(f"holds the {what}s {listed}; choose one by writing FILE:NAME")
     if name is not None and name not in names:
-        raise InputError(f"has no array {name!r}, only {listed}{suggestion(name, names)}")
+        raise InputError(f"has no {what} {name!r}, only {listed}{suggestion(name, names)}")
     return name or names[0]
 
 
-def _npy(file: Path, name: str | None) -> np.ndarray:
-    with file.open("rb") as stream:
-        return _mapped(stream, file.stat().st_size)
+def _npy(stream: IO[bytes], name: str | None) -> np.ndarray:
+    return _mapped(stream, os.fstat(stream.fileno()).st_size)
 
 
 def _mapped(stream: IO[bytes], length: int) -> np.ndarray:
@@ -150,10 +149,15 @@ def _mapped(stream: IO[bytes], length: int) -> np.ndarray:
     return array
 
 
-def _npz(file: Path, name: str | None) -> np.ndarray:
-    with file.open("rb") as stream, zipfile.ZipFile(stream) as archive:
-        names = [entry[:-4] for entry in archive.namelist() if entry.endswith(".npy")]
-        member = archive.getinfo(f"{_chosen(name, names)}.npy")
+def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    entries = (entry for entry in archive.infolist() if entry.filename.endswith(".npy"))
+    return {entry.filename.removesuffix(".npy"): entry for entry in entries}
+
+
+def _npz(stream: IO[bytes], name: str | None) -> np.ndarray:
+    with zipfile.ZipFile(stream) as archive:
+        members = _members(archive)
+        member = members[chosen_name(name, list(members))]
         if member.compress_type == zipfile.ZIP_STORED:
             stream.seek(member.header_offset + 26)  # to the lengths of the name and extra field
             stream.seek(sum(struct.unpack("<HH", stream.read(4))), os.SEEK_CUR)
@@ -165,19 +169,23 @@ def _npz(file: Path, name: str | None) -> np.ndarray:
             return _mapped(unpacked, member.file_size)
 
 
-def _safetensors(file: Path, name: str | None) -> np.ndarray | Bfloat16Array:
+def _tensor_names(stream: IO[bytes]) -> list[str]:
+    """Also has the library validate the header."""
     from safetensors import SafetensorError, safe_open
 
-    with file.open("rb") as stream:
-        try:
-            with safe_open(file, "numpy") as validated:
-                name = _chosen(name, validated.keys())
-        except SafetensorError as error:
-            raise ValueError(error) from None
-        # The library copies what it reads, and cannot give bfloat16 without torch.
-        entry = json.loads(stream.read(int.from_bytes(stream.read(8), "little")))[name]
-        if entry["dtype"] not in _SAFETENSORS_TYPES:
-            raise InputError(f"{name!r} has the type {entry['dtype']}; save it as float32")
-        start, dtype = stream.tell() + entry["data_offsets"][0], _SAFETENSORS_TYPES[entry["dtype"]]
-        array = np.memmap(stream, dtype, "r", start, tuple(entry["shape"]))
+    try:
+        with safe_open(stream.name, "numpy") as tensors:
+            return list(tensors.keys())
+    except SafetensorError as error:
+        raise ValueError(error) from None
+
+
+def _safetensors(stream: IO[bytes], name: str | None) -> np.ndarray | Bfloat16Array:
+    name = chosen_name(name, _tensor_names(stream))
+    # The library copies what it reads, and cannot give bfloat16 without torch.
+    entry = json.loads(stream.read(int.from_bytes(stream.read(8), "little")))[name]
+    if entry["dtype"] not in _SAFETENSORS_TYPES:
+        raise InputError(f"{name!r} has the type {entry['dtype']}; save it as float32")
+    start, dtype = stream.tell() + entry["data_offsets"][0], _SAFETENSORS_TYPES[entry["dtype"]]
+    array = np.memmap(stream, dtype, "r", start, tuple(entry["shape"]))
     return Bfloat16Array(array) if entry["dtype"] == "BF16" else array

@@ -8,7 +8,7 @@ from .discretizers import Function as Function
 from .discretizers import KMeans as KMeans
 from .discretizers import QuantileGrid as QuantileGrid
 from .discretizers import SignPatterns as SignPatterns
-from .layer_pairs import layer_similarity as layer_similarity
+from .similarity import layer_similarity as layer_similarity
 from .stitchers import Schedule as Schedule
 from .stitchers import ShufflePositions as ShufflePositions
 from .stitching import Top as Top

@@ -10,7 +10,7 @@ import numpy as np
 from blackwell_exact.errors import InputError
 from blackwell_exact.neural import models
 from blackwell_exact.neural.progress import Progress, silent
-from blackwell_exact.neural.samples import as_array
+from blackwell_exact.samples import as_array
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -62,9 +62,7 @@ def stream(
     """`record`, one batch at a time."""
     batches, total = models.batches(data, batch_size)
     for done, (inputs, labels) in enumerate(batches, 1):
-        outputs = layer_outputs(
-            model, [layers] if isinstance(layers, str) else layers, inputs, pool
-        )
+        outputs = layer_outputs(model, models.layer_names(layers), inputs, pool)
         arrays = {name: as_array(output) for name, output in outputs.items()}
         progress("recording activations", done, total)
         yield Activations(arrays, None if labels is None else as_array(labels))
@@ -80,6 +78,8 @@ def layer_outputs(
     mask = inputs.get("attention_mask") if isinstance(inputs, Mapping) else None
 
     def keep(name: str, output: "Tensor") -> None:
+        if not callable(pool):
+            _require_samples_first(name, output, models.sample_count(inputs))
         outputs[name] = _pooled(output, pool, mask).clone()  # a later layer may work in place
 
     with models.evaluating(model), models.torch.no_grad(), ExitStack() as taps:
@@ -87,6 +87,14 @@ def layer_outputs(
             taps.enter_context(models.tapped(model, name, partial(keep, name)))
         models.forward(model, inputs)
     return {name: outputs[name] for name in layers}
+
+
+def _require_samples_first(name: str, output: "Tensor", count: int | None) -> None:
+    if count is not None and output.shape[:1] != (count,):
+        raise InputError(
+            f"the layer {name!r} gives the shape {tuple(output.shape)} for {count} samples, so its "
+            "first axis is not the samples; rearrange it, as with pool=lambda x: x.transpose(0, 1)"
+        )
 
 
 def _pooled(output: "Tensor", pool: Pool, mask: Any) -> "Tensor":

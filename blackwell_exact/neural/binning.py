@@ -21,7 +21,8 @@ from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.neural import discretizers, kernels
 from blackwell_exact.neural.cells import Counts, Discretizer
-from blackwell_exact.neural.samples import Labels, Samples, labels_for
+from blackwell_exact.neural.labels import Labels, labels_for
+from blackwell_exact.neural.layers import Layer
 
 LABELS = 100
 OCCUPIED_CELLS = 512
@@ -73,7 +74,7 @@ class Binned(NamedTuple):
 
 @dataclass(frozen=True)
 class Binning:
-    layers: tuple[Samples, Samples]
+    layers: tuple[Layer, Layer]
     labels: Labels
     seed: int
     split: Split
@@ -81,7 +82,7 @@ class Binning:
 
     @classmethod
     def fit(
-        cls, A: Samples, B: Samples, labels: Any, cells: Any, size: int | None, seed: int
+        cls, A: Layer, B: Layer, labels: Any, cells: Any, size: int | None, seed: int
     ) -> "Binning":
         """`cells` is one choice of discretizer, or a pair with one for each side."""
         labels = labels_for(B, labels_for(A, labels))
@@ -122,8 +123,8 @@ class Binning:
         return f"{' and '.join(dict.fromkeys(kinds))}; seed {self.seed}"
 
     def notes(self) -> list[str]:
-        """What each side's cells kept or gave up."""
-        notes = []
+        """Doubtful labels, and what each side's cells kept or gave up."""
+        notes = self.labels.notes()
         for layer, counts in zip(self.layers, self.evaluation.counts):
             notes += [f"{layer.name}: {note}" for note in counts.discretizer.notes_]
             if type(counts.discretizer) is discretizers.Distinct:

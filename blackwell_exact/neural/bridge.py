@@ -17,9 +17,9 @@ from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.neural import confidence
 from blackwell_exact.neural.binning import Binned, Binning
 from blackwell_exact.neural.confidence import Bounds
+from blackwell_exact.neural.layers import Layer
 from blackwell_exact.neural.progress import Progress, silent
 from blackwell_exact.neural.reproduction import Map, Reproduction, reproduce
-from blackwell_exact.neural.samples import Samples
 from blackwell_exact.order import dominance
 from blackwell_exact.order.deficiency import Deficiency, deficiency, deficiency_bounds
 
@@ -193,11 +193,11 @@ def compare(
     maps believed to reproduce one layer from the other. All bounds hold together at `level`.
     """
     for name, value in {"level": level, "tolerance": tolerance}.items():
-        if not 0 < value < 1:
-            raise InputError(f"the {name} must lie strictly between 0 and 1, not {value}")
+        if isinstance(value, str) or not 0 < value < 1:
+            raise InputError(f"the {name} must lie strictly between 0 and 1, not {value!r}")
     level, tolerance = float(level), float(tolerance)
     names = printable(names[0]), printable(names[1])
-    first, second = Samples.of(A, names[0], progress), Samples.of(B, names[1], progress)
+    first, second = Layer.of(A, names[0], progress), Layer.of(B, names[1], progress)
     binning = Binning.fit(first, second, labels, cells, size, seed)
     chance = (1 - level) * _HEADLINE_SHARE / confidence.STATEMENTS
     directions: list[Direction] = []

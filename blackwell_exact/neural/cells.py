@@ -11,7 +11,8 @@ from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.neural import kernels
-from blackwell_exact.neural.samples import Labels, Samples, labels_for
+from blackwell_exact.neural.labels import Labels, labels_for
+from blackwell_exact.neural.layers import Layer
 
 COUNT_ENTRIES = 40_000_000  # labels x cells
 
@@ -47,7 +48,7 @@ class Discretizer(ABC):
     """Sends each sample to a cell. Fitting sets `n_cells_`, and `notes_` on what was given up."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        samples = Samples.of(X)
+        samples = Layer.of(X)
         self.notes_: list[str] = []
         self.n_cells_ = self._fit(samples, None if y is None else labels_for(samples, y))
         self.n_features_in_ = samples.features
@@ -56,14 +57,14 @@ class Discretizer(ABC):
 
     def transform(self, X: Any) -> np.ndarray:
         """Each sample's cell, from 0 to `n_cells_` - 1."""
-        return np.concatenate([cells for _, cells in self._assigned(Samples.of(X))])
+        return np.concatenate([cells for _, cells in self._assigned(Layer.of(X))])
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         return self.fit(X, y).transform(X)
 
     def count(self, X: Any, y: Any = None) -> Counts:
         """Stream the samples to counts, holding only a few blocks of them at once."""
-        samples = Samples.of(X)
+        samples = Layer.of(X)
         blocks = self._assigned(samples)
         alike = Labels(("all",), np.broadcast_to(0, len(samples)))
         labels = alike if y is None else labels_for(samples, y)
@@ -82,7 +83,7 @@ class Discretizer(ABC):
     def cell_name(self, cell: int) -> str:
         return f"cell {cell + 1}"
 
-    def resized(self, samples: Samples, labels: Labels) -> Sequence["Discretizer"]:
+    def resized(self, samples: Layer, labels: Labels) -> Sequence["Discretizer"]:
         """Fitted discretizers like this one, from coarse to fine; none if it has one size."""
         return ()
 
@@ -96,14 +97,14 @@ class Discretizer(ABC):
         return self
 
     @abstractmethod
-    def _fit(self, samples: Samples, labels: Labels | None) -> int:
+    def _fit(self, samples: Layer, labels: Labels | None) -> int:
         """Learn the cells, and return how many there are."""
 
     @abstractmethod
-    def _cells(self, samples: Samples, part: slice) -> np.ndarray:
+    def _cells(self, samples: Layer, part: slice) -> np.ndarray:
         """The cells of these rows, with a negative one somewhere if a value is not finite."""
 
-    def _assigned(self, samples: Samples) -> Iterator[tuple[slice, np.ndarray]]:
+    def _assigned(self, samples: Layer) -> Iterator[tuple[slice, np.ndarray]]:
         if not hasattr(self, "n_features_in_"):
             raise InputError(f"this {type(self).__name__} is not fitted; call fit first")
         if samples.features != self.n_features_in_:
@@ -121,7 +122,7 @@ class Discretizer(ABC):
         return samples.scan("binning", assign)
 
 
-def refuse_overflow(samples: Samples, part: slice) -> None:
+def refuse_overflow(samples: Layer, part: slice) -> None:
     """Say why arithmetic on these rows gave something that is not finite."""
     samples.refuse_non_finite(part)
     raise InputError(f"{samples.name}: the values are too large to compute with; rescale them")

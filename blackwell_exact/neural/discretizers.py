@@ -13,7 +13,8 @@ from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.neural import kernels, whitening
 from blackwell_exact.neural.cells import Discretizer, quantile_cuts
-from blackwell_exact.neural.samples import Labels, Samples
+from blackwell_exact.neural.labels import Labels
+from blackwell_exact.neural.layers import Layer
 
 FEW_VALUES = 64  # a representation with no more than this is kept as it is, by default
 LABELS = 1_000
@@ -33,17 +34,17 @@ class Distinct(Discretizer):
 
     most: int = 4096
 
-    def _fit(self, samples: Samples, labels: Labels | None) -> int:
+    def _fit(self, samples: Layer, labels: Labels | None) -> int:
         return self._learn({}, samples, self.most)
 
-    def extend(self, samples: Samples, most: int) -> None:
+    def extend(self, samples: Layer, most: int) -> None:
         """Give further values cells of their own, unless that would make more than `most`."""
         fitted = dict(zip(self._hashes.tolist(), self._known))
         count = len(fitted)
         with suppress(TooManyValues):
             self.n_cells_, self.fitted_cells_ = self._learn(fitted, samples, most), count
 
-    def _learn(self, found: dict[int, np.ndarray], samples: Samples, most: int) -> int:
+    def _learn(self, found: dict[int, np.ndarray], samples: Layer, most: int) -> int:
         parts = samples.parts()
         glance = slice(min(2 * most, parts[0].stop))  # enough to turn continuous data away
         for done, part in enumerate([glance, *parts]):
@@ -61,16 +62,19 @@ class Distinct(Discretizer):
         self._order = np.argsort(self._hashes)
         return len(found) + 1
 
-    def _cells(self, samples: Samples, part: slice) -> np.ndarray:
+    def _cells(self, samples: Layer, part: slice) -> np.ndarray:
         words = self._words(samples, part)
         places = np.searchsorted(self._hashes[self._order][:-1], kernels.row_hashes(words))
         if words.shape[1] != self._known.shape[1]:
             raise InputError(f"{samples.name}: the values changed in shape after fitting")
         return kernels.equal_rows(words, self._known, self._order[places])
 
-    def _words(self, samples: Samples, part: slice) -> np.ndarray:
+    def _words(self, samples: Layer, part: slice) -> np.ndarray:
         samples.refuse_non_finite(part)
-        if samples.array.dtype.kind in "iu" and np.abs(samples.block(part)).max() >= 2**53:
+        if (
+            samples.raw(slice(0, 1)).dtype.kind in "iu"
+            and np.abs(samples.block(part)).max() >= 2**53
+        ):
             raise InputError(f"{samples.name}: integers of 2^53 or more would merge; recode them")
         return samples.words(part)
 
@@ -91,10 +95,10 @@ class Function(Distinct):
     def __init__(self, function: Callable[[np.ndarray], Any], most: int = 4096) -> None:
         self.function, self.most = function, most
 
-    def _words(self, samples: Samples, part: slice) -> np.ndarray:
+    def _words(self, samples: Layer, part: slice) -> np.ndarray:
         samples.refuse_non_finite(part)
         given = samples.raw(part)
-        values = Samples.of(self.function(given), f"the function's values on {samples.name}")
+        values = Layer.of(self.function(given), f"the function's values on {samples.name}")
         if len(values) != len(given):
             raise InputError(f"the function gave {len(values)} values for {len(given)} samples")
         return super()._words(values, slice(None))
@@ -110,7 +114,7 @@ class Discriminant(Discretizer):
     bins: int | None = None
     shrinkage: float = 0.01
 
-    def _fit(self, samples: Samples, labels: Labels | None) -> int:
+    def _fit(self, samples: Layer, labels: Labels | None) -> int:
         if labels is None or len(labels.names) < 2:
             raise InputError("discriminant cells are fitted to labels, of at least two classes")
         if not 0 < self.shrinkage <= 1:
@@ -132,7 +136,7 @@ class Discriminant(Discretizer):
         usual = min(4, max(1, 128 // len(labels.names)))
         return self._cut(usual if self.bins is None else whole(self.bins, "bins", least=1))
 
-    def _fit_wide(self, samples: Samples, labels: Labels) -> Samples:
+    def _fit_wide(self, samples: Layer, labels: Labels) -> Layer:
         """Returns samples that it did not fit: on the rest, the margins are too confident."""
         by_label = np.argsort(labels.codes, kind="stable")
         ranks = np.concatenate([np.arange(size) for size in labels.sizes()])
@@ -153,14 +157,14 @@ class Discriminant(Discretizer):
         self._cuts = np.array([quantile_cuts(each, bins) for each in margins])
         return bins * len(self._labels)
 
-    def _cells(self, samples: Samples, part: slice) -> np.ndarray:
+    def _cells(self, samples: Layer, part: slice) -> np.ndarray:
         return kernels.margin_cells(*self._scorer.winners(samples.block(part)), self._cuts)
 
     def cell_name(self, cell: int) -> str:
         bins = self._cuts.shape[1] + 1
         return f"{self._labels[cell // bins]} [{cell % bins + 1}/{bins}]"
 
-    def resized(self, samples: Samples, labels: Labels) -> list[Discretizer]:
+    def resized(self, samples: Layer, labels: Labels) -> list[Discretizer]:
         others = [copy(self).set_params(bins=bins) for bins in (1, 2, 4, 8)]
         for other in others:
             other.n_cells_ = other.fitted_cells_ = other._cut(other.bins or 1)
@@ -174,7 +178,7 @@ class KMeans(Discretizer):
     cells: int = 32
     seed: int = 0
 
-    def _fit(self, samples: Samples, labels: Labels | None) -> int:
+    def _fit(self, samples: Layer, labels: Labels | None) -> int:
         from sklearn import cluster
 
         points = _held(samples)
@@ -189,12 +193,12 @@ class KMeans(Discretizer):
         self._centres = np.ascontiguousarray((shifted * self._scale).T, np.float32)
         return count
 
-    def _cells(self, samples: Samples, part: slice) -> np.ndarray:
+    def _cells(self, samples: Layer, part: slice) -> np.ndarray:
         block = samples.block(part)
         origin, scale = self._origin.astype(block.dtype), self._scale.astype(block.dtype)
         return kernels.nearest_cells(block, origin, scale, self._centres)
 
-    def resized(self, samples: Samples, labels: Labels) -> list[Discretizer]:
+    def resized(self, samples: Layer, labels: Labels) -> list[Discretizer]:
         return [replace(self, cells=cells).fit(samples) for cells in (8, 16, 32, 64)]
 
 
@@ -205,7 +209,7 @@ class QuantileGrid(Discretizer):
     bins: int = 4
     axes: int = 2
 
-    def _fit(self, samples: Samples, labels: Labels | None) -> int:
+    def _fit(self, samples: Layer, labels: Labels | None) -> int:
         points, bins = _held(samples), whole(self.bins, "bins", least=1)
         axes = min(whole(self.axes, "axes", least=1), samples.features, len(points))
         limits.at_most(CELLS, bins ** min(axes, 64), "cells")
@@ -222,11 +226,11 @@ class QuantileGrid(Discretizer):
         self._cuts = np.array([quantile_cuts(axis, bins) for axis in coordinates.T])
         return int(bins**axes)
 
-    def _cells(self, samples: Samples, part: slice) -> np.ndarray:
+    def _cells(self, samples: Layer, part: slice) -> np.ndarray:
         points = kernels.project(samples.block(part), self._origin, self._axes)
         return kernels.grid_cells(points, self._cuts)
 
-    def resized(self, samples: Samples, labels: Labels) -> list[Discretizer]:
+    def resized(self, samples: Layer, labels: Labels) -> list[Discretizer]:
         sizes = [bins for bins in (2, 3, 4, 8) if bins ** len(self._axes) <= CELLS]
         return [replace(self, bins=bins).fit(samples) for bins in sizes]
 
@@ -237,7 +241,7 @@ class SignPatterns(Discretizer):
 
     features: Sequence[int] | None = None
 
-    def _fit(self, samples: Samples, labels: Labels | None) -> int:
+    def _fit(self, samples: Layer, labels: Labels | None) -> int:
         self._width = samples.features if self.features is None else len(self.features)
         if not 0 < self._width <= SIGN_FEATURES:
             raise InputError(
@@ -248,17 +252,17 @@ class SignPatterns(Discretizer):
             raise InputError(f"{samples.name}: the features run from 0 to {samples.features - 1}")
         return 1 << self._width
 
-    def _cells(self, samples: Samples, part: slice) -> np.ndarray:
+    def _cells(self, samples: Layer, part: slice) -> np.ndarray:
         block = samples.block(part)
         if self.features is not None:
-            block = Samples(block[:, list(self.features)], samples.name).block()
+            block = Layer(block[:, list(self.features)], samples.name).block()
         return kernels.sign_cells(block)
 
     def cell_name(self, cell: int) -> str:
         return "".join("-+"[cell >> bit & 1] for bit in range(self._width))
 
 
-def _held(samples: Samples) -> np.ndarray:
+def _held(samples: Layer) -> np.ndarray:
     chosen = samples.thinned(max(256, min(_HELD_SAMPLES, _HELD_VALUES // samples.features)))
     chosen.refuse_non_finite()
     return chosen.block().astype(np.float64)
@@ -273,7 +277,7 @@ BY_NAME: dict[str, tuple[Callable[..., Discretizer], str | None]] = {
 }
 
 
-def fitted(choice: Any, size: int | None, samples: Samples, labels: Labels) -> Discretizer:
+def fitted(choice: Any, size: int | None, samples: Layer, labels: Labels) -> Discretizer:
     """Fit a copy of a discretizer, or the one that a name or a function stands for."""
     if choice == "auto":
         try:

@@ -1,6 +1,6 @@
 """Running a user's PyTorch module, and leaving it as it was found."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from blackwell_exact.errors import InputError, import_extra, suggestion
+from blackwell_exact.model.numbers import whole
 
 if TYPE_CHECKING:
     import torch as torch
@@ -17,10 +18,16 @@ else:
 LABEL_KEYS = ("labels", "label")
 
 
+def layer_names(given: Any) -> list[str]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 def find_layer(model: torch.nn.Module, name: str) -> tuple[torch.nn.Module, int | None]:
     """The named submodule, and which of its calls is meant if the name ends in '#1', '#2', ..."""
     if not isinstance(model, torch.nn.Module):
         raise InputError(f"expected a torch.nn.Module, not {type(model).__name__}")
+    if not isinstance(name, str):
+        raise InputError(f"name a layer in quotes, as named_modules() does, not as {name!r:.40}")
     modules = dict(model.named_modules(remove_duplicate=False))
     plain, _, call = name.rpartition("#")
     if name in modules:
@@ -101,6 +108,7 @@ def batches(data: Any, size: int) -> tuple[Iterator[tuple[Any, Any]], int | None
 
     Data is an iterable of batches, such as a DataLoader; a Dataset; or one big batch, to be cut up.
     """
+    size = whole(size, "the batch size", least=1)
     if isinstance(data, torch.utils.data.Dataset):
         data = torch.utils.data.DataLoader(data, batch_size=size)
     is_pair = isinstance(data, tuple) and len(data) == 2 and _is_inputs(data[0])
@@ -113,6 +121,13 @@ def batches(data: Any, size: int) -> tuple[Iterator[tuple[Any, Any]], int | None
     return map(_inputs_and_labels, data), total
 
 
+def sample_count(inputs: Any) -> int | None:
+    """How many samples a batch has, if it is an array or a dict of them."""
+    if isinstance(inputs, Mapping):
+        return len(next(iter(inputs.values()), ()))
+    return len(inputs) if _is_inputs(inputs) else None
+
+
 def _is_inputs(value: Any) -> bool:
     return isinstance(value, torch.Tensor | np.ndarray | Mapping)
 
@@ -123,7 +138,7 @@ def _cut(inputs: Any, labels: Any, size: int) -> list[tuple[Any, Any]]:
             return {key: part(item, start) for key, item in value.items()}
         return None if value is None else value[start : start + size]
 
-    count = len(next(iter(inputs.values())) if isinstance(inputs, Mapping) else inputs)
+    count = sample_count(inputs) or 0
     if labels is not None and len(labels) != count:
         raise InputError(f"there are {count:,} inputs but {len(labels):,} labels")
     return [(part(inputs, start), part(labels, start)) for start in range(0, count, size)]

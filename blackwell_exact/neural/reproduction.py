@@ -7,7 +7,9 @@ import numpy as np
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.neural import kernels
-from blackwell_exact.neural.samples import Labels, Samples, as_array
+from blackwell_exact.neural.labels import Labels
+from blackwell_exact.neural.layers import Layer
+from blackwell_exact.samples import as_array
 
 Map = Callable[[np.ndarray], Any]
 
@@ -25,7 +27,7 @@ class Reproduction(NamedTuple):
         return self.misses == 0
 
 
-def reproduce(A: Samples, B: Samples, labels: Labels, known: Map | None) -> Reproduction | None:
+def reproduce(A: Layer, B: Layer, labels: Labels, known: Map | None) -> Reproduction | None:
     """Try the known map. With none, look for one that copies features, as a shuffle does."""
     if known is not None:
         return _tried("the given map", known, A, B, labels)
@@ -40,7 +42,7 @@ def reproduce(A: Samples, B: Samples, labels: Labels, known: Map | None) -> Repr
     return _tried(name, lambda rows: rows.reshape(len(rows), -1).take(sources, 1), A, B, labels)
 
 
-def _copied_features(A: Samples, B: Samples, size: int) -> np.ndarray | None:
+def _copied_features(A: Layer, B: Layer, size: int) -> np.ndarray | None:
     """For each feature of B, one of A that has the same fingerprint over the samples."""
     mine, theirs = (
         np.sum(list(layer.scan("matching features of", _fingerprint(layer), size)), axis=0)
@@ -51,11 +53,11 @@ def _copied_features(A: Samples, B: Samples, size: int) -> np.ndarray | None:
     return sources if (mine[sources] == theirs).all() else None
 
 
-def _fingerprint(layer: Samples) -> Callable[[slice], np.ndarray]:
+def _fingerprint(layer: Layer) -> Callable[[slice], np.ndarray]:
     return lambda part: kernels.column_hashes(layer.words(part), part.start)
 
 
-def _tried(name: str, apply: Map, A: Samples, B: Samples, labels: Labels) -> Reproduction:
+def _tried(name: str, apply: Map, A: Layer, B: Layer, labels: Labels) -> Reproduction:
     wrong = np.empty(len(A), bool)
     parts = A.parts(min(A.parts()[0].stop, B.parts()[0].stop))
     for done, part in enumerate(parts, 1):

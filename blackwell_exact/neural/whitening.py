@@ -11,7 +11,8 @@ from scipy import linalg
 
 from blackwell_exact.neural import kernels
 from blackwell_exact.neural.cells import refuse_overflow
-from blackwell_exact.neural.samples import Labels, Samples
+from blackwell_exact.neural.labels import Labels
+from blackwell_exact.neural.layers import Layer
 
 MOST_WHITENED = 4096  # the side of the largest matrix that is factored
 _PILOT_VALUES = 1 << 18
@@ -39,7 +40,7 @@ class _Moments(NamedTuple):
     covariance: np.ndarray
 
 
-def whitened(samples: Samples, labels: Labels, shrinkage: float) -> Scorer:
+def whitened(samples: Layer, labels: Labels, shrinkage: float) -> Scorer:
     """For many more samples than features."""
     moments = _moments(samples, labels, np.float32, full=True)
     solution = _corrected_solution(samples, moments)
@@ -52,7 +53,7 @@ def whitened(samples: Samples, labels: Labels, shrinkage: float) -> Scorer:
     return _scorer(moments, solution, labels, shrinkage)
 
 
-def ridged(samples: Samples, labels: Labels, shrinkage: float) -> Scorer:
+def ridged(samples: Layer, labels: Labels, shrinkage: float) -> Scorer:
     """For wide data: standardise each feature, and add features / samples to T's diagonal."""
     moments = _moments(samples, labels, np.float64, full=False)
     scale, count = _unit_variance(moments.covariance), len(samples)
@@ -75,7 +76,7 @@ def ridged(samples: Samples, labels: Labels, shrinkage: float) -> Scorer:
     return _scorer(moments, solution, labels, shrinkage)
 
 
-def _moments(samples: Samples, labels: Labels, precision: type, full: bool) -> _Moments:
+def _moments(samples: Layer, labels: Labels, precision: type, full: bool) -> _Moments:
     # Measuring from the first samples' median keeps a constant feature at exactly 0.
     pilot = slice(max(2, min(101, _PILOT_VALUES // samples.features)))
     samples.refuse_non_finite(pilot)
@@ -112,7 +113,7 @@ def _unit_variance(variances: np.ndarray) -> np.ndarray:
     return np.asarray((variances > 0) / np.sqrt(np.where(variances > 0, variances, 1)))
 
 
-def _corrected_solution(samples: Samples, moments: _Moments) -> np.ndarray | None:
+def _corrected_solution(samples: Layer, moments: _Moments) -> np.ndarray | None:
     """U from T in float32, corrected once in float64; or None if T is too near to singular."""
     mean, scale, means, covariance = moments
     try:

@@ -18,7 +18,8 @@ _UP_TO_ONE = ("cka", "debiased_cka", "cca")
 
 def pair_text(found: Similarity) -> str:
     sides = [
-        f"{printable(name)}: {found.samples:,} samples x {features:,} features, rank {rank:,}"
+        f"{printable(name)}: {found.samples:,} samples x {features:,} "
+        f"feature{'s' * (features != 1)}, rank {rank:,}"
         for name, features, rank in zip(found.names, found.features, found.ranks)
     ]
     shown = dict(zip(MEASURES, (row[0] for row in found.table().rows)))

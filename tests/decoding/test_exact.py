@@ -120,3 +120,11 @@ def test_wider_data_matches_the_definitions_and_scaling_is_proved():
 def test_bad_input(X, message):
     with pytest.raises(InputError, match=message):
         decoding.similarity(X, [0, 1, 3], exact=True)
+
+
+def test_a_scale_that_is_hard_to_factor_scales_the_distance():
+    scale = (2**127 - 1) * (2**107 - 1)
+    pair = np.random.default_rng(0).integers(-9, 10, (2, 6, 3)).astype(object)
+    plain, scaled = (decoding.similarity(*(pair * k), exact=True).procrustes for k in (1, scale))
+    assert scaled.has(sympy.CRootOf)
+    assert [compare(scaled, (scale + step) * plain) for step in (-1, 1)] == [1, -1]

@@ -77,6 +77,7 @@ def test_pooling():
     [
         ("cnov", X, "did you mean 'conv'"),
         ("zzz", X, "its layers are 'conv', 'norm'"),
+        (0, X, "name a layer in quotes"),
         ("relu", X, "from 'relu#1' to 'relu#2'"),
         ("spare", X, "did not run"),
         ("conv", [X, X[:, :, :3]], "pool='mean'"),
@@ -87,3 +88,14 @@ def test_pooling():
 def test_mistakes_are_named(layer, data, message):
     with pytest.raises(InputError, match=message):
         neural.record(Model(), layer, data)
+
+
+def test_a_layer_whose_first_axis_is_time_is_refused_until_rearranged():
+    class TimeFirst(nn.Module):
+        def forward(self, x):
+            return x.transpose(0, 1)
+
+    with pytest.raises(InputError, match="first axis is not the samples"):
+        neural.record(TimeFirst(), "", X)
+    turned = neural.record(TimeFirst(), "", X, pool=lambda x: x.transpose(0, 1))
+    assert np.array_equal(turned.layers[""], X)

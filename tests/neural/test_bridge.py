@@ -12,7 +12,7 @@ from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.arrays import sha256
 from blackwell_exact.neural.binning import split_by_label
-from blackwell_exact.neural.samples import Labels
+from blackwell_exact.neural.labels import Labels
 
 RNG = np.random.default_rng(0)
 CODES = np.repeat(np.arange(3), 1000)  # sorted by label
@@ -103,6 +103,8 @@ def test_labels_in_any_form_give_one_answer():
         ({"A": np.zeros((3000, 0))}, "shape is"),
         ({"labels": [*Y[:-2], "fox", "fox"]}, "'fox' has only 2 of the 5"),
         ({"labels": [*Y[:-1], None]}, "sample 2999 is missing"),
+        ({"labels": [*Y[:-1], np.nan]}, "sample 2999 is missing"),
+        ({"A": np.ma.masked_less(RICH, 0)}, "masked entries"),
         ({"labels": np.eye(3)[CODES]}, "one-hot"),
         ({"labels": np.zeros(3000)}, "at least two"),
         ({"labels": POOR[:, 0]}, "too many different labels"),

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.neural import samples, whitening
+from blackwell_exact.neural import layers, whitening
 from blackwell_exact.neural.discretizers import (
     Discriminant,
     Distinct,
@@ -123,7 +123,7 @@ def test_counts_are_the_same_in_blocks_threads_and_batches(discretizer, monkeypa
     np.add.at(expected, (y, whole.transform(X)), 1)
     batches = whole.count(X[y > 0], y[y > 0]) + whole.count(X[y == 0], y[y == 0])
     assert batches.labels == ("1", "2", "0") and np.array_equal(batches.table, expected[[1, 2, 0]])
-    monkeypatch.setattr(samples, "_BLOCK_VALUES", 100)
+    monkeypatch.setattr(layers, "_BLOCK_VALUES", 100)
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
     pieces = clone(discretizer).fit(X, y)
     assert np.array_equal(pieces.count(X, y).table, expected)

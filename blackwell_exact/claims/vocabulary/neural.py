@@ -50,11 +50,12 @@ def _binning(
     sources: tuple[str, ...], files: tuple[HashedFile, ...], cells: str, size: int | None, seed: int
 ) -> "Binning":
     """Claims on the same files share one binning. The hashes in the key keep it current."""
-    from blackwell_exact.files.arrays import read_array, read_labels
+    from blackwell_exact.files.arrays import read_array
+    from blackwell_exact.files.labels import read_labels
     from blackwell_exact.neural.binning import Binning
-    from blackwell_exact.neural.samples import Samples
+    from blackwell_exact.neural.layers import Layer
 
-    A, B = (Samples.of(read_array(source), file.name) for source, file in zip(sources, files[:2]))
+    A, B = (Layer.of(read_array(source), file.name) for source, file in zip(sources, files[:2]))
     return Binning.fit(A, B, read_labels(sources[2]), cells, size, seed)
 
 

@@ -44,7 +44,7 @@ def tally(grid: Grid, options: TableOptions) -> tuple[list[list[Any]], list[str]
     for line, number in zip(map(itemgetter(*columns), body), grid.lines[header:]):
         lines[line] += grid.repeats.get(number, 1)
     numbers = NumberReader((line[-1] for line in lines), options.decimal, at_most_one=False)
-    counts: dict[tuple[str, str], Any] = {}
+    counts: dict[tuple[str, ...], Any] = {}
     for line, repeats in lines.items():
         try:
             counts[line[:2]] = counts.get(line[:2], 0) + repeats * _weight(line, numbers)

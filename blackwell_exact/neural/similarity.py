@@ -44,7 +44,7 @@ def layer_similarity(
 
 def _names(model: "Module", given: str | Sequence[str] | None) -> list[str]:
     if given is not None:
-        return [given] if isinstance(given, str) else list(given)
+        return models.layer_names(given)
     models.find_layer(model, "")  # refuses what is not a module
     return _children(model, "") or [""]
 
