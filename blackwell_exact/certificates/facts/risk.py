@@ -23,7 +23,8 @@ def signal_costs(
     else:
         common = common_multiple(bottoms)
         tops = [top * (common // bottom) for top, bottom in zip(tops, bottoms)]
-    limits.computed_matrix(len(loss) * loss.shape[1], common.bit_length())
+    digits = len(loss) * loss.shape[1] * common.bit_length() * 3 // 10
+    limits.at_most(10 * limits.MATRIX_DIGITS, digits, "digits in a loss over one denominator")
     weighted = [[top * entry for entry in row] for top, row in zip(tops, loss.numerators)]
     return integer_product(list(zip(*P.numerators)), weighted), common
 
