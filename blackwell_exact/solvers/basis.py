@@ -7,10 +7,11 @@ dense system.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from fractions import Fraction
 from typing import Any
 
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz_mat
 
 from blackwell_exact.model.matrix import Matrix
 
@@ -22,6 +23,9 @@ FILLER = -2  # (FILLER, i) stands in for link i where the basis has nothing else
 
 class ExactProgram:
     """The block program with the equations of each state multiplied through by P's denominator."""
+
+    number: Any = fmpq
+    matrix: Any = fmpq_mat
 
     def __init__(self, P: Matrix, Q: Matrix, prior: Sequence[Fraction] | None) -> None:
         self.P, self.prior = P, prior
@@ -38,8 +42,17 @@ class ExactProgram:
         self.costs: Vector = [0] * self.n + halves * 2
         self._blocks: dict[tuple[int, ...], _Block] = {}
 
+    def in_balls(self) -> "ExactProgram":
+        """The same program in ball arithmetic, at FLINT's working precision."""
+        rounded = copy(self)
+        rounded.number, rounded.matrix, rounded._blocks = arb, arb_mat, {}
+        rounded.transposed = arb_mat(self.transposed)
+        rounded.targets = [list(map(arb, block)) for block in self.targets]
+        return rounded
+
     def cost(self, unknown: Unknown) -> Any:
-        return self.costs[unknown[1]] if unknown[0] >= 0 else int(unknown == T)
+        """A filler costs more than it can ever save."""
+        return self.costs[unknown[1]] if unknown[0] >= 0 else 1 if unknown == T else 2
 
     def link_terms(self, unknown: Unknown) -> dict[int, int]:
         if unknown == T:
@@ -78,10 +91,10 @@ class Basis:
             raise ZeroDivisionError("the columns are no basis")
         self.coupling = self._coupling()
 
-    def _coupling(self) -> fmpq_mat:
+    def _coupling(self) -> Any:
         """Row e: what extra unknown e adds to each open link, once its block has adjusted."""
         place = {link: index for index, link in enumerate(self.open)}
-        coupling = fmpq_mat(len(place), len(place))
+        coupling = self.program.matrix(len(place), len(place))
         for row, (y, j) in enumerate(self.extras):
             terms = list(self.program.link_terms((y, j)).items())
             if y >= 0:
@@ -93,10 +106,10 @@ class Basis:
 
     def values(self, targets: Sequence[Vector], link_targets: Vector) -> dict[Unknown, Any]:
         """The basic unknowns that meet the targets."""
-        found = {unknown: fmpq(link_targets[unknown[1]]) for unknown in self.alone}
+        found = {unknown: self.program.number(link_targets[unknown[1]]) for unknown in self.alone}
         targets, unmet = list(targets), list(link_targets)
         for (y, j), value in found.items():
-            if value:
+            if not value == 0:
                 targets[y] = [t - a * value for t, a in zip(targets[y], self.program.columns[j])]
         own = [block.solve(target) for block, target in zip(self.blocks, targets)]
         for block, values in zip(self.blocks, own):
@@ -108,12 +121,16 @@ class Basis:
         for y, (block, values) in enumerate(zip(self.blocks, own)):
             adjusted = block.adjust(values, [found[y, j] for j in block.extras])
             found |= zip([(y, j) for j in block.pivots], adjusted)
-        left = {link: fmpq(link_targets[link]) for link in self.filled}
+        left = {link: self.program.number(link_targets[link]) for link in self.filled}
         for unknown, value in found.items():
             for link, sign in self.program.link_terms(unknown).items():
                 if link in left:
                     left[link] -= sign * value
         return found | {(FILLER, link): value for link, value in left.items()}
+
+    def own_prices(self) -> list[Vector]:
+        """Each block's multipliers, for the program's own costs."""
+        return self.prices({unknown: self.program.cost(unknown) for unknown in self.unknowns})[:-1]
 
     def prices(self, costs: Mapping[Unknown, Any]) -> list[Vector]:
         """The multipliers that give every basic unknown its cost: each block's, then the links'."""
@@ -149,6 +166,7 @@ class _Block:
 
     def __init__(self, program: ExactProgram, members: tuple[int, ...]) -> None:
         columns, n, k = program.columns, program.n, program.k
+        self.number, self.matrix = program.number, program.matrix
         errors = {(j - n) % k: j for j in members if j >= n}
         self.loose, self.tight = list(errors), [s for s in range(k) if s not in errors]
         self.diagonal = [columns[j][s] for s, j in errors.items()]
@@ -162,27 +180,29 @@ class _Block:
             signals = [signals[index] for index in pivot_columns(rows(self.tight, signals))]
         if len(signals) != len(self.tight):
             raise ZeroDivisionError("the columns are no basis")
-        self.square, self.rest = fmpq_mat(rows(self.tight, signals)), rows(self.loose, signals)
+        self.square, self.rest = (self.matrix(rows(s, signals)) for s in (self.tight, self.loose))
         self.pivots = signals + list(errors.values())
         self.extras = [j for j in members if j not in self.pivots]
         # How the pivots must move, for each unit of an extra, to keep the block's equations.
         self.responses = {j: self.solve([-a for a in columns[j]]) for j in self.extras}
 
     def solve(self, target: Vector) -> Vector:
+        if all(entry == 0 for entry in target):
+            return [self.number(0)] * len(target)
         head = _solve(self.square, [target[s] for s in self.tight])
-        used = (self.rest * fmpq_mat(len(head), 1, head)).entries()
+        used = (self.rest * self.matrix(len(head), 1, head)).entries()
         return head + [(target[s] - u) / d for s, u, d in zip(self.loose, used, self.diagonal)]
 
     def adjust(self, values: Vector, extras: Vector) -> Vector:
-        if not any(extras):
+        if all(extra == 0 for extra in extras):
             return values
-        moves = fmpq_mat([values, *self.responses.values()])
-        return list((fmpq_mat([[1, *extras]]) * moves).entries())
+        moves = self.matrix([values, *self.responses.values()])
+        return list((self.matrix([[1, *extras]]) * moves).entries())
 
     def solve_transposed(self, costs: Vector) -> Vector:
         count = len(self.tight)
-        loose = [fmpq(cost) / d for cost, d in zip(costs[count:], self.diagonal)]
-        paid = (fmpq_mat(1, len(loose), loose) * self.rest).entries()
+        loose = [self.number(cost) / d for cost, d in zip(costs[count:], self.diagonal)]
+        paid = (self.matrix(1, len(loose), loose) * self.rest).entries()
         tight = _solve(self.square.transpose(), [cost - p for cost, p in zip(costs, paid)])
         by_state = dict(zip(self.tight + self.loose, tight + loose))
         return [by_state[s] for s in range(len(by_state))]
@@ -194,9 +214,11 @@ def pivot_columns(matrix: fmpz_mat) -> list[int]:
     return [next(j for j in range(i, matrix.ncols()) if echelon[i, j]) for i in range(rank)]
 
 
-def _solve(square: fmpq_mat, right: Vector) -> Vector:
+def _solve(square: Any, right: Vector) -> Vector:
     if not right:
         return []
+    if isinstance(square, arb_mat):
+        return list(square.solve(arb_mat(len(right), 1, right), algorithm="lu").entries())
     # FLINT would multiply the matrix through by the right side's denominators, which may be huge.
     whole, denominator = fmpq_mat(len(right), 1, right).numer_denom()
     return list((square.solve(fmpq_mat(whole)) / denominator).entries())

@@ -122,7 +122,7 @@ class Face:
             else:
                 (left if (y, j) in self.remainder else base)[y, j] = seen
         link_targets += (program.links * (base + left)[:, :links]).sum(axis=0)
-        targets = (program.blocks @ (base + left)[:, :, None])[:, :, 0]
+        targets = program.made(base + left)
         origin = {u: value for u, value in self.values.items() if u not in self.remainder}
         return Zoom(
             replace(program, targets=targets, link_targets=link_targets), base, origin, bits
@@ -131,7 +131,7 @@ class Face:
 
 def _choose_basis(program: Program, iterate: Iterate) -> list[Unknown]:
     """Independent columns with large values: k in each block, then one more for each link."""
-    (m, k, _), n, links = program.blocks.shape, program.signals, program.links.shape[1]
+    (m, k), n, links = program.targets.shape, program.signals, program.links.shape[1]
     X, graded = iterate.unknowns * iterate.support, iterate.gap < 1e-16
     # Beyond 2mk links, the most nearly decided signals keep just their largest entry in the basis.
     runners_up = np.sort(X[:, :n], axis=0)[-2:][0]
@@ -143,8 +143,8 @@ def _choose_basis(program: Program, iterate: Iterate) -> list[Unknown]:
     place[open_links] = np.arange(len(open_links))
     candidates: list[Unknown] = []
     effects = []
-    for y, block in enumerate(program.blocks):
-        members = np.flatnonzero(X[y])
+    for y in range(m):
+        block, members = program.block(y), np.flatnonzero(X[y])
         terms = block[:, members] * X[y, members]
         sizes = np.abs(terms).max(axis=1, initial=1e-300) if graded else 1
         chosen, fillers = _independent(terms.T / sizes, graded)

@@ -1,7 +1,7 @@
 """Searches for pairs too large for a tableau, cheapest first.
 
 Each yields witnesses until the checker accepts one: rounded iterates, then an exact point of the
-optimal face, then that face magnified, and last of all exact pivots, which cannot fail.
+optimal face, then that face magnified, and last of all simplex pivots, which cannot fail.
 """
 
 from collections.abc import Generator, Iterable, Iterator
@@ -17,12 +17,11 @@ from threadpoolctl import ThreadpoolController
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.numbers import exact
 from blackwell_exact.model.problem import Prior, read_prior
-from blackwell_exact.solvers.basis import ExactProgram, Unknown, Vector, as_matrix
+from blackwell_exact.solvers.basis import Basis, ExactProgram, Unknown, Vector, as_matrix
 from blackwell_exact.solvers.elimination import Elimination
 from blackwell_exact.solvers.face import Face, Zoom
 from blackwell_exact.solvers.interior import NEAR_OPTIMAL, Iterate, iterates
 from blackwell_exact.solvers.program import (
-    Floats,
     Program,
     deficiency_program,
     relative_program,
@@ -40,6 +39,7 @@ from blackwell_exact.solvers.rounding import (
 from blackwell_exact.solvers.witnesses import Bracket, Problem, uniform_problem, unit_problem
 
 Step = tuple[Zoom, Iterate | Face]
+Values = dict[Unknown, Any]
 _FACES = 3  # tried in one run of iterates
 
 
@@ -79,8 +79,10 @@ class Search:
             stages.insert(0, self._states_pulled_apart)
         for stage in stages:
             yield from stage()
-        optimum = self._last_resort()
-        yield optimum.problem if optimum.lower else optimum.garbling
+        for basis, values in self._vertices():
+            yield (
+                self._problem(basis.own_prices()) if self._cost(values) else self._garbling(values)
+            )
 
     def _mostly_tiny(self) -> bool:
         tiny = (
@@ -134,17 +136,30 @@ class Search:
 
     def brackets(self, width: Fraction) -> Iterator[Bracket]:
         """Pairs of witnesses that may bound the deficiency to within the width."""
-        for zoom, step in self._approach(self.program, float(min(width, 1)) / 1e4 or 1):
+        width, search = min(width, Fraction(1)), self
+        if width:
+            # Digits far below the width change nothing, and could slow every exact step.
+            bits = max(64, int(100 * (self.P.shape[1] + self.Q.shape[1]) / width).bit_length())
+            P, Q = _shortened(self.P, bits), _shortened(self.Q, bits)
+            if P is not self.P or Q is not self.Q:
+                search = Search(P, Q, self.prior, self.solver)
+        return search._brackets(width)
+
+    def _brackets(self, width: Fraction) -> Iterator[Bracket]:
+        for zoom, step in self._approach(self.program, float(width) / 1e4 or 1):
             if isinstance(step, Face):
-                yield self._exact_bracket(step.values, step.prices())
+                yield self._exact_bracket(step.values, step.prices(), width)
             elif zoom.program is self.program and step.gap < 4 * width:
-                yield from self._rounded_bracket(step, min(width, Fraction(1)))
-        yield self._last_resort()
+                yield from self._rounded_bracket(step, width)
+        for basis, values in self._vertices():
+            yield self._exact_bracket(values, basis.own_prices(), width)
 
     def _approach(self, program: Program, patience: float = 1) -> Iterator[Step]:
         """Iterates, and exact faces once the gap is below `patience`."""
         if self.solver and program is self.program:
-            yield from self._follow(Zoom(program), self._outside_proposal(self.solver), 1)
+            from blackwell_exact.solvers.outside import outside_iterates
+
+            yield from self._follow(Zoom(program), outside_iterates(program, self.solver), 1)
         zoom, misses = Zoom(program), list[int]()
         # Give up once four magnifications in a row have left no fewer equations unmet.
         while len(misses) < 5 or min(misses[-4:]) < min(misses[:-4]):
@@ -179,15 +194,6 @@ class Search:
                     break  # the remainder is below anything that this run can see
         return max(misses, key=lambda face: face.magnification, default=None)
 
-    def _outside_proposal(self, solver: str) -> Iterator[Iterate]:
-        from blackwell_exact.solvers.convex import propose_unrestricted
-
-        p, q = self.floats
-        weights = None if self.prior is None else np.array(self.prior, float)
-        proposal = propose_unrestricted(p, q, weights, solver)
-        if proposal is not None:
-            yield iterate_at(self.program, *proposal)
-
     def _rounded_bracket(self, iterate: Iterate, width: Fraction) -> Iterator[Bracket]:
         K, (p, q) = float_garbling(self.program, iterate.unknowns), self.floats
         errors = np.abs(p @ K - q).sum(axis=1) / 2
@@ -198,22 +204,27 @@ class Search:
         garbling = Matrix.from_integers(rounded_garbling(K, bits).tolist(), [2**bits] * len(K))
         costs = whole_numbers(-iterate.prices.T, np.array(bits), bits).tolist()
         problem = unit_problem(Matrix.from_integers(costs, [2**bits] * len(costs)), self.prior)
-        upper = (Fraction(error) // (width / 10) + 2) * width / 10
-        yield Bracket(garbling, problem, max(upper - width, Fraction(0)), min(upper, Fraction(1)))
+        yield Bracket(garbling, problem, *_bounds(Fraction(error), width))
 
-    def _exact_bracket(self, values: dict[Unknown, Any], prices: list[Vector]) -> Bracket:
-        value = exact(sum(value * self.exact.cost(unknown) for unknown, value in values.items()))
-        return Bracket(self._garbling(values), self._problem(prices), value, value)
+    def _exact_bracket(self, values: Values, prices: list[Vector], width: Fraction) -> Bracket:
+        bounds = _bounds(self._cost(values), width)
+        return Bracket(self._garbling(values), self._problem(prices), *bounds)
 
-    def _last_resort(self) -> Bracket:
-        from blackwell_exact.solvers.pivoting import highs_basis, optimal_vertex
+    def _vertices(self) -> Iterator[tuple[Basis, Values]]:
+        from blackwell_exact.solvers.pivoting import highs_basis, optimal_bases
 
         face = self.nearest
         near_a_vertex = face is not None and len(face.values) < 1.05 * len(face.basis.unknowns)
         start = face.basis.unknowns if face and near_a_vertex else highs_basis(self.program)
-        return self._exact_bracket(*optimal_vertex(self.exact, start))
+        for basis in optimal_bases(self.exact, start):
+            values = basis.values(self.exact.targets, self.exact.link_targets)
+            if all(value >= 0 for value in values.values()):
+                yield basis, values
 
-    def _garbling(self, values: dict[Unknown, Any]) -> Matrix:
+    def _cost(self, values: Values) -> Fraction:
+        return exact(sum(value * self.exact.cost(unknown) for unknown, value in values.items()))
+
+    def _garbling(self, values: Values) -> Matrix:
         n, m = self.exact.n, self.exact.m
         entries = {(x, y): value for (y, x), value in values.items() if y >= 0 and x < n}
         whole = as_matrix([list(entries.values())])
@@ -227,20 +238,17 @@ class Search:
         return unit_problem(as_matrix(costs), self.prior)
 
 
-def iterate_at(program: Program, K: Floats, costs: Floats) -> Iterate:
-    """Another solver's garbling and prices on P K - E <= Q, in the block program's terms."""
-    k, n = program.blocks.shape[1], program.signals
-    P, K = program.blocks[0, :, :n], np.maximum(K, 1e-30)
-    error = (P @ K).T - program.targets
-    E, F = np.maximum(error, 0), np.maximum(-error, 0)
-    prices, link_prices = -costs.T, (P.T @ costs).min(axis=1)
-    if program.worst_case:
-        padding = (E.sum(axis=0).max() - E.sum(axis=0)) / len(E)
-        E, F, link_prices = E + padding, F + padding, np.append(link_prices, -costs.max(axis=1))
-    else:
-        prices = prices + program.costs[:, n : n + k]
-        link_prices = -(prices @ P).max(axis=0)
-    slacks = program.costs - prices @ program.blocks[0]
-    slacks[:, : len(link_prices)] -= link_prices
-    unknowns = np.hstack([K.T, E, F])
-    return Iterate(unknowns, prices, link_prices, 0.0, unknowns - np.maximum(slacks, 1e-8), True)
+def _bounds(error: Fraction, width: Fraction) -> tuple[Fraction, Fraction]:
+    """Short bounds around a garbling's error, with a tenth of the width or more to spare above."""
+    upper = (error // (width / 10) + 2) * width / 10 if width else error
+    return max(upper - width, Fraction(0)), min(upper, Fraction(1))
+
+
+def _shortened(laws: Matrix, bits: int) -> Matrix:
+    """The laws rounded to so many bits, if they have far more."""
+    if max(laws.denominators).bit_length() < 2 * bits:
+        return laws
+    rows = [[(a << bits) // d for a in row] for row, d in zip(laws.numerators, laws.denominators)]
+    for row in rows:
+        row[row.index(max(row))] += 2**bits - sum(row)
+    return Matrix.from_integers(rows, [2**bits] * len(rows))

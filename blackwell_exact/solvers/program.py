@@ -29,7 +29,7 @@ class Program:
     """Scaled by powers of two: an unknown is its true value over 2**unknown_scales, and an
     equation is the true one over 2**equation_scales."""
 
-    blocks: Floats  # m x k x (n + 2k)
+    shares: Floats  # P in each block: m x k x n, or k x n where the blocks are all alike
     targets: Floats  # m x k
     links: Floats  # m x (n, or n + k): each unknown's coefficient in its link
     link_targets: Floats
@@ -39,11 +39,28 @@ class Program:
 
     @property
     def signals(self) -> int:
-        return int(self.blocks.shape[2] - 2 * self.blocks.shape[1])
+        return int(self.shares.shape[-1])
 
     @property
     def worst_case(self) -> bool:
         return bool(self.links.shape[1] > self.signals)
+
+    def block(self, y: int) -> Floats:
+        units = np.eye(self.targets.shape[1])
+        return np.hstack([self.shares if self.shares.ndim == 2 else self.shares[y], -units, units])
+
+    def made(self, X: Floats) -> Floats:
+        """The left sides of the blocks' equations."""
+        k, n = self.shares.shape[-2:]
+        return each_times(X[:, :n], self.shares.mT) - X[:, n : n + k] + X[:, n + k :]
+
+    def worth(self, prices: Floats) -> Floats:
+        """What each unknown of K makes, valued at its block's prices."""
+        return each_times(prices, self.shares)
+
+
+def each_times(rows: Floats, matrices: Floats) -> Floats:
+    return rows @ matrices if matrices.ndim == 2 else (rows[:, None, :] @ matrices)[:, 0]
 
 
 def to_floats(matrix: Matrix) -> Floats:
@@ -56,12 +73,11 @@ def to_floats(matrix: Matrix) -> Floats:
 def deficiency_program(P: Floats, Q: Floats, prior: Sequence[Fraction] | None) -> Program:
     (k, n), m = P.shape, Q.shape[1]
     links = n + k * (prior is None)
-    block = np.hstack([P, -np.eye(k), np.eye(k)])
     costs = np.zeros((m, n + 2 * k))
     if prior is not None:
         costs[:, n:] = np.tile(np.array(prior, float), 2) / 2
     return Program(
-        np.broadcast_to(block, (m, *block.shape)),
+        P,
         Q.T,
         np.ones((m, links)),
         (np.arange(links) < n).astype(float),
@@ -83,9 +99,8 @@ def relative_program(P: Matrix, Q: Matrix) -> Program:
     shares = log_P[None] - equations[:, :, None]
     unknowns = np.minimum(0, np.floor(-shares.max(axis=1)))
     m, k, n = shares.shape
-    errors = np.broadcast_to(np.hstack([-np.eye(k), np.eye(k)]), (m, k, 2 * k))
     return Program(
-        np.concatenate([np.exp2(shares + unknowns[:, None, :]), errors], axis=2),
+        np.exp2(shares + unknowns[:, None, :]),
         np.exp2(log_Q - equations),
         np.exp2(unknowns),
         np.ones(n),

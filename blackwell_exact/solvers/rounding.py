@@ -31,9 +31,7 @@ def float_garbling(program: Program, unknowns: Floats) -> Floats:
 def price_gap(program: Program, prices: Floats) -> float:
     """P's risk minus Q's, if Q's signal is the action and the prices are the losses, negated."""
     n = program.signals
-    gains = (prices[:, None, :] @ program.blocks)[:, 0, :n] / np.maximum(
-        program.links[:, :n], 1e-290
-    )
+    gains = program.worth(prices) / np.maximum(program.links[:, :n], 1e-290)
     return float((prices * program.targets).sum() - gains.max(axis=0) @ program.link_targets[:n])
 
 
@@ -61,7 +59,7 @@ def unplaceable_signal(relative: Program) -> IntRows | None:
     x = int(relative.links.sum(axis=0).argmin())
     if relative.links[:, x].sum() >= 1 / 2:
         return None
-    shares = relative.blocks[:, :, x]
+    shares = relative.shares[:, :, x]
     charged = np.arange(shares.shape[1]) == shares.argmax(axis=1)[:, None]
     shifts = relative.unknown_scales[:, x, None] - relative.equation_scales
     return whole_numbers(charged.astype(float), shifts - shifts.min(), 0).T.tolist()  # type: ignore[no-any-return]
