@@ -11,6 +11,7 @@ OUTCOMES = 1_000_000  # of a joint probability space
 DRAWS = 5_000
 STATES = 2_000  # of a named family
 MATRIX_DIGITS = 400_000_000  # in all the entries of a computed experiment
+WITNESS_DIGITS = 2_000_000_000  # the same, of a matrix in a certificate
 NESTING = 100
 FILE_BYTES = 500_000_000
 

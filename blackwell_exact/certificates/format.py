@@ -92,6 +92,8 @@ def from_data(shape: Any, data: Json, number: NumberReader = read_rational, dept
     require(type(data) is expected, "expected {}, found {}", expected.__name__, type(data).__name__)
     if origin is Literal:
         require(data in options, "{} is not one of {}", repr(data)[:40], options)
+    elif origin is int:
+        limits.at_most(1000, data.bit_length(), "bits in a whole number")
     elif origin is Fraction:
         return number(data)
     elif origin is Matrix:
@@ -154,8 +156,8 @@ def _read_row(row: list[str], height: int) -> tuple[list[int], int]:
     parts = [text.partition("/") for text in texts]
     bottoms = {text: _integer(text or "1") for text in {part[2] for part in parts}}
     common = common_multiple(bottoms.values())
-    digits = height * len(texts) * common.bit_length() * 3 // 10
-    limits.at_most(10 * limits.MATRIX_DIGITS, digits, "digits in a matrix over its denominators")
+    digits = height * (len(row) - row.count("0")) * common.bit_length() * 3 // 10
+    limits.at_most(limits.WITNESS_DIGITS, digits, "digits in a matrix over its denominators")
     scales = {text: common // bottom for text, bottom in bottoms.items()}
     scaled = dict(zip(texts, [_integer(top) * scales[bottom] for top, _, bottom in parts]))
     return list(map(scaled.__getitem__, row)), common

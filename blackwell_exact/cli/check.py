@@ -1,17 +1,25 @@
 """`blackwell check`: recheck saved certificates with no solver."""
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from blackwell_exact.certificates.storage import check as recheck
-from blackwell_exact.errors import InputError, InvalidCertificate
+from blackwell_exact.errors import InputError, InvalidCertificate, Undecided
 from blackwell_exact.model.display import printable
+
+_WORDS = ("VALID", "INVALID", "UNREADABLE", "UNFINISHED")  # by exit status
 
 
 def check(
     paths: Annotated[list[Path], typer.Argument(help="Certificates, or folders of them.")],
+    time_limit: Annotated[
+        float | None, typer.Option(min=0, max=10**6, help="Seconds allowed for each certificate.")
+    ] = None,
 ) -> None:
     """Recheck saved certificates, with no solver, and print what each one proves."""
     files = [
@@ -21,19 +29,38 @@ def check(
     ]
     if not files:
         raise InputError(f"no certificates (*.json) in {', '.join(map(str, paths))}")
-    statuses = list(map(_check_one, files))
-    print(f"{statuses.count(0)} valid, {statuses.count(1)} invalid, {statuses.count(2)} unreadable")
-    raise typer.Exit(1 if 1 in statuses else max(statuses))
+    statuses = [_check_one(file, time_limit) for file in files]
+    words = _WORDS if 3 in statuses else _WORDS[:3]
+    print(", ".join(f"{statuses.count(at)} {word.lower()}" for at, word in enumerate(words)))
+    raise typer.Exit(min(filter(None, statuses), default=0))
 
 
-def _check_one(file: Path) -> int:
+def _check_one(file: Path, seconds: float | None) -> int:
     try:
-        status, word, text = 0, "VALID", recheck(file).summary()
+        with _time_limit(seconds):
+            status, text = 0, recheck(file).summary()
     except InvalidCertificate as error:
-        status, word, text = 1, "INVALID", str(error)
+        status, text = 1, str(error)
     except InputError as error:
-        status, word, text = 2, "UNREADABLE", str(error)
-    print(f"{printable(str(file))}  {word}")
+        status, text = 2, str(error)
+    except Undecided as error:
+        status, text = 3, str(error)
+    print(f"{printable(str(file))}  {_WORDS[status]}")
     for line in text.split("\n"):
         print(f"    {printable(line)}")
     return status
+
+
+@contextmanager
+def _time_limit(seconds: float | None) -> Iterator[None]:
+    def stop(*_: object) -> None:
+        raise Undecided(f"the check did not finish in {seconds:g} seconds")
+
+    if seconds:
+        signal.signal(signal.SIGALRM, stop)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        if seconds:
+            signal.setitimer(signal.ITIMER_REAL, 0)

@@ -12,7 +12,14 @@ from typing import Any, Self, overload
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import Table, show
-from blackwell_exact.model.numbers import common_denominator, common_multiple, exact, ratio
+from blackwell_exact.model.numbers import (
+    as_text,
+    common_denominator,
+    common_multiple,
+    exact,
+    ratio,
+    without_common_factor,
+)
 from blackwell_exact.model.products import IntRows as IntRows
 from blackwell_exact.model.products import dot_each as dot_each
 from blackwell_exact.model.products import integer_product
@@ -54,6 +61,14 @@ class Matrix:
 
     def over_one_denominator(self) -> tuple[IntRows, int]:
         common = common_multiple(self.denominators)
+        if common.bit_length() > 1000:
+            digits = (
+                sum(len(row) - row.count(0) for row in self.numerators)
+                * common.bit_length()
+                * 3
+                // 10
+            )
+            limits.at_most(limits.WITNESS_DIGITS, digits, "digits in a matrix over one denominator")
         return [
             row if own == common else [entry * factor for entry in row]
             for row, own in zip(self.numerators, self.denominators)
@@ -127,11 +142,23 @@ class Matrix:
         return self.table().latex()
 
     def inline(self) -> str:
-        """One line for a sentence: the entries if they are few, else the shape."""
+        """One line for a sentence: the entries, or a fingerprint where they don't all fit."""
         height, width = self.shape
         if height * width > 64:
-            return f"[{height} x {width} matrix]"
-        return "[" + "; ".join(" ".join(map(show, row)) for row in self) + "]"
+            return f"[{height} x {width} matrix {self._fingerprint()}]"
+        entries = "; ".join(" ".join(map(show, row)) for row in self)
+        return f"[{entries} {self._fingerprint()}]" if "~" in entries else f"[{entries}]"
+
+    def _fingerprint(self) -> str:
+        """The start of a SHA-256 that depends on the entries' values alone."""
+        from hashlib import sha256
+
+        if self.is_rational():
+            rows = zip(self.numerators, self.denominators)
+            lines = [map(hex, without_common_factor([own, *row])) for row, own in rows]
+        else:
+            lines = [map(as_text, row) for row in self]
+        return "#" + sha256(";".join(map(" ".join, lines)).encode()).hexdigest()[:24]
 
     def __str__(self) -> str:
         return self.table().text()

@@ -142,6 +142,18 @@ def test_long_numbers_survive_saving(tmp_path):
     assert bx.check(tmp_path / "long.json").value == tiny
 
 
+def test_a_statement_tells_large_matrices_apart():
+    mine, other = bx.erasure(9, "1/2"), bx.erasure(9, "1/3")
+    statement = str(bx.check(bx.dominates(mine, bx.blank(9)).certificate))
+    assert mine.inline() in statement and other.inline() not in statement
+
+
+def test_an_unfinished_check_is_not_valid(blackwell, tmp_path):
+    bx.dominates(bx.copies(Q, 300), bx.copies(R, 300)).save(tmp_path / "c.json")
+    done = blackwell("check", "c.json", "--time-limit", "0.000001")
+    assert done.returncode == 3 and "UNFINISHED" in done.stdout
+
+
 def test_a_repeated_key_is_refused(tmp_path):
     text = json.dumps(GOOD["bayes-risk"]).replace("{", '{"risk": "0", ', 1)
     (tmp_path / "twice.json").write_text(text)
