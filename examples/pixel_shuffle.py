@@ -16,13 +16,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from joblib import Parallel, delayed
-from torch import nn
 
 from blackwell_exact import decoding, neural
 from blackwell_exact.disk import write_atomically
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, import_extra
+
+torch = import_extra("torch", "torch")
+nn = torch.nn
 
 WIDTHS = (1, 8, 16, 32, 32)
 BOTTOM, TOPS = 0, (1, 2)  # the seeds of the three networks

@@ -8,15 +8,15 @@ The inputs are scikit-learn's digits, enlarged. Each layer is averaged over its 
 """
 
 import argparse
-import sys
 
-import torch
 from sklearn.datasets import load_digits
-from transformers import AutoModel
 
 from blackwell_exact import decoding, neural
-from blackwell_exact.cli.bridge import progress_bar
-from blackwell_exact.errors import InputError
+from blackwell_exact.cli.progress import progress_bar
+from blackwell_exact.errors import InputError, import_extra
+
+torch = import_extra("torch", "models")
+transformers = import_extra("transformers", "models")
 
 NAMES = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 
@@ -35,9 +35,9 @@ def main(arguments=None):
     parser.add_argument("--layers", nargs=2, default=["embedder", "encoder.stages.0"])
     parser.add_argument("--pixels", type=int, default=28, help="the side of an input image")
     options = parser.parse_args(arguments)
-    model = AutoModel.from_pretrained(options.model)
+    model = transformers.AutoModel.from_pretrained(options.model)
     try:
-        with progress_bar(sys.stderr.isatty()) as progress:
+        with progress_bar(None) as progress:
             data = digits(options.pixels)
             layers, labels = neural.record(
                 model, options.layers, data, pool="mean", progress=progress

@@ -10,8 +10,8 @@ from blackwell_exact import limits
 from blackwell_exact.certificates.facts.formula import describe
 from blackwell_exact.claims.traced import operate, unknown
 from blackwell_exact.claims.words import spend, trust
-from blackwell_exact.decoding.algebraic import OPERATIONS, Algebraic, TooClose
-from blackwell_exact.decoding.expressions import read_algebraic
+from blackwell_exact.decoding.exact.algebraic import OPERATIONS, Algebraic, TooClose
+from blackwell_exact.decoding.exact.expressions import read_algebraic
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.surds import Surd
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from blackwell_exact.files.tables import on_shared_states, read_table
+from blackwell_exact.files.tables import match_states, read_table
 from blackwell_exact.files.tables.options import SWITCHES, TableOptions
 from blackwell_exact.model.display import printable
 from blackwell_exact.model.experiment import Experiment
@@ -55,7 +55,7 @@ def load(
     """The experiments by short name, on shared states, and the notes on reading them."""
     sources = list(map(_split, arguments))
     tables = [read_table(path, **{**options, **own}) for path, own in sources]
-    tables = on_shared_states(tables, [path for path, _ in sources])
+    tables = match_states(tables, [path for path, _ in sources])
     names = _short_names([own.get("sheet", Path(path).stem) for path, own in sources], arguments)
     notes = dict.fromkeys(note for table in tables for note in table.notes)
     return {name: table.experiment for name, table in zip(names, tables)}, list(notes)

@@ -1,5 +1,5 @@
-from .certified import certify as certify
-from .expressions import compare as compare
+from .exact.certified import certify as certify
+from .exact.expressions import compare as compare
 from .layers import LayerGrid as LayerGrid
 from .layers import layer_grid as layer_grid
 from .layers import stream_layer_grid as stream_layer_grid

@@ -60,7 +60,7 @@ class Arithmetic(Protocol):
 
 def arithmetic(exact: bool) -> Arithmetic:
     if exact:
-        from blackwell_exact.decoding.rationals import Rationals
+        from blackwell_exact.decoding.exact.rationals import Rationals
 
         return Rationals()
     from blackwell_exact.decoding.floats import Floats

@@ -21,7 +21,7 @@ class ProcrustesBounds:
     participation_ratio: Real | None  # R, which is 0/0 for equal kernels
 
     def __repr__(self) -> str:
-        from blackwell_exact.decoding.expressions import show_number
+        from blackwell_exact.decoding.exact.expressions import show_number
 
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         rows = [["0/0" if value is None else show_number(value)] for value in values.values()]

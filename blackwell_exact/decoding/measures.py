@@ -153,7 +153,7 @@ class Similarity:
         ]
 
     def table(self) -> Table:
-        from blackwell_exact.decoding.expressions import show_number
+        from blackwell_exact.decoding.exact.expressions import show_number
 
         values = map(self.measure, MEASURES)
         rows = [["undefined" if value is None else show_number(value)] for value in values]

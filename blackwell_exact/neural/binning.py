@@ -19,8 +19,8 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.numbers import whole
-from blackwell_exact.neural import discretizers, kernels
-from blackwell_exact.neural.cells import Counts, Discretizer
+from blackwell_exact.neural.cells import discretizers, kernels
+from blackwell_exact.neural.cells.base import Counts, Discretizer
 from blackwell_exact.neural.labels import Labels, labels_for
 from blackwell_exact.neural.layers import Layer
 

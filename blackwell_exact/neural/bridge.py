@@ -4,10 +4,8 @@ Two things are reported, and both concern the representations after binning: an 
 result for the evaluation samples, and confidence bounds for the population that they came from.
 """
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from blackwell_exact.certificates.facts.binned import HashedFile
 from blackwell_exact.certificates.result import Result, Tabular
@@ -17,97 +15,16 @@ from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.neural import confidence
 from blackwell_exact.neural.binning import Binned, Binning
 from blackwell_exact.neural.confidence import Bounds
+from blackwell_exact.neural.direction import Direction
 from blackwell_exact.neural.layers import Layer
 from blackwell_exact.neural.progress import Progress, silent
-from blackwell_exact.neural.reproduction import Map, Reproduction, reproduce
+from blackwell_exact.neural.reproduction import Map, reproduce
 from blackwell_exact.order import dominance
-from blackwell_exact.order.deficiency import Deficiency, deficiency, deficiency_bounds
-
-Verdict = Literal["does not dominate", "dominates within tolerance", "undecided"]
+from blackwell_exact.order.deficiency import deficiency, deficiency_bounds
 
 SWEEP_CELLS = 256  # finer binnings are left out of the sweep
 _HEADLINE_SHARE = 0.8  # of the chance of error; the sweep has the rest, whether it is run or not
 _WIDTH = "1e-4"
-
-
-@dataclass(frozen=True, repr=False)
-class Direction:
-    """How far the first representation is from simulating the second.
-
-    `.estimate` is the deficiency on the evaluation samples, which noise inflates. The population's
-    lies in [`.lower`, `.upper`]. `.exact` is the estimate as a certified result.
-    """
-
-    names: tuple[str, str]
-    exact: Deficiency
-    bounds: Bounds
-    tolerance: float
-    samples: int
-    reproduction: Reproduction | None
-
-    @property
-    def estimate(self) -> float:
-        return self.bounds.estimate
-
-    @property
-    def lower(self) -> float:
-        return self.bounds.lower
-
-    @property
-    def upper(self) -> float:
-        return self.bounds.upper
-
-    @property
-    def problem(self) -> DecisionProblem:
-        """The decision problem that came nearest to showing a gap, in the labels' names."""
-        return self.bounds.gap.problem
-
-    @property
-    def verdict(self) -> Verdict:
-        if self.lower > 0:
-            return "does not dominate"
-        return "dominates within tolerance" if self.upper <= self.tolerance else "undecided"
-
-    @property
-    def samples_needed(self) -> int | None:
-        """If undecided, about how many samples in all would settle it."""
-        if self.verdict != "undecided":
-            return None
-        return int(float(f"{self.samples * self.bounds.growth_needed(self.tolerance):.2g}"))
-
-    def headline(self) -> str:
-        first, second = self.names
-        if self.verdict == "does not dominate":
-            slight = f", though it comes within {self.tolerance:g}" * (self.upper <= self.tolerance)
-            return f"{first} does not dominate {second}{slight}."
-        if self.verdict == "dominates within tolerance":
-            return f"{first} dominates {second} within {self.tolerance:g}."
-        return (
-            f"Whether {first} dominates {second} within {self.tolerance:g} is undecided; "
-            f"about {self.samples_needed:,} samples would settle it."
-        )
-
-    def details(self) -> list[str]:
-        (first, second), gap, found = self.names, self.bounds.gap, self.reproduction
-        lines = [f"deficiency {_shown(self.bounds)}"]
-        if gap.significant:
-            task = "naming the label" if gap.is_classification else "the problem below"
-            risks = f"{first} risks {gap.first_risk:.4f} and {second} only {gap.second_risk:.4f}"
-            lines.append(f"in {task}, {risks}")
-        if found and found.exact:
-            lines.append(
-                f"before binning, {found.map} reproduces {second} from {first} "
-                f"on all {found.samples:,} samples"
-            )
-        elif found:
-            lines.append(
-                f"before binning, {found.map} fails to reproduce {second} on {found.misses:,} of "
-                f"{found.samples:,} samples ({found.worst_rate:.1%} in the worst label)"
-            )
-        return lines
-
-    def __repr__(self) -> str:
-        return "\n  ".join([self.headline(), *self.details()])
 
 
 class Step(NamedTuple):
@@ -156,13 +73,13 @@ class Bridge(Result[str]):
     def witnesses(self) -> dict[str, Tabular | Table]:
         tables: dict[str, Tabular | Table] = {}
         for way in self.directions:
-            gap = way.bounds.gap
+            gap = way.gap
             if gap.significant and not gap.is_classification:
                 caption = f"The problem that {way.names[1]} wins (prior and losses)"
                 tables[caption] = _relevant(way.problem)
         if self.sweep:
             rows = [
-                [" and ".join(map(str, step.cells)), _shown(step.a_to_b), _shown(step.b_to_a)]
+                [" and ".join(map(str, step.cells)), step.a_to_b.text(), step.b_to_a.text()]
                 for step in self.sweep
             ]
             top = ("cells", *[f"d({', '.join(way.names)})" for way in self.directions])
@@ -209,7 +126,15 @@ def compare(
         exact = deficiency(*evaluation.experiments(), names=(own[0], own[1]))
         bounds = _bounds(selection, evaluation, float(exact.value), chance)
         found = reproduce(layers[0], layers[1], binning.labels, known)
-        directions.append(Direction(exact.names, exact, bounds, tolerance, len(first), found))
+        directions.append(
+            Direction(
+                **vars(bounds),
+                exact=exact,
+                tolerance=tolerance,
+                samples=len(first),
+                reproduction=found,
+            )
+        )
     return Bridge(binning, (directions[0], directions[1]), level, sweep, files)
 
 
@@ -242,11 +167,6 @@ def _sweep(binning: Binning, chance: float) -> list[Step]:
             found.append(_bounds(selection, evaluation, estimate, each, error))
         steps.append(Step((first, second), *found))
     return steps
-
-
-def _shown(bounds: Bounds) -> str:
-    lower, upper = math.floor(bounds.lower * 1e4) / 1e4, math.ceil(bounds.upper * 1e4) / 1e4
-    return f"{bounds.estimate:.4f}, between {lower:.4f} and {upper:.4f}"
 
 
 def _relevant(problem: DecisionProblem) -> Table:

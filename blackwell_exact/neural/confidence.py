@@ -16,7 +16,7 @@ from scipy.special import betaincinv
 
 from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.neural.binning import Binned
-from blackwell_exact.neural.cells import Counts
+from blackwell_exact.neural.cells.base import Counts
 
 # One closeness bound serves both directions; each direction has a map and two problems.
 STATEMENTS = 7
@@ -62,15 +62,17 @@ class Bounds:
         bound = min(self.estimate + self.radius, self._map_bound(1))
         return min(_DIGITS, math.floor(bound * _DIGITS) + 2) / _DIGITS
 
+    def text(self) -> str:
+        lower, upper = math.floor(self.lower * 1e4) / 1e4, math.ceil(self.upper * 1e4) / 1e4
+        return f"{self.estimate:.4f}, between {lower:.4f} and {upper:.4f}"
+
     def growth_needed(self, tolerance: float) -> float:
         """By about what factor the samples must grow to settle it, if they look like these."""
         # The estimate is inflated by noise, so the held-out gap stands in for the truth.
         gap = max(self.gap.size, 0.0)
         factors = [(self.radius / (tolerance - gap)) ** 2] if gap < tolerance else []
-        if gap > 1e-9:
-            factors.append(
-                (1.5 * self.gap.margin / gap) ** 2
-            )  # at 1, it would settle half the time
+        if gap > 1e-9:  # with 1 in place of 1.5, it would settle half the time
+            factors.append((1.5 * self.gap.margin / gap) ** 2)
         tried = (1.1**step for step in range(1, 150))
         factors.append(next((f for f in tried if self._map_bound(f) <= tolerance), math.inf))
         return max(1.1, min(factors))

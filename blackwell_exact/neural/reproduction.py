@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.neural import kernels
+from blackwell_exact.neural.cells import kernels
 from blackwell_exact.neural.labels import Labels
 from blackwell_exact.neural.layers import Layer
 from blackwell_exact.samples import as_array

@@ -4,8 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from blackwell_exact.certificates.format import to_data
-from blackwell_exact.neural.bridge import Bridge, Direction
+from blackwell_exact.neural.bridge import Bridge
 from blackwell_exact.neural.confidence import Bounds
+from blackwell_exact.neural.direction import Direction
 
 
 def data(bridge: Bridge) -> dict[str, Any]:
@@ -35,8 +36,8 @@ def _bounds(bounds: Bounds) -> dict[str, Any]:
 
 
 def _direction(way: Direction) -> dict[str, Any]:
-    gap, found = way.bounds.gap, way.reproduction
-    return _bounds(way.bounds) | {
+    gap, found = way.gap, way.reproduction
+    return _bounds(way) | {
         "verdict": way.verdict,
         "headline": way.headline(),
         "samples_needed": way.samples_needed,

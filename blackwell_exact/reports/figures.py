@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
@@ -15,10 +16,11 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from blackwell_exact.disk import write_atomically
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import printable
+from blackwell_exact.model.display import decimal, printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
+DASHES = ("-", "--", "-.", ":")
 FORMATS = ("png", "svg", "pdf")
 _MOST_NAMED = 30  # rows or columns that get a tick each
 _MOST_WRITTEN = 12  # rows or columns whose cells have room for text
@@ -55,6 +57,12 @@ def plain(text: str, longest: int = 40) -> str:
     return clipped.replace("$", r"\$")
 
 
+def short(value: Fraction) -> str:
+    """A number that fits in a label."""
+    fits = abs(value.numerator) < 1000 and value.denominator < 1000
+    return str(value) if fits else decimal(value, 3)
+
+
 def heat_map(
     axes: Axes,
     values: Any,
@@ -67,6 +75,7 @@ def heat_map(
 ) -> None:
     """Shade a matrix of floats. `cell_text(row, column)` fills the cells if they are few."""
     grid = np.asarray(values, dtype=float)
+    axes.set_facecolor("0.75")  # shows where a value is NaN, which white would pass off as 0
     image = axes.imshow(grid, cmap="Blues", vmin=limits[0], vmax=limits[1], aspect="auto")
     axes.figure.colorbar(image, ax=axes, label=label)
     _name_ticks(axes.yaxis, side, grid.shape[0])

@@ -62,7 +62,7 @@ def grid_data(grid: LayerGrid, measures: Sequence[str]) -> dict[str, Any]:
 
 
 def plot_layers(grid: LayerGrid, measures: str | Sequence[str] = "cka") -> "Picture":
-    """A heat map of each measure, over all pairs of layers. Undefined pairs are blank."""
+    """A heat map of each measure, over all pairs of layers. Undefined pairs are grey."""
     from blackwell_exact.reports.figures import Picture
 
     names = [measures] if isinstance(measures, str) else measures
@@ -98,7 +98,7 @@ def _meaning(measure: str, found: Similarity | LayerGrid) -> str:
 def _float(value: Any) -> float | None:
     if value is None or isinstance(value, float):
         return value
-    from blackwell_exact.decoding.expressions import read_algebraic
+    from blackwell_exact.decoding.exact.expressions import read_algebraic
 
     return float(read_algebraic(value))
 

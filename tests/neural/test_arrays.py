@@ -11,7 +11,7 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.files import arrays
 from blackwell_exact.files.arrays import read_array, sha256
 from blackwell_exact.files.labels import read_labels
-from blackwell_exact.neural.discretizers import SignPatterns
+from blackwell_exact.neural.cells.discretizers import SignPatterns
 
 X = np.arange(-12, 12, dtype=np.float32).reshape(4, 2, 3)
 

@@ -8,8 +8,9 @@ from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.neural import layers, whitening
-from blackwell_exact.neural.discretizers import (
+from blackwell_exact.neural import layers
+from blackwell_exact.neural.cells import whitening
+from blackwell_exact.neural.cells.discretizers import (
     Discriminant,
     Distinct,
     Function,

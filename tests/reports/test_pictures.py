@@ -11,7 +11,7 @@ from blackwell_exact.claims.regions_library import truth_set
 from blackwell_exact.order.partial_order import partial_order
 from blackwell_exact.reports import pictures
 from blackwell_exact.reports.audit_plots import save_audit_plots
-from blackwell_exact.reports.pictures.experiments import largest_gap
+from blackwell_exact.reports.pictures.curves import largest_gap
 from blackwell_exact.reports.pictures.hasse import layout
 from blackwell_exact.solvers.simplex import minimise
 

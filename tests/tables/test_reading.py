@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.tables import on_shared_states, read_experiment, read_matrix, read_table
+from blackwell_exact.files.tables import match_states, read_experiment, read_matrix, read_table
 from blackwell_exact.files.tables.workbook import WORKBOOK_BYTES
 from blackwell_exact.model.problem import DecisionProblem
 
@@ -370,12 +370,12 @@ def test_bad_json(read, text, message):
 def test_states_are_matched_by_name(read):
     swapped = read("state,x,y\nwell,0,1\nsick,1,0\n")
     default_index = read(",0,1\n0,1,0\n1,0,1\n")
-    tables = on_shared_states([default_index, read(NAMED), swapped], ["a", "b", "c"])
+    tables = match_states([default_index, read(NAMED), swapped], ["a", "b", "c"])
     assert [table.experiment.states for table in tables] == [STATES] * 3
     assert tables[0].experiment == tables[2].experiment == [[1, 0], [0, 1]]
     assert "taken in b's order" in tables[0].notes[0]
     with pytest.raises(InputError, match=r"a and b: .*did you mean 'Well'"):
-        on_shared_states([read(NAMED), read(NAMED.replace("well", "Well"))], ["a", "b"])
+        match_states([read(NAMED), read(NAMED.replace("well", "Well"))], ["a", "b"])
 
 
 def test_a_loss_keeps_its_names(tmp_path):

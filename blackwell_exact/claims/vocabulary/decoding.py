@@ -41,7 +41,7 @@ def _sampled(weights: Any, *values: Any) -> tuple[Any, ...]:
         columns = ([list(_leaves(value)) for value in column] for column in zip(*law))
         weights = list(law.values())
         values = tuple(None if value is None else next(columns) for value in values)
-    samples, width = _load("rationals").read_matrix(values[0], "X").shape
+    samples, width = _load("exact.rationals").read_matrix(values[0], "X").shape
     spend(STEP * (20 + samples * width + width**3))
     return weights, *values
 
@@ -54,19 +54,19 @@ def _only_matrices(what: str, *values: Any) -> None:
 def _named(measure: str) -> Callable[..., Any]:
     def word(X: Any, Y: Any, weights: Any = None, centre: bool = True) -> Any:
         weights, X, Y = _sampled(weights, X, Y)
-        return _load("certified").certify(measure, X, Y, weights=weights, centre=centre)
+        return _load("exact.certified").certify(measure, X, Y, weights=weights, centre=centre)
 
     return word
 
 
 def gulp(X: Any, Y: Any, ridge: Any = 0, weights: Any = None, centre: bool = True) -> Any:
     weights, X, Y = _sampled(weights, X, Y)
-    return _load("certified").certify("gulp", X, Y, ridge, weights=weights, centre=centre)
+    return _load("exact.certified").certify("gulp", X, Y, ridge, weights=weights, centre=centre)
 
 
 def participation_ratio(X: Any, weights: Any = None, centre: bool = True) -> Any:
     weights, X = _sampled(weights, X)
-    return _load("certified").readout_measure(
+    return _load("exact.certified").readout_measure(
         "the participation ratio", "alignment", X, X, ENSD, weights=weights, centre=centre
     )
 
@@ -79,9 +79,9 @@ def _on_one_task(name: str, form: str) -> Callable[..., Any]:
         weights, X, Y, z = _sampled(weights, X, Y, z)
         if any(hasattr(entry, "is_Rational") for entry in _leaves(z)):  # an irrational task
             return getattr(_readouts(X, Y, G, H, weights, centre), form)(z)
-        if _load("rationals").read_matrix(z, "the task").shape[1] != 1:
+        if _load("exact.rationals").read_matrix(z, "the task").shape[1] != 1:
             raise InputError("a task is one number for each sample")
-        return _load("certified").readout_measure(
+        return _load("exact.certified").readout_measure(
             name, form, X, Y, G, H, tasks=z, weights=weights, centre=centre
         )
 
@@ -100,7 +100,7 @@ def _mean_over_tasks(form: str) -> Callable[..., Any]:
         weights, X, Y, tasks, labels = _sampled(weights, X, Y, tasks, labels)
         if labels is not None:
             tasks = _load("tasks").label_tasks([tuple(_leaves(label)) for label in labels])
-        return _load("certified").readout_measure(
+        return _load("exact.certified").readout_measure(
             f"the mean {form}", form, X, Y, G, H, tasks=tasks, weights=weights, centre=centre
         )
 
@@ -109,7 +109,7 @@ def _mean_over_tasks(form: str) -> Callable[..., Any]:
 
 def _arithmetic() -> Any:
     trust("FLINT")
-    return _load("rationals").Algebraics()
+    return _load("exact.rationals").Algebraics()
 
 
 def _readouts(X: Any, Y: Any, G: Any, H: Any, weights: Any, centre: bool) -> Any:
@@ -136,7 +136,7 @@ def debiased_cka(X: Any, Y: Any) -> Any:
 def readout_kernel(X: Any, G: Any = IDENTITY, weights: Any = None, centre: bool = True) -> Any:
     _only_matrices("a kernel", X)
     weights, X = _sampled(weights, X)
-    return _load("certified").readout_kernel(X, G, weights=weights, centre=centre)
+    return _load("exact.certified").readout_kernel(X, G, weights=weights, centre=centre)
 
 
 def readout_weights(

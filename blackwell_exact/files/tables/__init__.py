@@ -5,10 +5,10 @@ names, `block` or `long` reads its numbers, and `matrices` checks them. `reading
 """
 
 from blackwell_exact.files.tables.reading import (
-    on_shared_states,
+    match_states,
     read_experiment,
     read_matrix,
     read_table,
 )
 
-__all__ = ["on_shared_states", "read_experiment", "read_matrix", "read_table"]
+__all__ = ["match_states", "read_experiment", "read_matrix", "read_table"]

@@ -15,7 +15,7 @@ from blackwell_exact.files.tables.long import looks_long, tally
 from blackwell_exact.files.tables.matrices import NamedMatrix, any_matrix, laws
 from blackwell_exact.files.tables.options import TableOptions, spelt
 from blackwell_exact.files.tables.text import text_grid
-from blackwell_exact.model.experiment import Experiment, aligned
+from blackwell_exact.model.experiment import Experiment, on_shared_states
 
 
 class LoadedTable(NamedTuple):
@@ -46,28 +46,27 @@ def read_matrix(path: str | PathLike[str], **options: Any) -> tuple[NamedMatrix,
     return _read(Path(path), TableOptions.of(options), any_matrix)
 
 
-def on_shared_states(tables: Sequence[LoadedTable], paths: Sequence[str]) -> list[LoadedTable]:
+def match_states(tables: Sequence[LoadedTable], paths: Sequence[str]) -> list[LoadedTable]:
     """The tables with their states in one order: by name where they have names."""
     named = [at for at, table in enumerate(tables) if table.experiment.states]
     lead = min(named, key=lambda at: _is_numbered(tables[at].experiment), default=0)
-    leader, matched = tables[lead].experiment, []
-    for (experiment, notes), path in zip(tables, paths):
-        if _is_numbered(experiment) and set(experiment.states or ()) != set(leader.states or ()):
-            experiment = experiment.named(None, experiment.signals)
-        try:
-            experiment = aligned(leader, experiment)[1]
-        except InputError as error:
-            raise InputError(f"{paths[lead]} and {path}: {error}") from None
-        if leader.states and not experiment.states:
-            notes += (
-                f"{path}: its states have no names, so they were taken in {paths[lead]}'s order",
-            )
-        matched.append(LoadedTable(experiment.named(leader.states, experiment.signals), notes))
-    return matched
+    leader = tables[lead].experiment
+    given = [_without_index(table.experiment, leader) for table in tables]
+    pairs = [f"{paths[lead]} and {path}" for path in paths]
+    _, *shared = on_shared_states([leader, *given], [paths[lead], *pairs])
+    note = f"its states have no names, so they were taken in {paths[lead]}'s order"
+    added = [(f"{path}: {note}",) * bool(named and not E.states) for path, E in zip(paths, given)]
+    return [LoadedTable(E, table.notes + more) for E, table, more in zip(shared, tables, added)]
+
+
+def _without_index(experiment: Experiment, leader: Experiment) -> Experiment:
+    """A default pandas index names nothing, unless the leading table uses the same names."""
+    if _is_numbered(experiment) and set(experiment.states or ()) != set(leader.states or ()):
+        return experiment.named(None, experiment.signals)
+    return experiment
 
 
 def _is_numbered(experiment: Experiment) -> bool:
-    """A default pandas index names nothing, unless the other table uses the same names."""
     return experiment.states == tuple(map(str, range(len(experiment))))
 
 

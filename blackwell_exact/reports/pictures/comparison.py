@@ -10,15 +10,12 @@ from blackwell_exact.certificates.facts.order import risk_gap
 from blackwell_exact.errors import InputError
 from blackwell_exact.order.dominance import Comparison, Dominance
 from blackwell_exact.reports.comparison import garbling_at_hand
-from blackwell_exact.reports.figures import Picture, plain
-from blackwell_exact.reports.pictures.experiments import (
-    Named,
-    draw_garbling,
-    draw_posteriors,
-    draw_risk,
-    draw_testing_curves,
-    short,
-)
+from blackwell_exact.reports.figures import Picture, plain, short
+from blackwell_exact.reports.pictures.curves import draw_testing_curves
+from blackwell_exact.reports.pictures.garbling import draw_garbling
+from blackwell_exact.reports.pictures.names import Named, with_names
+from blackwell_exact.reports.pictures.posteriors import draw_posteriors
+from blackwell_exact.reports.pictures.risk import draw_risk
 
 
 def plot_comparison(
@@ -30,8 +27,7 @@ def plot_comparison(
     """
     directions = [answer.forward, answer.backward] if isinstance(answer, Comparison) else [answer]
     first = directions[0]
-    states = first.P.states or first.Q.states
-    named = [(name, E.named(states, E.signals)) for name, E in zip(first.names, (first.P, first.Q))]
+    named = with_names((first.P, first.Q), first.names)
     panels: list[Callable[[Axes], None]] = []
     if only == "curves" or (only == "all" and len(first.P) == 2):
         panels.append(partial(draw_testing_curves, named=named))

@@ -6,9 +6,9 @@ from typing import Any
 from blackwell_exact.certificates.checker import Fact
 from blackwell_exact.certificates.facts.decoding import Form, Probe, ReadoutKernel, ReadoutMeasure
 from blackwell_exact.certificates.result import Result
-from blackwell_exact.decoding.expressions import show_number
+from blackwell_exact.decoding.exact.expressions import show_number
+from blackwell_exact.decoding.exact.rationals import Rationals, read_matrix
 from blackwell_exact.decoding.kernels import require_variation
-from blackwell_exact.decoding.rationals import Rationals, read_matrix
 from blackwell_exact.decoding.regularisers import COVARIANCE, ENSD, IDENTITY, Regulariser
 from blackwell_exact.decoding.tasks import Readouts, readout
 from blackwell_exact.errors import InputError

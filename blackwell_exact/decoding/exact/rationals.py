@@ -8,10 +8,10 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_poly
 
 from blackwell_exact import limits
-from blackwell_exact.decoding.algebraic import Algebraic, algebraic
 from blackwell_exact.decoding.arithmetic import Array, Inverse, Real
-from blackwell_exact.decoding.expressions import read_algebraic, to_sympy
-from blackwell_exact.decoding.roots import irreducible_factors, positive_root_sum, root
+from blackwell_exact.decoding.exact.algebraic import Algebraic, algebraic
+from blackwell_exact.decoding.exact.expressions import read_algebraic, to_sympy
+from blackwell_exact.decoding.exact.roots import irreducible_factors, positive_root_sum, root
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.matrix import Matrix, cells
 from blackwell_exact.model.numbers import Symbolic, exact
@@ -38,7 +38,8 @@ def read_matrix(values: Any, name: str) -> Matrix:
         bits = max(common, *(max(map(abs, row)) for row in rows)).bit_length()
         limits.at_most(EXACT_DIGITS, bits * 3 // 10, "digits for exact mode")
     except ValueError as error:
-        raise InputError(f"{name}: {error}") from None
+        cause = str(error).partition(", or round on request")[0]  # advice for experiments only
+        raise InputError(f"{name}: {cause}") from None
     return matrix
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from blackwell_exact.neural import kernels
-from blackwell_exact.neural.cells import refuse_overflow
+from blackwell_exact.neural.cells import kernels
+from blackwell_exact.neural.cells.base import refuse_overflow
 from blackwell_exact.neural.labels import Labels
 from blackwell_exact.neural.layers import Layer
 

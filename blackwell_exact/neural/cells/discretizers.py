@@ -11,8 +11,8 @@ import numpy as np
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.model.numbers import whole
-from blackwell_exact.neural import kernels, whitening
-from blackwell_exact.neural.cells import Discretizer, quantile_cuts
+from blackwell_exact.neural.cells import kernels, whitening
+from blackwell_exact.neural.cells.base import Discretizer, quantile_cuts
 from blackwell_exact.neural.labels import Labels
 from blackwell_exact.neural.layers import Layer
 

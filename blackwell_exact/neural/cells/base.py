@@ -10,7 +10,7 @@ import numpy as np
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.experiment import Experiment
-from blackwell_exact.neural import kernels
+from blackwell_exact.neural.cells import kernels
 from blackwell_exact.neural.labels import Labels, labels_for
 from blackwell_exact.neural.layers import Layer
 

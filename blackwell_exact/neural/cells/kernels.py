@@ -1,7 +1,7 @@
 """The inner loops of the discretizers, compiled by numba and cached on disk.
 
 A block is samples x features. A kernel that assigns cells gives -1 to a sample that is not finite.
-`Samples.scan` runs the kernels on several blocks at once.
+`Layer.scan` runs the kernels on several blocks at once.
 """
 
 from collections.abc import Callable

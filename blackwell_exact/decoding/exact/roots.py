@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from flint import fmpq, fmpq_poly, fmpz_poly
 
-from blackwell_exact.decoding.algebraic import Algebraic, Roots, algebraic
+from blackwell_exact.decoding.exact.algebraic import Algebraic, Roots, algebraic
 
 
 def irreducible_factors(polynomial: fmpq_poly) -> list[tuple[fmpz_poly, int]]:

@@ -14,7 +14,7 @@ from blackwell_exact.neural.progress import Progress
 if TYPE_CHECKING:
     import torch
 else:
-    from blackwell_exact.neural.models import torch
+    from blackwell_exact.neural.pytorch.models import torch
 
 BLOCK = 512  # samples handled at once outside training
 _MONITORED = 4096  # training samples on which improvement is judged

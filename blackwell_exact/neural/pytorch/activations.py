@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.neural import models
 from blackwell_exact.neural.progress import Progress, silent
+from blackwell_exact.neural.pytorch import models
 from blackwell_exact.samples import as_array
 
 if TYPE_CHECKING:

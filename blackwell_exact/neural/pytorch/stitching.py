@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import printable
-from blackwell_exact.neural import models, stitchers
-from blackwell_exact.neural.activations import layer_outputs
 from blackwell_exact.neural.progress import Progress, silent
-from blackwell_exact.neural.stitchers import BLOCK, Schedule, Stitcher
+from blackwell_exact.neural.pytorch import models, stitchers
+from blackwell_exact.neural.pytorch.activations import layer_outputs
+from blackwell_exact.neural.pytorch.stitchers import BLOCK, Schedule, Stitcher
 
 if TYPE_CHECKING:
     import torch
 else:
-    from blackwell_exact.neural.models import torch
+    from blackwell_exact.neural.pytorch.models import torch
 
 Method = Literal["trained", "least-squares", "identity"]
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from blackwell_exact.decoding.layers import LayerGrid, Layers, stream_layer_grid
-from blackwell_exact.neural import models
-from blackwell_exact.neural.activations import Pool, layer_outputs
 from blackwell_exact.neural.progress import Progress, silent
+from blackwell_exact.neural.pytorch import models
+from blackwell_exact.neural.pytorch.activations import Pool, layer_outputs
 
 if TYPE_CHECKING:
     from torch.nn import Module

@@ -9,7 +9,7 @@ from typing import Any
 
 from flint import fmpq, fmpz_poly
 
-from blackwell_exact.decoding.algebraic import OPERATIONS, Algebraic, Roots, algebraic
+from blackwell_exact.decoding.exact.algebraic import OPERATIONS, Algebraic, Roots, algebraic
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import decimal, show
 from blackwell_exact.model.numbers import exact

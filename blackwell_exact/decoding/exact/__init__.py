@@ -1,0 +1,1 @@
+"""Exact mode: rational matrices, and the algebraic numbers that their roots bring."""

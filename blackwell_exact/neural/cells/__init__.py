@@ -1,0 +1,1 @@
+"""From activations to finitely many cells, and so to counts."""

@@ -1,0 +1,1 @@
+"""Everything that takes a PyTorch module, and so needs the torch extra."""
