@@ -41,13 +41,19 @@ claims:
 
   - id: equivalence-gives-high-cka
     says: Representations that are equivalent in Blackwell's order have CKA above 0.
-    let:
+    let: &uncorrelated
       Y: points(0, 1, 0)
       r: points(-1, 0, 1)
       A: points(-1, 2, -1)
     assume: equivalent(about(Y, r), about(Y, A))
     check: cka(r, A) > 0
     expect: refuted
+
+  - id: equivalent-with-cka-zero
+    let: *uncorrelated
+    check:
+      - equivalent(about(Y, r), about(Y, A))
+      - cka(r, A) == 0
 
   - id: high-cka-gives-small-deficiency
     says: With CKA above 0.9999, either representation nearly simulates the other.

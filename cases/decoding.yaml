@@ -21,6 +21,16 @@ claims:
       - ensd(X, Y) == 275/252
       - participation_ratio(Y) == 121/63
 
+  - id: measures-from-kernels
+    says: CKA, CCA and GULP are the mean alignment or distance of readouts, each under its own G.
+    let:
+      whiten: regulariser(1, 0)
+    check:
+      - cka(X, Y) == mean_alignment(X, Y) / sqrt(mean_alignment(X, X) * mean_alignment(Y, Y))
+      - mean_alignment(X, X, whiten) == mean_alignment(Y, Y, whiten) == 2    # the two ranks
+      - cca(X, Y) == mean_alignment(X, Y, whiten) / 2
+      - gulp(X, Y, ridge=1/10)**2 == mean_squared_distance(X, Y, ridged)
+
   - id: procrustes-distance
     check: procrustes(X, Y) == sqrt(12/5)
 
@@ -98,6 +108,14 @@ claims:
       gaps: eigenvalues([[KX[i, j] - KY[i, j] for j in samples] for i in samples])
       R: sum(abs(gap) for gap in gaps)**2 / D2
     check: s - sqrt(s**2 - R*D2) < procrustes(X, Y, ridged)**2 < sqrt(R*D2)
+
+  - id: proposition-3-by-the-nuclear-norm
+    says: P^2 <= the nuclear norm of K_X - K_Y <= P sqrt(2s - P^2), which needs no R.
+    let:
+      s: trace(KX) + trace(KY)
+      P: procrustes(X, Y, ridged)
+      gaps: eigenvalues([[KX[i, j] - KY[i, j] for j in samples] for i in samples])
+    check: P**2 < sum(abs(gap) for gap in gaps) < P * sqrt(2*s - P**2)
 
   # With G = I/M the kernel is X X^T, so these matrices are already normalised.
   - id: proposition-3-lower-tight

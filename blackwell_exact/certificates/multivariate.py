@@ -12,11 +12,13 @@ from typing import Any
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import require
 from blackwell_exact.certificates.format import read_rational
+from blackwell_exact.certificates.meter import longest, spend
 from blackwell_exact.certificates.polynomials import DEGREE, Polynomial
 from blackwell_exact.model.numbers import as_text
 
 TERM_PAIRS = 2_000_000  # in one product of polynomials
 _GCD_BITS = 2_000_000
+_CALL = 20  # the work of an operation on the shortest polynomials
 _POWER = re.compile(r"([^\W\d]\w*)(?:\^([0-9]{1,3}))?")
 
 Powers = tuple[int, ...]
@@ -65,12 +67,14 @@ class Multivariate:
         return hash(frozenset(self.terms.items()))
 
     def __add__(self, other: "Multivariate") -> "Multivariate":
+        spend(_CALL + len(self) + len(other))
         return self.total([*self.terms.items(), *other.terms.items()])
 
     def __mul__(self, other: "Multivariate | int") -> "Multivariate":
         if isinstance(other, int):
             return Multivariate({powers: c * other for powers, c in self.terms.items()})
         limits.at_most(TERM_PAIRS, len(self) * len(other), "terms in a product of polynomials")
+        spend(_CALL + 2 * len(self) * len(other), longest(self.coeffs()), longest(other.coeffs()))
         return self.total(
             (tuple(map(add, own, powers)), a * b)
             for own, a in self.terms.items()
@@ -86,7 +90,8 @@ class Multivariate:
     def quotient(self, divisor: "Multivariate") -> "Multivariate | None":
         """self / divisor if that is a polynomial with whole coefficients, else None."""
         lead, rest, found = max(divisor.terms), dict(self.terms), {}
-        most = self.total_degree() - divisor.total_degree()
+        most, bits = self.total_degree() - divisor.total_degree(), longest(divisor.coeffs())
+        spend(_CALL + len(self))
         while rest:
             top = max(rest)
             shift = tuple(map(sub, top, lead))
@@ -94,6 +99,7 @@ class Multivariate:
             if left or min(shift) < 0 or sum(shift) > most:
                 return None
             limits.at_most(TERM_PAIRS, len(found) * len(rest), "terms in a quotient of polynomials")
+            spend(2 * len(divisor) + len(rest) // 8, found[shift].bit_length(), bits)
             for own, c in divisor.terms.items():
                 powers = tuple(map(add, own, shift))
                 rest[powers] = rest.get(powers, 0) - c * found[shift]
@@ -115,8 +121,10 @@ class Multivariate:
         place = next(i for powers in both for i, power in enumerate(powers) if power)
         largest = max(map(abs, [*self.terms.values(), *other.terms.values()]))
         base = 2**32 * largest + 1
-        if base.bit_length() * max(powers[place] for powers in both) > _GCD_BITS:
+        bits = base.bit_length() * max(powers[place] for powers in both)
+        if bits > _GCD_BITS:
             return plain
+        spend(2, bits, bits)
         guess = self._at(place, base).gcd(other._at(place, base))._digits(place, base)
         content = guess.content()
         guess = Multivariate({powers: c // content * whole for powers, c in guess.terms.items()})

@@ -6,19 +6,21 @@ by their questions: what is left of the formula without those.
 """
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from blackwell_exact.certificates.checker import Fact, require
+from blackwell_exact.certificates.checker import Fact, Interval, require
 from blackwell_exact.certificates.facts.formula import Operation
 from blackwell_exact.certificates.facts.other_orders import OtherOrder
+from blackwell_exact.certificates.facts.spaces import Quantifier
 from blackwell_exact.certificates.format import from_data, to_data
 from blackwell_exact.certificates.rational_functions import Domain
 from blackwell_exact.errors import InvalidCertificate
+from blackwell_exact.model.numbers import as_text
 
 Witness = dict[str, Any]
-Quantifier = Literal["for_all", "exists"]
 Verdict = Literal["holds", "fails", "outside", "unsettled"]
 DECISIVE: dict[Quantifier, Verdict] = {"for_all": "fails", "exists": "holds"}
 
@@ -29,7 +31,9 @@ _STOPS_AT = {"and": False, "or": True, "implies": True}
 QUESTIONS = {
     "garbling": "dominates P Q",
     "separation": "dominates P Q",
+    "curve-above": "dominates P Q",
     "deficiency": "deficiency P Q",
+    "curve-gap": "deficiency P Q",
     "bayes-risk": "risk P loss prior",
     "minimax-risk": "minimax_risk P loss",
     "value-of-information": "value_of_information P loss prior",
@@ -44,6 +48,8 @@ QUESTIONS = {
     "reproduction": "reproduces maps",
 }
 _LONGEST_SHOWN = 2_000
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_PLAIN = re.compile(r'"(?:[\w */+-]|\([\w */+-]*+\))*+"')  # words, or a rational function
 
 
 @dataclass(frozen=True)
@@ -82,9 +88,11 @@ class Question:
 
 def question_of(item: Any) -> Question:
     if not isinstance(item, Fact):
-        return Question(json.dumps(to_data(item), ensure_ascii=False).replace('"', ""))
+        return Question(_STRING.sub(_unquoted, json.dumps(to_data(item), ensure_ascii=False)))
     fact: Any = item
     if isinstance(fact, Operation):
+        if fact.operator in ("lower", "upper") and isinstance(_first_value(fact), Interval):
+            return Question(as_text(fact.established()))  # another witness has another bound
         stops = fact.operator in _STOPS_AT and fact.established() is _STOPS_AT[fact.operator]
         return Question(fact.operator, tuple(map(question_of, fact.operands)), stops)
     if fact.kind == "word":
@@ -101,12 +109,20 @@ def question_of(item: Any) -> Question:
     return Question(name, tuple(question_of(getattr(fact, field)) for field in fields))
 
 
+def _unquoted(string: re.Match[str]) -> str:
+    """Other text keeps its quotes, so that a label cannot pose as a part of the statement."""
+    return string[0][1:-1] if _PLAIN.fullmatch(string[0]) else string[0]
+
+
+def _first_value(formula: Operation) -> Any:
+    first = formula.operands[0]
+    return first.established() if isinstance(first, Fact) else first
+
+
 def verdict_of(formula: Any) -> Verdict:
     is_claim = getattr(formula, "operator", "") in ("implies", "and") and len(formula.operands) <= 2
     require(is_claim, "a piece's witness is not an assumption followed by a check")
-    truth = formula.established()
-    assumption = formula.operands[0]
-    met = assumption.established() if isinstance(assumption, Fact) else assumption
+    truth, met = formula.established(), _first_value(formula)
     if met is None or truth is None:
         return "unsettled"
     return "outside" if not met else "holds" if truth else "fails"

@@ -12,14 +12,12 @@ from typing import Any
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import require
+from blackwell_exact.certificates.meter import longest, spend
 from blackwell_exact.model.numbers import common_denominator, ratio, without_common_factor
+from blackwell_exact.model.surds import sign
 
 DEGREE = 400
 STURM_SIZE = 5_000_000  # the degree squared, times the bits of the longest coefficient
-
-
-def sign(value: Any) -> int:
-    return 0 if value == 0 else 1 if value > 0 else -1
 
 
 class Polynomial:
@@ -81,8 +79,9 @@ class Polynomial:
     def remainder(self, divisor: "Polynomial") -> "Polynomial":
         """A positive multiple of the remainder."""
         *lower, leading = (divisor if divisor.coefficients[-1] > 0 else -divisor).coefficients
-        rest = list(self.coefficients)
+        rest, bits = list(self.coefficients), longest(divisor.coefficients)
         while len(rest) > len(lower):
+            spend(2 * len(rest), longest(rest), bits)
             top = rest.pop()
             shifted = [0] * (len(rest) - len(lower)) + lower
             rest = [a * leading - top * b for a, b in zip(rest, shifted)]
@@ -100,8 +99,8 @@ def _coefficients(value: Any) -> Sequence[Any]:
 
 def _remainders(first: Polynomial, second: Polynomial) -> list[Polynomial]:
     limits.at_most(DEGREE, first.degree, "powers in a polynomial")
-    bits = [c.bit_length() for c in (*first.coefficients, *second.coefficients) if type(c) is int]
-    limits.at_most(STURM_SIZE, first.degree**2 * max(bits, default=0), "steps in counting roots")
+    bits = longest(first.coefficients + second.coefficients)
+    limits.at_most(STURM_SIZE, first.degree**2 * bits, "steps in counting roots")
     chain = [first]
     while second:
         chain.append(second)
@@ -130,9 +129,9 @@ class Root:
     def sign_of(self, q: Polynomial) -> int:
         """From bounds on q if they are clear of zero, else by the Sturm-Tarski theorem."""
         reach = int(max(-self.lower, self.upper)) + 1
-        slope = Polynomial(map(abs, q.derivative().coefficients))(reach)
-        near = ratio(*_value_at(q, self.lower))
-        if abs(near) > slope * (self.upper - self.lower):
+        near, scale = _value_at(q, self.lower)
+        slope, _ = _value_at(Polynomial(map(abs, q.derivative().coefficients)), Fraction(reach))
+        if abs(near) > slope * scale * (self.upper - self.lower):
             return sign(near)
         p = self.polynomial
         return _drop(_remainders(p, (p.derivative() * q).remainder(p)), self.lower, self.upper)
@@ -145,12 +144,13 @@ class Root:
         return Root(self.coefficients, *ends) if side else self
 
     def rough(self) -> Fraction:
-        """For display only."""
+        """The number to 50 bits, for display."""
+        if self.lower < 0 < self.upper and self.coefficients[0] == 0:
+            return Fraction(0)
         root = self
-        for _ in range(100):
-            if (root.upper - root.lower) * 2**50 < abs(root.lower):
+        while (root.upper - root.lower) * 2**50 >= abs(root.lower):
+            if root is (root := root.halved()):
                 break
-            root = root.halved()
         return (root.lower + root.upper) / 2
 
     def __float__(self) -> float:
@@ -171,7 +171,8 @@ def sign_at(p: Polynomial, point: Point) -> int:
 
 def _value_at(p: Polynomial, x: Fraction) -> tuple[Any, int]:
     """p(x) as a numerator and a positive denominator, which spares a gcd at every step."""
-    top, bottom = 0, 1
+    top, bottom, bits = 0, 1, longest((x.numerator, x.denominator))
+    spend(len(p.coefficients), max(p.degree, 0) * bits + longest(p.coefficients), 2 * bits)
     for coefficient in reversed(p.coefficients):
         bottom *= x.denominator
         top = top * x.numerator + coefficient * bottom

@@ -12,8 +12,9 @@ from functools import cache
 from itertools import groupby
 
 from blackwell_exact import limits
-from blackwell_exact.certificates.polynomials import sign
+from blackwell_exact.certificates.meter import spend
 from blackwell_exact.certificates.rational_functions import ANY_SIGN, POSITIVE, Signs
+from blackwell_exact.model.surds import sign
 
 CASE_STEPS = 5_000_000  # cases, times the conditions and terms to look at in each
 
@@ -40,6 +41,7 @@ class Term:
 
 
 def possible_signs(product: Product, pattern: Pattern, start: Signs = POSITIVE) -> Signs:
+    spend(2 * len(product))
     found = start
     for factor, repeats in groupby(product):
         found = _times(found, pattern.get(factor, ANY_SIGN), len(list(repeats)))

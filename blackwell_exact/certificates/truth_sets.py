@@ -8,6 +8,7 @@ from itertools import groupby
 from math import gcd, isqrt
 from typing import Any
 
+from blackwell_exact.certificates.meter import metered
 from blackwell_exact.certificates.multivariate import Powers, polynomial_text
 from blackwell_exact.certificates.polynomials import End, Point, Root, count_roots, sign_at
 from blackwell_exact.model.display import decimal, latex_text
@@ -105,6 +106,7 @@ def _side(x: Fraction, point: Point) -> int:
     return sign_at(point.polynomial, x) * sign_at(point.polynomial, point.upper)
 
 
+@metered
 def point_text(point: Point) -> str:
     """Exact: '1/3', '(sqrt(3) - 1)/2', or from degree 3 up the polynomial and the root's rank."""
     if not isinstance(point, Root):

@@ -53,9 +53,15 @@ class Binders:
             return
         if not set(operators) <= set(_INEQUALITIES):
             raise InputError(_FORMS)
-        for place, node in enumerate(nodes):
-            if isinstance(node, ast.Name) and self._is_parameter(node.id, place, len(nodes)):
-                self._bind(node.id, None)
+        names = [getattr(node, "id", None) for node in nodes]
+        new = [x for place, x in enumerate(names) if x and self._is_parameter(x, place, len(nodes))]
+        if len(new) == len(nodes):  # more likely a misspelt bound than a second parameter
+            raise InputError(
+                f"neither {new[0]!r} nor {new[1]!r} is defined; define the bound with let, or "
+                "put 'x in reals' first for a second parameter"
+            )
+        for name in dict.fromkeys(new):
+            self._bind(name, None)
         self.conditions.append(written)
         self.inequalities += map(Inequality, terms, operators, terms[1:])
 

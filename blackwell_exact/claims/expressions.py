@@ -25,8 +25,8 @@ from blackwell_exact.claims.syntax import (
 )
 from blackwell_exact.claims.traced import Traced, operate, unknown
 from blackwell_exact.claims.vocabulary import logic, meaning_of, words
-from blackwell_exact.claims.words import STEP, Deferred, Undecided, spend
-from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.claims.words import STEP, Deferred, spend
+from blackwell_exact.errors import InputError, Undecided, suggestion
 from blackwell_exact.model.variables import RandomVariable
 
 Runner = Callable[[Scope], Any]

@@ -8,8 +8,8 @@ from blackwell_exact.claims.outcome import Backing, Evidence, Finding, Outcome, 
 from blackwell_exact.claims.reader import Claim, ClaimFile
 from blackwell_exact.claims.scope import Scope
 from blackwell_exact.claims.sentence import INSTANCE, decide
-from blackwell_exact.claims.words import RUN, Run, Undecided
-from blackwell_exact.errors import InputError
+from blackwell_exact.claims.words import RUN, Run
+from blackwell_exact.errors import InputError, Undecided
 
 # The verdict, scope, remarks and backing of an outcome.
 Judgement = tuple[Verdict, str, tuple[str, ...], Backing | Callable[[], Backing]]

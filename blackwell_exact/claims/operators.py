@@ -13,9 +13,9 @@ from blackwell_exact.certificates.checker import Interval
 from blackwell_exact.certificates.facts.formula import NUMBER, describe, show_value
 from blackwell_exact.certificates.facts.order import RELATIONS, Relation
 from blackwell_exact.claims.traced import FORMULA_SIZE, Traced, operate, trace, value_of
-from blackwell_exact.claims.words import RUN, STEP, Undecided, spend, spend_on
-from blackwell_exact.errors import InputError, suggestion
-from blackwell_exact.model.experiment import Experiment, positions
+from blackwell_exact.claims.words import RUN, STEP, spend, spend_on
+from blackwell_exact.errors import InputError, Undecided, suggestion
+from blackwell_exact.model.experiment import Names, names_in, positions
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.numbers import Symbolic
 from blackwell_exact.model.surds import Surd
@@ -144,25 +144,45 @@ def _refuse_misspelt_relation(*sides: Any) -> None:
 
 def _as_matrices(left: Any, right: Any) -> list[Any]:
     """Both as matrices, with the second's named rows and columns in the order of the first's."""
-    P, Q = value_of(left), value_of(right)
-    if isinstance(P, Experiment) and isinstance(Q, Experiment):
-        if P.states and Q.states and P.states != Q.states and len(P) == len(Q):
-            right = Q = Q.take_states(positions(P.states, Q.states))
-        if P.signals and Q.signals != P.signals and set(Q.signals or ()) == set(P.signals):
-            order = positions(P.signals, Q.signals or ())
-            rows = [[row[x] for x in order] for row in Q.numerators]
-            right = Matrix.from_integers(rows, Q.denominators)
-    return [Matrix(plain(x)) if isinstance(x, list | tuple) else x for x in (left, right)]
+    (states, signals), (rows, columns) = names_in(value_of(left)), names_in(value_of(right))
+    if states and rows and len(states) == len(rows):
+        positions(states, rows)  # refuses other states
+    right = _reordered(right, _order(states, rows), _order(signals, columns))
+    return list(map(_as_matrix, (left, right)))
 
 
-def _matrix_product(*operands: Any) -> Traced:
-    factors = [Matrix(plain(x)) if isinstance(x, list | tuple) else x for x in operands]
+def _as_matrix(value: Any) -> Any:
+    return Matrix(plain(value)) if isinstance(value, list | tuple) else value
+
+
+def _order(wanted: Names, names: Names) -> list[int] | None:
+    """None unless these are the same names in another order."""
+    if wanted and names and wanted != names and set(wanted) == set(names):
+        return positions(wanted, names)
+    return None
+
+
+def _reordered(value: Any, rows: list[int] | None, columns: list[int] | None = None) -> Any:
+    if not (rows or columns):
+        return value
+    matrix = value_of(value)
+    rows, columns = rows or [*range(len(matrix))], columns or [*range(matrix.shape[1])]
+    numerators = [[matrix.numerators[s][x] for x in columns] for s in rows]
+    return Matrix.from_integers(numerators, [matrix.denominators[s] for s in rows])
+
+
+def _matrix_product(left: Any, right: Any) -> Traced:
+    """Names are matched and kept, as in `garble`, though the factors need not be stochastic."""
+    (states, inner), (rows, signals) = names_in(value_of(left)), names_in(value_of(right))
+    factors = _as_matrix(left), _as_matrix(_reordered(right, _order(inner, rows)))
     first, second = map(value_of, factors)
     if isinstance(first, Matrix) and isinstance(second, Matrix):
         bits = min(max(each.denominators).bit_length() for each in (first, second))
         spend(len(first) * prod(second.shape) * (1 + bits // 256) // 4)
     traced = operate("@", *factors)
     charge(traced.value)
+    if traced.value is not None:
+        vars(traced.value).update(states=states, signals=signals)  # what `names_in` reads
     return traced
 
 

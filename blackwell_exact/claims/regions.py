@@ -3,27 +3,29 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
-from math import inf
 from typing import Any, cast
 
 from blackwell_exact.certificates.checker import Fact
 from blackwell_exact.certificates.facts.region import RegionFact
-from blackwell_exact.certificates.pieces import DECISIVE, Quantifier
-from blackwell_exact.certificates.polynomials import End, Root
-from blackwell_exact.certificates.truth_sets import Span, cell_span, point_text, runs
-from blackwell_exact.claims.outcome import Evidence, Finding, Stretch, TruthSet
-from blackwell_exact.claims.sentence import Range, Sentence
-from blackwell_exact.claims.words import RUN, Undecided
-from blackwell_exact.errors import InputError
+from blackwell_exact.certificates.facts.spaces import Quantifier
+from blackwell_exact.certificates.pieces import DECISIVE
+from blackwell_exact.certificates.polynomials import Root
+from blackwell_exact.certificates.truth_sets import Span, cell_span
+from blackwell_exact.claims.outcome import Evidence, Finding
+from blackwell_exact.claims.regions_stretches import along_parameter
+from blackwell_exact.claims.sentence import Sentence
+from blackwell_exact.claims.words import RUN
+from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.numbers import as_text
 from blackwell_exact.parametric.line import decide_on_line
 from blackwell_exact.parametric.points import Bounds, Exploration, try_points
 from blackwell_exact.parametric.results import Region
-from blackwell_exact.parametric.roots import is_below, rational_between
+from blackwell_exact.parametric.roots import rational_between
 
 WHOLE = "the whole region"
 BY_Z3 = "the whole region, with sign conditions settled by z3"
+PART = "part of the region"
 POINT = "an exact point of the region"
 _MOST_PIECES_SHOWN = 4
 
@@ -66,8 +68,10 @@ class Inquiry:
             return Finding(fact.established(), WHOLE, fact, _saying(), met=False)
         point = _rational_in(decisive.spans)
         instance = None if point is None else self.sentence.evaluate({self.names[0]: point})
+        if instance is not None and instance.truth is not fact.established():
+            raise Undecided(f"at {self.names[0]} = {point} it depends on which witness is found")
         explain = partial(self._explain_region, region, point, instance)
-        return Finding(fact.established(), WHOLE, fact, explain)
+        return Finding(fact.established(), PART if region.unsettled else WHOLE, fact, explain)
 
     def _unsettled(self, region: Region) -> Finding:
         if found := try_points(self.names, self.judge, self.quantifier, self.bounds):
@@ -141,33 +145,3 @@ def _rational_in(spans: Sequence[Span]) -> Fraction | None:
     ]
     single = [s.lower for s in spans if isinstance(s.lower, Fraction) and s.lower_closed]
     return min(inner or single, key=lambda x: (x.denominator, abs(x)), default=None)
-
-
-def along_parameter(region: Region, within: Range | None = None) -> TruthSet:
-    """The verdicts from left to right, for a picture. What lies beyond the range is left out."""
-    within = within or Range()
-    truths = [{"holds": True, "fails": False}.get(verdict) for verdict in region.value.verdicts]
-    stretches = []
-    for span, truth in runs(region.value.cuts, truths):
-        low, high = (span.lower, span.lower_closed), (span.upper, span.upper_closed)
-        if truth is None and within.low is not None and not _is_below(within.low, span.lower):
-            low = within.low, within.low_closed and within.low in span
-        if truth is None and within.high is not None and not _is_below(span.upper, within.high):
-            high = within.high, within.high_closed and within.high in span
-        if None in (low[0], high[0]) or _is_below(low[0], high[0]) or (low == high and low[1]):
-            (start, start_text), (stop, stop_text) = _shown(low[0], -inf), _shown(high[0], inf)
-            stretches.append(Stretch(start, stop, start_text, stop_text, low[1], high[1], truth))
-    return TruthSet(region.parameter, str(region.holds), tuple(stretches))
-
-
-def _is_below(first: End, second: End) -> bool:
-    return first is not None and second is not None and is_below(first, second)
-
-
-def _shown(end: End, infinity: float) -> tuple[float, str]:
-    if end is None:
-        return infinity, str(infinity)
-    try:
-        return float(end), point_text(end)
-    except OverflowError:
-        return inf if is_below(Fraction(0), end) else -inf, point_text(end)

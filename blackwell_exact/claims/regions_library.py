@@ -1,6 +1,5 @@
 """Claims about real parameters, from Python. sympy matrices and symbols become claim text."""
 
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,19 +8,14 @@ from blackwell_exact.claims.judge import judge_all
 from blackwell_exact.claims.outcome import Outcome
 from blackwell_exact.claims.reader import Claim, ClaimFile
 from blackwell_exact.claims.regions import Inquiry
+from blackwell_exact.claims.regions_spelling import Speller
 from blackwell_exact.claims.scope import Scope
 from blackwell_exact.claims.sentence import Sentence
 from blackwell_exact.claims.syntax import Written
 from blackwell_exact.claims.words import RUN, Access, Run
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.experiment import Experiment
-from blackwell_exact.model.matrix import cells
-from blackwell_exact.model.numbers import as_text, exact
-from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.parametric.results import Region
 
-_SYMPY_CALLS = {"Abs": "abs", "Min": "min", "Max": "max", "Implies": "implies", "Equivalent": "iff"}
-_SYMPY_JOINS = {"Add": " + ", "Mul": " * ", "And": " and ", "Or": " or "}
 _SYMPY_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<="}
 
 
@@ -77,7 +71,7 @@ def _access() -> Access:
 
 
 def _claim(check: Any, quantifier: str, ranges: Any, assume: Any, let: dict[str, Any]) -> Claim:
-    speller = _Speller()
+    speller = Speller()
     definitions = {name: Written(speller.text(value), 0, 0) for name, value in let.items()}
     checks, assumptions = ([speller.text(x) for x in _listed(given)] for given in (check, assume))
     binders = [text for given in _listed(ranges) for text in speller.ranges(given)]
@@ -100,62 +94,3 @@ def _listed(given: Any) -> list[Any]:
     if isinstance(given, tuple) and given and str(given[0]).isidentifier():
         return [given]
     return list(given) if isinstance(given, list | tuple) else [given]
-
-
-class _Speller:
-    """Writes Python and sympy values in the claim language, noting the sympy symbols."""
-
-    def __init__(self) -> None:
-        self.symbols: dict[str, Any] = {}
-
-    def ranges(self, given: Any) -> Iterator[str]:
-        if isinstance(given, tuple):
-            if len(given) != 3:
-                raise InputError("a closed range is (parameter, low, high)")
-            name, low, high = given
-            lower, upper = (
-                end is not None and str(end) not in ("oo", "-oo") for end in (low, high)
-            )
-            yield f"{self.text(name)} in reals"
-            yield from [f"{name} >= {self.text(low)}"] if lower else []
-            yield from [f"{name} <= {self.text(high)}"] if upper else []
-        elif type(given).__name__ == "And":
-            for part in given.args:
-                yield from self.ranges(part)
-        else:
-            text = self.text(given)
-            yield f"{text} in reals" if text.isidentifier() else text
-
-    def text(self, value: Any) -> str:
-        if isinstance(value, str):
-            return value
-        if isinstance(value, DecisionProblem):
-            loss, prior = self.text(value.loss), self.text(value.prior)
-            return f"DecisionProblem({loss}, {prior}, {value.states!r})"
-        if isinstance(value, Experiment) or hasattr(value, "columns"):
-            P = Experiment(value)
-            return f"Experiment({self.text(P.tolist())}, {P.states!r}, {P.signals!r})"
-        if isinstance(value, tuple):
-            return f"({''.join(f'{self.text(part)}, ' for part in value)})"
-        if isinstance(value, Iterable) or getattr(value, "is_Matrix", False):
-            return f"[{', '.join(map(self.text, cells(value)))}]"
-        if hasattr(value, "free_symbols") and not (value.is_Rational or value.is_Float):
-            return self._sympy_text(value)
-        return as_text(exact(value))
-
-    def _sympy_text(self, value: Any) -> str:
-        kind, parts = type(value).__name__, [f"({self.text(part)})" for part in value.args]
-        if value.is_Symbol:
-            if not value.name.isidentifier():
-                raise InputError(f"the symbol {value.name!r} needs a name such as e or p_1")
-            self.symbols[value.name] = value
-            return str(value.name)
-        if value.is_Relational:
-            return f" {value.rel_op} ".join(parts)
-        if kind == "Pow" and getattr(value.exp, "q", 1) == 2:
-            return f"sqrt{parts[0]}**({value.exp.p})"
-        if kind in _SYMPY_CALLS:
-            return f"{_SYMPY_CALLS[kind]}({', '.join(parts)})"
-        if kind in (*_SYMPY_JOINS, "Pow", "Not"):
-            return "not " * (kind == "Not") + _SYMPY_JOINS.get(kind, "**").join(parts)
-        raise InputError(f"{value} is not a rational function of the parameters")

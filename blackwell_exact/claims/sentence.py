@@ -1,6 +1,6 @@
 """A claim as something to evaluate: once, or at each point that a quantifier's search picks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from fractions import Fraction
 from functools import partial
@@ -13,9 +13,10 @@ from blackwell_exact.claims.expressions import compiled, evaluate
 from blackwell_exact.claims.operators import connect, plain, truth_of
 from blackwell_exact.claims.outcome import Finding
 from blackwell_exact.claims.reader import Claim
-from blackwell_exact.claims.scope import UNBOUND, Definitions, Scope
+from blackwell_exact.claims.scope import UNBOUND, Scope
 from blackwell_exact.claims.syntax import Written, locate
 from blackwell_exact.claims.traced import operate, value_of
+from blackwell_exact.claims.uses import names_used, texts_in
 from blackwell_exact.claims.words import RUN
 from blackwell_exact.errors import InputError
 
@@ -33,7 +34,10 @@ class Range(NamedTuple):
 
 def decide(claim: Claim, scope: Scope) -> Finding:
     if not claim.quantifier:
-        return _instance(claim, claim.assume, Scope(scope, {}, claim.let))
+        own = Scope(scope, {}, claim.let)
+        if any(map(scope.home_of, claim.let)):
+            names_used([*claim.assume, *claim.check], own)  # for its remarks on hidden names
+        return _instance(claim, claim.assume, own)
     return Sentence(claim, scope).decide()
 
 
@@ -61,7 +65,7 @@ def _instance(claim: Claim, assumptions: Sequence[Written], scope: Scope) -> Fin
 
 def _require_names(written: Written, scope: Scope) -> None:
     try:
-        for text in _texts(written.source):
+        for text in texts_in(written.source):
             compiled(text).require_names(scope)
     except InputError as error:
         raise locate(error, written) from None
@@ -87,6 +91,9 @@ class Sentence:
         self.claim, self.quantifier = claim, claim.quantifier
         self._outer, self._binders = scope, Binders(claim, scope)
         self._given: Bindings = {}
+        self._bound = (*self._binders.members, *self._binders.parameters)
+        self._own = Scope(scope, dict.fromkeys(self._bound), claim.let)  # for reading only
+        self._space_scopes: dict[tuple[int, ...], Scope] = {}  # by the ids of the earlier members
         self.names = tuple(self._binders.members or self._binders.parameters)
         self._refuse_unknown_names()
 
@@ -94,11 +101,10 @@ class Sentence:
         """Once, and not at each point of a search."""
         binders, claim = self._binders, self.claim
         own = [*binders.conditions, *claim.assume, *claim.check]
-        lets = [*self._definitions().values()]
-        texts = [text for written in (*own, *lets) for text in _texts(written.source)]
+        lets = [written for _, written in self._definitions(*binders.members.values())]
+        texts = [text for written in (*own, *lets) for text in texts_in(written.source)]
         supplied = [name for text in texts for name in compiled(text).supplied]
-        bound = [*binders.members, *binders.parameters]
-        for group, names in ((own, bound), (lets, [*bound, *supplied])):
+        for group, names in ((own, self._bound), (lets, (*self._bound, *supplied))):
             for written in group:
                 _require_names(written, Scope(self._outer, dict.fromkeys(names), claim.let))
 
@@ -120,14 +126,22 @@ class Sentence:
         RUN.get().work = 0  # the budget is for one evaluation; a search has limits of its own
         values = self._given | bindings
         # Until it is bound, a variable must not be mistaken for a name that the file defines.
-        unbound = [
-            x for x in (*self._binders.members, *self._binders.parameters) if x not in values
-        ]
-        hidden = dict.fromkeys(unbound, UNBOUND)
-        return Scope(self._outer, values, self.claim.let | hidden if hidden else self.claim.let)
+        hidden = {name: UNBOUND for name in self._bound if name not in values}
+        scope = Scope(self._outer, values, self.claim.let | hidden if hidden else self.claim.let)
+        if self._space_scopes:  # evaluated again, a random variable would be an independent one
+            ids = tuple(map(id, values.values()))
+            for count in range(len(ids) + 1):
+                if shared := self._space_scopes.get(ids[:count]):
+                    scope.values |= shared.values
+                    scope.notes |= shared.notes
+        return scope
 
     def space(self, name: str, earlier: Bindings) -> Any:
-        return plain(evaluate(self._binders.members[name], self._scope(earlier)))
+        scope = self._scope(earlier)
+        space = plain(evaluate(self._binders.members[name], scope))
+        if len(scope.values) > len(earlier):
+            self._space_scopes[tuple(map(id, earlier.values()))] = scope
+        return space
 
     def space_source(self, name: str) -> str:
         return str(self._binders.members[name].source)
@@ -135,13 +149,6 @@ class Sentence:
     @property
     def independent(self) -> bool:
         return not any(map(self._varies, self._binders.members.values()))
-
-    def constraints(self, bindings: Bindings) -> list[tuple[Any, str, Any]]:
-        scope = self._scope(bindings)
-        return [
-            (value_of(evaluate(left, scope)), operator, value_of(evaluate(right, scope)))
-            for left, operator, right in self._binders.inequalities
-        ]
 
     def range_of(self, name: str) -> Range:
         """The tightest rational constant bounds. `evaluate` applies every inequality anyway."""
@@ -161,43 +168,26 @@ class Sentence:
         return Range(low, not low_open, *min(highs, default=(None, False)))
 
     def _varies(self, written: Written) -> bool:
-        return not self._names_used([written]).keys().isdisjoint(self.names)
+        return any(name in self.names for name, _ in names_used([written], self._own))
 
-    def _names_used(self, expressions: Iterable[Written]) -> dict[str, Written | None]:
-        """Every name that the expressions rest on, with its definition if it has one."""
-        scope = Scope(self._outer, {}, self.claim.let)
-        bound = {*self._binders.members, *self._binders.parameters}
-        used: dict[str, Written | None] = {}
-        waiting = list(expressions)
-        for written in waiting:
-            try:
-                names = [x for text in _texts(written.source) for x in compiled(text).names]
-            except InputError as error:
-                raise locate(error, written) from None
-            for name in names:
-                if name not in used:
-                    home = None if name in bound else scope.home_of(name)
-                    used[name] = definition = home.definitions[name] if home else None
-                    waiting += [definition] if definition else []
-        return used
+    def _definitions(self, *others: Written) -> list[tuple[str, Written]]:
+        own = [*self._binders.conditions, *self.claim.assume, *self.claim.check]
+        used = names_used([*others, *own], self._own)
+        found = [(name, written) for (name, _), written in used.items() if written]
+        return sorted(found, key=lambda pair: pair[1].line)
 
-    def _definitions(self, *others: Written) -> Definitions:
-        claim = self.claim
-        used = self._names_used([*others, *self._binders.conditions, *claim.assume, *claim.check])
-        found = [(name, written) for name, written in used.items() if written]
-        return dict(sorted(found, key=lambda pair: pair[1].line))
+    def pasteable(self, values: dict[str, str]) -> str | None:
+        """A claim file for the instance at which the variables are these expressions.
 
-    def sources(self) -> list[str]:
-        everything = [*self.claim.assume, *self.claim.check, *self._definitions().values()]
-        return [text for written in everything for text in _texts(written.source)]
-
-    def pasteable(self, values: dict[str, str]) -> str:
-        """A claim file for the instance at which the variables are these expressions."""
+        None if it rests on two definitions of one name, which a single `let` cannot hold.
+        """
         import yaml
 
         claim, binders = self.claim, self._binders
         used = self._definitions(*[Written(text, claim.line, 0) for text in values.values()])
-        lets = values | {name: written.source for name, written in used.items()}
+        lets = values | {name: written.source for name, written in used}
+        if len(lets) < len(values) + len(used):
+            return None
         left = [name for name in binders.parameters if name not in values]
         conditions = [written.source for written in binders.conditions]
         entry = {
@@ -213,14 +203,6 @@ class Sentence:
             key: x[0] if type(x) is list and len(x) == 1 else x for key, x in entry.items() if x
         }
         return yaml.safe_dump({"claims": [entry]}, sort_keys=False, allow_unicode=True, width=10**6)
-
-
-def _texts(source: Any) -> Iterator[str]:
-    if isinstance(source, str):
-        yield source
-    else:
-        for each in source.values() if isinstance(source, dict) else source:
-            yield from _texts(each)
 
 
 def _one_line(source: Any) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
+from blackwell_exact.certificates.facts.spaces import Quantifier
 from blackwell_exact.claims.outcome import Evidence, Finding
 from blackwell_exact.claims.sentence import INSTANCE, Sentence
 from blackwell_exact.claims.syntax import parse
-from blackwell_exact.claims.words import Undecided, seconds_left
-from blackwell_exact.errors import InputError
+from blackwell_exact.claims.words import seconds_left
+from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.search import account
-from blackwell_exact.search.engine import Effort, Quantifier, Search, Trial, Values
+from blackwell_exact.search.engine import Effort, Search, Trial, Values
 from blackwell_exact.search.space import Space, as_space
 from blackwell_exact.search.spelling import spell_value
 
@@ -29,7 +30,7 @@ def decide(sentence: Sentence) -> Finding:
             return Trial(None, reason=str(reason))
         if found.truth is (sentence.quantifier == "exists"):
             finds[id(values)] = found
-        elif found.truth is not None and found.met:
+        elif found.truth is not None:
             inner_scopes[found.scope] = None
         return Trial(found.truth, found.met, found.fact)
 

@@ -11,7 +11,6 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from blackwell_exact import limits
 from blackwell_exact.errors import InputError
-from blackwell_exact.errors import Undecided as Undecided
 from blackwell_exact.model.surds import digits
 
 WORK = 50_000_000  # units in one evaluation of a claim: a matrix entry of 64 bits costs one

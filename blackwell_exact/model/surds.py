@@ -29,7 +29,8 @@ class Surd:
         inner = [part.keys for part in (a, b, root.radicand) if isinstance(part, Surd)]
         self.keys: set[object] = {root.key}.union(*inner)
         limits.at_most(ROOTS, len(self.keys), "different square roots in one number")
-        limits.at_most(limits.INPUT_DIGITS, max(digits(a), digits(b)), "digits beside a root")
+        self.digits: int = max(digits(a), digits(b))
+        limits.at_most(limits.INPUT_DIGITS, self.digits, "digits beside a root")
 
     def __add__(self, other: Any) -> Any:
         root, a, b, c, d = _over_one_root(self, other)
@@ -91,9 +92,9 @@ def square_root(value: Any) -> Any:
 
 
 def digits(value: Any) -> int:
-    """About how many digits the longer of a rational's numerator and denominator has."""
+    """About how many digits its longest numerator or denominator has, radicands aside."""
     if type(value) is not Fraction and type(value) is not int:
-        return 0
+        return value.digits if type(value) is Surd else 0
     return max(value.numerator.bit_length(), value.denominator.bit_length()) * 3 // 10
 
 

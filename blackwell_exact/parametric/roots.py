@@ -14,9 +14,9 @@ from blackwell_exact.certificates.polynomials import (
     Polynomial,
     Root,
     enclosure,
-    sign,
     sign_at,
 )
+from blackwell_exact.model.surds import sign
 
 
 @lru_cache(maxsize=4096)

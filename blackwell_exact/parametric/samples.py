@@ -16,15 +16,16 @@ from blackwell_exact.certificates.checker import Fact
 from blackwell_exact.certificates.format import to_data
 from blackwell_exact.certificates.multivariate import Powers
 from blackwell_exact.certificates.pieces import Question, Verdict, read_piece
-from blackwell_exact.certificates.polynomials import sign
 from blackwell_exact.certificates.rational_functions import (
     ANY_SIGN,
+    ZERO,
     Domain,
     RationalFunction,
     Signs,
 )
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.numbers import PROPOSING, Number, exact
+from blackwell_exact.model.surds import sign
 
 # From the parameters' values to 'assumption implies check' or 'assumption and check', or to None
 # if that cannot be decided. It raises InputError where the claim has no meaning.
@@ -53,6 +54,15 @@ class Sample(Domain):
             self._record(top, frozenset(each * below for each in agreeing))
             self._record(bottom, frozenset({below}))
         return answer
+
+    def number(self, top: Any, bottom: Any) -> Any:
+        """A witness does not serve at a pole, even one that cancels while it is checked."""
+        found = super().number(top, bottom)
+        if not (bottom.is_constant() or PROPOSING.get()):
+            cancelled = bottom / found.bottom if isinstance(found, RationalFunction) else bottom
+            for factor, _ in cancelled.factor()[1]:
+                self._record(factor, ANY_SIGN - ZERO)
+        return found
 
     def nearby(self, function: RationalFunction) -> Fraction:
         top, bottom = (value_at(part, self._near) for part in (function.top, function.bottom))
@@ -100,10 +110,7 @@ def value_at(polynomial: Any, point: Sequence[Any]) -> Any:
     )
 
 
-def at_rational(names: Sequence[str], point: Sequence[Fraction]) -> Sample:
-    return Sample(names, lambda polynomial: sign(value_at(polynomial, point)), point)
-
-
 def symbols_near(**values: Number) -> dict[str, Any]:
     """Parameters that compare as the given values do, for trying code on symbolic numbers."""
-    return at_rational(list(values), list(map(exact, values.values()))).parameters()
+    point = list(map(exact, values.values()))
+    return Sample(list(values), lambda p: sign(value_at(p, point)), point).parameters()

@@ -17,12 +17,14 @@ from blackwell_exact.certificates.facts.region_cover import (
     Cover,
     Piece,
 )
+from blackwell_exact.certificates.facts.spaces import Quantifier
 from blackwell_exact.certificates.multivariate import polynomial_text
-from blackwell_exact.certificates.pieces import DECISIVE, Quantifier, statements_of
-from blackwell_exact.certificates.polynomials import Root, sign
+from blackwell_exact.certificates.pieces import DECISIVE, statements_of
+from blackwell_exact.certificates.polynomials import Root
 from blackwell_exact.certificates.rational_functions import ANY_SIGN, Signs
 from blackwell_exact.certificates.sign_cover import Condition, Pattern, Product, Term, gaps
 from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.model.surds import sign
 from blackwell_exact.parametric.identities import find_identity
 from blackwell_exact.parametric.points import Bounds, Exploration, Location, try_points
 from blackwell_exact.parametric.realise import Realiser

@@ -9,10 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Fact
+from blackwell_exact.certificates.facts.spaces import Quantifier
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.search.rows import Choose
@@ -24,7 +25,6 @@ MOST_INSTANCES = 5_000_000
 MOST_VARIABLES = 20
 _STEPS_PER_INSTANCE = 20  # steps that judge nothing are cheap, but must be bounded too
 
-Quantifier = Literal["for_all", "exists"]
 Values = dict[str, Any]
 
 

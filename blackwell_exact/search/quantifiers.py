@@ -5,10 +5,11 @@ from functools import cached_property
 from textwrap import indent
 from typing import Any
 
+from blackwell_exact.certificates.facts.spaces import Quantifier
 from blackwell_exact.certificates.result import Result
 from blackwell_exact.errors import InputError
 from blackwell_exact.search import account
-from blackwell_exact.search.engine import Effort, Quantifier, Search, Trial, Values
+from blackwell_exact.search.engine import Effort, Search, Trial, Values
 from blackwell_exact.search.space import Space, as_space
 from blackwell_exact.search.spelling import spell_value
 

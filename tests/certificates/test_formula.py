@@ -37,6 +37,7 @@ def op(operator, *operands):
         ClaimVerdict("a", "refuted", UNKNOWN),
         op("xor", True, False),
         op("and"),
+        op("implies", True, True, False),
         op("<", F(1)),
         op("and", F(1)),
         op("+", True, True),

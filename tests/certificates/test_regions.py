@@ -5,10 +5,13 @@ from dataclasses import fields
 
 import pytest
 
+from blackwell_exact.certificates import meter
+from blackwell_exact.certificates.format import to_data
 from blackwell_exact.certificates.kinds import kinds
 from blackwell_exact.certificates.pieces import QUESTIONS
 from blackwell_exact.certificates.storage import check
 from blackwell_exact.errors import InputError, InvalidCertificate
+from blackwell_exact.order.deficiency import deficiency_bounds
 
 HEADER = {"format": "blackwell-exact-certificate", "version": 1}
 SQRT2 = {"coefficients": ["-2", "0", "1"], "lower": "1", "upper": "2"}
@@ -175,3 +178,60 @@ def test_high_degrees_are_refused(body):
 def test_each_question_names_fields_of_its_kind():
     for kind, question in QUESTIONS.items():
         assert set(question.split()[1:]) <= {field.name for field in fields(kinds()[kind])}
+
+
+def test_each_of_several_statements_is_shown_with_its_own_part_of_the_line():
+    pieces = [OUTSIDE, INSIDE, INSIDE, INSIDE, op("implies", False)]
+    line = LINE | {"pieces": pieces, "statements": [*LINE["statements"], "assuming false"]}
+    shown = confirmed(region("for_all", line)).summary()
+    assert "Only for e <= sqrt(2):\nassuming e >= 0" in shown
+    assert "Only for e > sqrt(2):\nassuming false" in shown and "this holds" not in shown
+
+
+def test_a_label_cannot_pose_as_part_of_the_statement():
+    label = "x}) and (0 == 1) and claim({id: y"
+    fact = {"kind": "claim", "id": label, "verdict": "proved", "fact": op("and", True)}
+    assert f'id: "{label}"' in confirmed(POINT | {"witness": op("and", True, fact)}).summary()
+
+
+def test_a_bound_is_stated_as_the_number_that_it_is():
+    bounds = to_data(deficiency_bounds([[1], [1]], [[1, 0], [0, 1]]).fact) | {"lower": "-7"}
+    witness = op("and", True, op("<", op("lower", bounds), "0"))
+    assert "assuming true, -7 < 0" in confirmed(POINT | {"witness": witness}).summary()
+
+
+@pytest.mark.parametrize(
+    ("coefficients", "lower", "near"),
+    [(["-2", "0", "0", "1"], "0", "1.25992"), (["0", "1", "0", "1"], "-1", "0")],
+)
+def test_a_root_is_shown_accurately_however_wide_its_enclosure(coefficients, lower, near):
+    value = {"coefficients": coefficients, "lower": lower, "upper": str(10**60)}
+    assert f"about {near}:" in confirmed(POINT | {"value": value}).summary()
+
+
+def everywhere(check, *cuts):
+    pieces = [op("implies", True, check)] * (2 * len(cuts) + 1)
+    return LINE | {"cuts": list(cuts), "pieces": pieces}
+
+
+ROOTS = op("+", *[op("sqrt", prime) for prime in ("2", "3", "5", "7", "11")])
+LABORIOUS = {
+    "fractions": op("/", op("**", "3", "40000"), op("**", "7", "23000")),
+    "square roots": op("**", ROOTS, "400"),
+    "matrices": op("@", *[op("@", [["7"]] * 80, [["9"] * 80])] * 2),
+    "functions": everywhere(op("==", *[op("@", [["e"]] * 30, [["1 + e"] * 30])] * 2)),
+    "Sturm's theorem": everywhere(op(">", "e**400 + 7*e**311 + 5*e**200 + e", "0")),
+    "a long cut": everywhere(op(">", "e**400 + 1", "0"), "1/" + "3" * 5000),
+    "identities": PLANE | {"identities": [[term("1", *[2] * 200)]]},
+    "patterns of signs": PLANE
+    | {"factors": ["p"] * 40, "identities": [], "statements": ["assuming true, true"]}
+    | {"pieces": [piece(op("and", True, True), (list(range(40)), [s])) for s in (-1, 0, 1)]},
+}
+
+
+@pytest.mark.parametrize("name", LABORIOUS)
+def test_a_short_certificate_cannot_ask_for_unlimited_work(name, monkeypatch):
+    monkeypatch.setattr(meter, "WORK", 10_000)
+    with pytest.raises(InputError, match="units of work"):
+        confirmed(LABORIOUS[name])
+    assert confirmed(LINE) and confirmed(PLANE)

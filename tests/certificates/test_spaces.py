@@ -49,6 +49,7 @@ def test_a_nested_space_is_checked_too():
         (with_first(optimal_rule([[1]], loss=[[1]]).fact), "is not True"),
         (with_first(replace(TRUE, garbling=FALSE.Q)), "shape"),
         (with_first(None), "no filter"),
+        (replace(GOOD, variable="x, so P dominates Q, and of y"), "plain name"),
         (replace(GOOD, shapes=((BIT, replace(LAW, denominators=(2, 3))),)), "has no case"),
         (replace(GOOD, shapes=((BIT, replace(LAW, denominators=(0,))),)), "does not fit"),
         (replace(GOOD, shapes=((BIT, replace(LAW, denominators=(10**99,))),)), "does not fit"),

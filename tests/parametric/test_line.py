@@ -6,8 +6,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import blackwell_exact as bx
-from blackwell_exact.claims.regions import along_parameter
 from blackwell_exact.claims.regions_library import prove, truth_set
+from blackwell_exact.claims.regions_stretches import along_parameter
 from blackwell_exact.claims.sentence import Range
 from blackwell_exact.parametric import line
 
@@ -158,3 +158,15 @@ def test_the_picture_keeps_to_the_range():
         (0.75, 0.75, True, True, False),
         (0.75, 1, False, True, True),
     ]
+
+
+def test_a_witness_that_is_not_in_the_formula_does_not_serve_at_its_pole():
+    faint = "[[1/2 + e*(1 - e), 1/2 - e*(1 - e)], [1/2, 1/2]]"
+    check = "(1 if incomparable(z_channel(1 - e), Q) else 0) == 1"
+    region = truth_set(check, "0 <= e <= 1/4", Q=faint)
+    assert (str(region.holds), str(region.fails)) == ("0 < e <= 1/4", "e = 0")
+
+
+def test_a_verdict_beside_a_pole_does_not_claim_the_whole_region():
+    proof = prove("e/e == 1 and e < 1/2", for_all=UNIT)
+    assert (proof.verdict, proof.scope) == ("refuted", "part of the region")

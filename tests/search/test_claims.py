@@ -118,3 +118,18 @@ def test_real_parameters_are_settled_for_each_member():
 def test_a_mistaken_search_is_an_error(claim, message):
     outcome = judged(**claim)
     assert outcome.verdict == "error" and message in "\n".join(outcome.explanation)
+
+
+@pytest.mark.parametrize(
+    "binders",
+    [
+        ["r in [Y, 1 - Y]", "p in [1/2]"],
+        ["r in [Y]", "p in [1/2]", "0 <= e <= 1"],
+        ["p in [1/3, 1/2]", "r in [W, 1 - W]"],
+    ],
+)
+def test_a_random_variable_is_the_same_one_in_a_space_and_in_the_check(binders):
+    let = {"Y": "uniform(0, 1)", "W": "bernoulli(p)"}
+    label = "W" if "W" in binders[1] else "Y"
+    outcome = judged(for_all=binders, let=let, check=f"risk(about({label}, r)) == 0")
+    assert outcome.verdict == "proved", outcome.explanation

@@ -3,7 +3,7 @@
 A number is exact, or an `Interval` that holds it. None is "not settled", and logic is three-valued.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cmp_to_key, partial, reduce
@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Fact, Interval, require
+from blackwell_exact.certificates.meter import longest, metered, spend
 from blackwell_exact.model.display import show
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.numbers import Symbolic
@@ -19,6 +20,7 @@ from blackwell_exact.model.surds import Surd, digits, sign, square_root
 
 IRRATIONAL_EXPONENT = 1_000  # the largest power of a root or of a parameter
 
+_ONE, _TWO, _MANY = (1,), (2,), range(1, 2**62)
 Truth = bool | None
 NUMBER = (Fraction, Symbolic, Surd, Interval)
 _TESTS: dict[str, Any] = {"<": lt, "<=": le, "==": eq, "!=": ne, ">=": ge, ">": gt}
@@ -30,7 +32,11 @@ def _ends(number: Any) -> tuple[Any, ...]:
 
 
 def _hull(numbers: Sequence[Any]) -> Any:
-    limits.at_most(limits.CERTIFICATE_DIGITS, max(map(digits, numbers)), "digits in a number")
+    for number in numbers:
+        length = digits(number)
+        if length > 60 or type(number) is Surd:
+            limits.at_most(limits.CERTIFICATE_DIGITS, length, "digits in a number")
+            spend(10 * 5 ** len(number.keys) if type(number) is Surd else 1, 3 * length, 3 * length)
     if len(numbers) == 1:
         return numbers[0]
     return Interval(min(numbers, key=_BY_SIZE), max(numbers, key=_BY_SIZE))
@@ -100,13 +106,10 @@ def _compared(operator: str, x: Any, y: Any) -> Truth:
 
 def _matrix_product(x: Matrix, y: Matrix) -> Matrix:
     require(x.shape[1] == len(y), "shapes {} and {} cannot be multiplied", x.shape, y.shape)
-    bits = sum(max(map(_bits, (*m.numerators, m.denominators))) for m in (x, y))
-    limits.computed_matrix(len(x) * y.shape[1], bits)
+    bits = [max(map(longest, (*m.numerators, m.denominators))) for m in (x, y)]
+    limits.computed_matrix(len(x) * y.shape[1], sum(bits))
+    spend(len(x) * len(y) * y.shape[1] // 4, *bits)
     return x @ y
-
-
-def _bits(row: Sequence[Any]) -> int:
-    return max([entry.bit_length() for entry in row if type(entry) is int], default=0)
 
 
 def _any(*truths: Truth) -> Truth:
@@ -117,39 +120,38 @@ def _not(truth: Truth) -> Truth:
     return None if truth is None else not truth
 
 
-# For each operator: the sorts of its operands, their number (None: one or more), and its meaning.
-_OPERATORS: dict[str, tuple[Any, int | None, Callable[..., Any]]] = {
-    "+": (NUMBER, None, _sum),
-    "*": (NUMBER, None, _product),
-    "-": (NUMBER, 2, lambda x, y: _sum(x, _negated(y))),
-    "/": (NUMBER, 2, _quotient),
-    "**": (NUMBER, 2, _power),
-    "neg": (NUMBER, 1, _negated),
-    "abs": (NUMBER, 1, lambda x: _most(x, _negated(x), Fraction(0))),
-    "sqrt": (NUMBER, 1, _root),
-    "min": (NUMBER, None, _least),
-    "max": (NUMBER, None, _most),
-    "lower": (NUMBER, 1, lambda x: _ends(x)[0]),
-    "upper": (NUMBER, 1, lambda x: _ends(x)[-1]),
-    "@": (Matrix, 2, _matrix_product),
-    **{name: (NUMBER, 2, partial(_compared, name)) for name in ("<", "<=", ">=", ">")},
-    **{name: (object, 2, partial(_compared, name)) for name in ("==", "!=")},
-    "iff": (bool, 2, partial(_compared, "==")),
-    "not": (bool, 1, _not),
-    "or": (bool, None, _any),
-    "and": (bool, None, lambda *truths: _not(_any(*map(_not, truths)))),
+# For each operator: the sorts of its operands, how many it takes, and its meaning.
+_OPERATORS: dict[str, tuple[Any, Container[int], Callable[..., Any]]] = {
+    "+": (NUMBER, _MANY, _sum),
+    "*": (NUMBER, _MANY, _product),
+    "-": (NUMBER, _TWO, lambda x, y: _sum(x, _negated(y))),
+    "/": (NUMBER, _TWO, _quotient),
+    "**": (NUMBER, _TWO, _power),
+    "neg": (NUMBER, _ONE, _negated),
+    "abs": (NUMBER, _ONE, lambda x: _most(x, _negated(x), Fraction(0))),
+    "sqrt": (NUMBER, _ONE, _root),
+    "min": (NUMBER, _MANY, _least),
+    "max": (NUMBER, _MANY, _most),
+    "lower": (NUMBER, _ONE, lambda x: _ends(x)[0]),
+    "upper": (NUMBER, _ONE, lambda x: _ends(x)[-1]),
+    "@": (Matrix, _TWO, _matrix_product),
+    **{name: (NUMBER, _TWO, partial(_compared, name)) for name in ("<", "<=", ">=", ">")},
+    **{name: (object, _TWO, partial(_compared, name)) for name in ("==", "!=")},
+    "iff": (bool, _TWO, partial(_compared, "==")),
+    "not": (bool, _ONE, _not),
+    "or": (bool, _MANY, _any),
+    "and": (bool, _MANY, lambda *truths: _not(_any(*map(_not, truths)))),
     # Alone, a premise that is false makes the implication true, and otherwise settles nothing.
-    "implies": (bool, None, lambda premise, *rest: _any(_not(premise), *(rest or [None]))),
-    "unknown": (bool, 0, lambda: None),
+    "implies": (bool, (1, 2), lambda premise, conclusion=None: _any(_not(premise), conclusion)),
+    "unknown": (bool, (0,), lambda: None),
 }
 _TOLERATE_UNKNOWN = ("and", "or", "implies")
 
 
 def calculate(operator: str, values: Sequence[Any]) -> Any:
     require(operator in _OPERATORS, "unknown operator {}", repr(operator[:40]))
-    sort, count, meaning = _OPERATORS[operator]
-    fits = len(values) > 0 if count is None else len(values) == count
-    require(fits, "{} cannot take {} operands", operator, len(values))
+    sort, counts, meaning = _OPERATORS[operator]
+    require(len(values) in counts, "{} cannot take {} operands", operator, len(values))
     settled = True
     for value in values:
         if value is None:
@@ -195,6 +197,7 @@ class Operation(Fact[Any]):
     operator: str
     operands: tuple[Fact[Any] | Fraction | bool | Matrix, ...]
 
+    @metered
     def check(self) -> Any:
         values = [each.established() if isinstance(each, Fact) else each for each in self.operands]
         return calculate(self.operator, values)

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import get_args
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Fact, require
+from blackwell_exact.certificates.facts.spaces import Quantifier
+from blackwell_exact.certificates.meter import metered
 from blackwell_exact.certificates.multivariate import Multivariate, dense
 from blackwell_exact.certificates.pieces import (
     DECISIVE,
-    Quantifier,
+    Question,
     Verdict,
     Witness,
     read_piece,
@@ -88,6 +90,7 @@ class TruthSetFact(Fact[Partition]):
     cuts: tuple[Point, ...]
     pieces: tuple[Witness | None, ...]
 
+    @metered
     def check(self) -> Partition:
         count = len(self.pieces)
         limits.at_most(PIECES, count, "pieces of the parameter's range")
@@ -100,11 +103,12 @@ class TruthSetFact(Fact[Partition]):
 
     def statement(self) -> str:
         found = self.established()
-        parts = [
-            f"{shortened(text)}\n  holds for {found.where('holds', case=case)}, "
-            f"and fails for {found.where('fails', case=case)}."
-            for case, text in enumerate(self.statements)
-        ]
+        parts = []
+        for case, text in enumerate(self.statements):
+            if len(self.statements) > 1:
+                parts.append(f"Only for {found.where(*get_args(Verdict), case=case)}:")
+            holds, fails = found.where("holds", case=case), found.where("fails", case=case)
+            parts.append(f"{shortened(text)}\n  holds for {holds}, and fails for {fails}.")
         if unsettled := found.where("unsettled"):
             parts.append(f"Nothing is said for {unsettled}.")
         return "\n".join(parts)
@@ -129,7 +133,8 @@ class RegionFact(Fact[bool]):
         amount = "every" if self.quantifier == "for_all" else "some"
         verb = "true" if self.established() else "false"
         values = f"{amount} real {self.truth_set.parameter} that meets the assumption"
-        return f"{self.truth_set.statement()}\nSo it is {verb} that this holds for {values}."
+        subject = "this" if len(self.truth_set.statements) == 1 else "the statement made there"
+        return f"{self.truth_set.statement()}\nSo it is {verb} that for {values}, {subject} holds."
 
 
 @dataclass(frozen=True)
@@ -141,9 +146,10 @@ class AlgebraicInstance(Fact[bool]):
     value: Point
     witness: Witness
 
-    def _read(self) -> tuple[Verdict, Any]:
+    def _read(self) -> tuple[Verdict, Question]:
         return read_piece(self.witness, Cell(self.parameter, self.value, self.value))
 
+    @metered
     def check(self) -> bool:
         require_rising([self.value])
         verdict, _ = self._read()

@@ -6,19 +6,21 @@ from math import prod
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.checker import Fact, require
+from blackwell_exact.certificates.facts.spaces import Quantifier
+from blackwell_exact.certificates.meter import metered
 from blackwell_exact.certificates.multivariate import Multivariate, read_polynomial
 from blackwell_exact.certificates.pieces import (
     DECISIVE,
-    Quantifier,
     Verdict,
     Witness,
     read_pieces,
     shortened,
 )
-from blackwell_exact.certificates.polynomials import DEGREE, sign
+from blackwell_exact.certificates.polynomials import DEGREE
 from blackwell_exact.certificates.rational_functions import ANY_SIGN, Domain, Signs
 from blackwell_exact.certificates.sign_cover import Condition, Term, gaps, possible_signs
 from blackwell_exact.model.numbers import common_denominator
+from blackwell_exact.model.surds import sign
 
 PARAMETERS = 12
 FACTORS = 300
@@ -74,6 +76,7 @@ class Cover(Fact[bool]):
     pieces: tuple[Piece, ...]
     identities: tuple[tuple[Term, ...], ...]
 
+    @metered
     def check(self) -> bool:
         return self.check_outside(())
 

@@ -16,6 +16,7 @@ from blackwell_exact.model.display import printable
 MEMBER_ENTRIES = 400
 SHAPES = 1_000
 
+Quantifier = Literal["for_all", "exists"]
 Row = tuple[Fraction, ...]
 
 
@@ -60,13 +61,14 @@ class Exhausted(Fact[bool]):
     """
 
     kind = "exhausted-space"
-    quantifier: Literal["for_all", "exists"]
+    quantifier: Quantifier
     variable: str
     shapes: tuple[tuple[RowSet, ...], ...]
     filters: tuple[str, ...]
     cases: tuple[Case, ...]
 
     def check(self) -> bool:
+        require(self.variable.isidentifier(), "a variable's name is not a plain name")
         self._require_coverage()
         truth = self.quantifier == "for_all"
         for case in self.cases:
@@ -95,7 +97,7 @@ class Exhausted(Fact[bool]):
         names = ", ".join(dict.fromkeys(level.variable for level in levels))
         filters = "; ".join(dict.fromkeys(text for level in levels for text in level.filters))
         return (
-            f"the cases cover every choice of {printable(names)} from the recorded spaces, and the "
+            f"the cases cover every choice of {names} from the recorded spaces, and the "
             f"facts of all {settled:,} instances are {'true' if self.established() else 'false'}\n"
             + f"not confirmed: that a filter ({printable(filters)}) rightly left out {left_out:,}\n"
             * bool(left_out)

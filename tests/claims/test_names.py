@@ -1,0 +1,56 @@
+"""Names that two places define, and the names of states."""
+
+import json
+
+import pytest
+
+import blackwell_exact as bx
+from tests.claims.judging import explained, judge
+
+NAMED = {
+    "A": "Experiment([[1, 0], [1/3, 2/3]], states=['a', 'b'], signals=['x', 'y'])",
+    "B": "Experiment([[2/3, 1/3], [0, 1]], states=['b', 'a'], signals=['y', 'x'])",
+    "K": "Experiment([[1/4, 3/4], [1, 0]], states=['y', 'x'])",
+}
+
+
+def beside_flips(**claim):
+    text = json.dumps({"let": {"e": "1/4", "F": "bsc(e)"}, "claims": [{"id": "it", **claim}]})
+    (outcome,) = bx.audit_text(text)
+    return outcome
+
+
+@pytest.mark.parametrize("binder", ["0 <= e <= 1/2", "e in [1/3]"])
+def test_a_variable_may_not_hide_a_name_that_a_used_definition_rests_on(binder):
+    outcome = beside_flips(for_all=binder, check="risk(F) == 1/4")
+    assert outcome.verdict == "error" and "move 'F' into the claim's let" in explained(outcome)
+    assert beside_flips(for_all=binder, check="risk(bsc(e)) == e").verdict == "proved"
+
+
+def test_a_let_that_hides_such_a_name_is_pointed_out():
+    outcome = beside_flips(let={"e": "1/3"}, check="risk(F) < e")
+    assert outcome.verdict == "proved" and "its 'e' is not this claim's" in explained(outcome)
+
+
+def test_a_find_that_rests_on_both_meanings_of_a_name_is_not_offered_for_pasting():
+    outcome = beside_flips(let={"e": "1/3"}, exists="n in [1]", check="risk(F) < n*e")
+    assert (outcome.verdict, outcome.counterexample) == ("proved", None)
+
+
+def test_a_misspelt_bound_does_not_become_a_parameter():
+    outcome = judge("e > 1", let={"threshold": "1/2"}, exists="e <= treshold")
+    assert outcome.verdict == "error" and "neither 'e' nor 'treshold'" in explained(outcome)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "A == B",
+        "equivalent(A @ [[1, 0], [0, 1]], B)",
+        "A @ dominates(A, B).garbling == B",
+        "A @ K == garble(A, K) == B @ K",
+    ],
+)
+def test_a_product_matches_names_and_keeps_them(check):
+    outcome = judge(check, let=NAMED)
+    assert outcome.verdict == "proved" and bx.check(outcome.certificate)
