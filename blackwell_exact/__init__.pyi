@@ -11,6 +11,8 @@ from .claims.regions_library import truth_set as truth_set
 from .errors import InputError as InputError
 from .errors import InvalidCertificate as InvalidCertificate
 from .errors import Undecided as Undecided
+from .files.arrays import read_array as read_array
+from .files.labels import read_labels as read_labels
 from .files.tables import read_experiment as read_experiment
 from .model.experiment import Experiment as Experiment
 from .model.families import bec as bec

@@ -90,7 +90,7 @@ def _sliceable(values: Any, name: str) -> Any:
     if hasattr(values, "tocsr"):
         return values.tocsr()
     if isinstance(values, str | os.PathLike):
-        raise InputError(f"{name} is a path; open it with blackwell_exact.files.arrays.read_array")
+        raise InputError(f"{name} is a path; open it with blackwell_exact.read_array")
     if isinstance(values, tuple) and any(getattr(part, "ndim", 0) > 1 for part in values):
         raise InputError(f"{name} is a tuple of arrays; pass the output that you mean")
     if hasattr(values, "to_numpy") or not hasattr(values, "dtype"):

@@ -1,14 +1,12 @@
 """`blackwell audit`: judge the claims in files, notes and folders."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from blackwell_exact.cli.progress import progress_bar
 from blackwell_exact.disk import read_text, write_atomically
 
 if TYPE_CHECKING:
@@ -63,7 +61,7 @@ def audit(
     from blackwell_exact.reports import json_report, text
 
     earlier = json_report.read_report(since) if since else None
-    with _progress(sys.stderr.isatty() if progress is None else progress) as advance:
+    with progress_bar(progress) as advance:
         result = judge(
             paths,
             select=select or (),
@@ -71,7 +69,7 @@ def audit(
             time_limit=time_limit,
             scheduler=scheduler,
             allow_data=allow_data or (),
-            progress=advance,
+            progress=lambda judged, read: advance("judging claims", judged, read),
         )
     partial = bool(select) or result.interrupted
     changed = None if earlier is None else json_report.changes(earlier, result, partial)
@@ -97,18 +95,3 @@ def _save_certificates(result: "Audit", folder: Path) -> None:
     for outcome, name in zip(result.outcomes, result.certificate_names()):
         if outcome.certificate:
             save(outcome.certificate, folder / f"{name}.json")
-
-
-@contextmanager
-def _progress(shown: bool) -> Iterator[Callable[[int, int], None] | None]:
-    if not shown:
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    columns = "judging claims", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=console.is_terminal) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda judged, read: bar.update(task, completed=judged, total=read)

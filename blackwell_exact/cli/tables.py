@@ -19,7 +19,7 @@ from blackwell_exact.model.experiment import Experiment
 _PANEL = "Reading tables (for one file only, write FILE:transpose or FILE:sheet=NAME)"
 _FLAGS = {
     "counts": ("--counts", None, "Divide each row by its sum."),
-    "transpose": ("--transpose", None, "The states are the columns."),
+    "transpose": ("--transpose/--no-transpose", None, "The states are the columns."),
     "long": ("--long", None, "Each line is a (state, signal) observation."),
     "header": ("--header/--no-header", None, "The first row holds names."),
     "names": ("--names/--no-names", None, "The first column holds names."),

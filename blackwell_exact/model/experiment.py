@@ -1,14 +1,14 @@
 """Experiments: exact stochastic matrices, with states as rows and signals as columns."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, Self
 
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.model.display import Table, show
 from blackwell_exact.model.matrix import Matrix, Rows, rectangle
-from blackwell_exact.model.numbers import Number, ratio, whole
+from blackwell_exact.model.numbers import Number, Symbolic, ratio, whole
 
 Names = tuple[str, ...] | None
 
@@ -151,7 +151,10 @@ def read_names(names: Iterable[Any] | None, count: int, what: str) -> Names:
         return None
     if isinstance(names, str) or not isinstance(names, Iterable):
         raise InputError(f"{what} names must be a list, such as ['sick', 'well']")
-    texts = tuple(map(str, names))
+    given = list(names)
+    if any(issubclass(kind, Symbolic) for kind in set(map(type, given))):
+        raise InputError(f"a {what}'s name cannot depend on a real parameter")
+    texts = tuple(map(str, given))
     if len(texts) != count:
         raise InputError(f"there are {count} {what}s but {len(texts)} {what} names")
     if len(set(texts)) != count:
@@ -176,14 +179,17 @@ def positions(wanted: Sequence[str], names: Sequence[str], what: str = "state") 
 
 def on_shared_states(given: Iterable[Rows], names: Sequence[str] | None = None) -> list[Experiment]:
     """The experiments in the order of the first that names its states, and with those names."""
-    members = list(map(as_experiment, given))
-    leader, shared = next((each for each in members if each.states), members[0]), []
-    for at, member in enumerate(members):
-        try:
-            shared.append(aligned(leader, member)[1].named(leader.states, member.signals))
-        except InputError as error:
-            raise InputError(f"{names[at]}: {error}" if names else str(error)) from None
-    return shared
+
+    def each(step: Callable[[Any], Experiment], items: Iterable[Any]) -> Iterator[Experiment]:
+        for at, item in enumerate(items):
+            try:
+                yield step(item)
+            except InputError as error:
+                raise InputError(f"{names[at]}: {error}" if names else str(error)) from None
+
+    members = list(each(as_experiment, given))
+    leader = next((member for member in members if member.states), members[0])
+    return list(each(lambda E: aligned(leader, E)[1].named(leader.states, E.signals), members))
 
 
 def aligned(first: Rows, second: Rows) -> tuple[Experiment, Experiment]:

@@ -76,6 +76,8 @@ class DeficiencyBounds(_Witnessed[Interval | Fraction]):
     """Proved `.lower` and `.upper` bounds, from a `.problem` and a `.garbling`."""
 
     def summary(self) -> str:
+        if self.lower == self.upper:
+            return f"{self.subject()} is {show_with_decimal(self.upper)}."
         width = decimal(self.upper - self.lower, 2)
         return (
             f"{self.subject()} is about {decimal(self.upper, 10)}, in proved bounds {width} apart."

@@ -23,8 +23,7 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import printable
 from blackwell_exact.model.experiment import (
     Experiment,
-    aligned,
-    as_experiment,
+    on_shared_states,
     positions,
     read_names,
 )
@@ -107,7 +106,7 @@ def partial_order(
     names = read_names(experiments, len(experiments), "experiment")
     if not names:
         raise InputError("an order needs at least one experiment")
-    members = _on_shared_states(names, list(experiments.values()))
+    members = on_shared_states(experiments.values(), [f"experiment {name!r}" for name in names])
     known, edges, contests = Knowledge(members), [], []
     for upper, lower in _neighbours_first(members):
         if known.settles(upper, lower):
@@ -121,19 +120,6 @@ def partial_order(
             known.add_edge(upper, lower)
     whole = WholeOrder(names, tuple(members), known.order(), tuple(edges), tuple(contests))
     return PartialOrder(whole, members)
-
-
-def _on_shared_states(names: Sequence[str], given: Sequence[Rows]) -> list[Experiment]:
-    members = [_about(name, as_experiment, each) for name, each in zip(names, given)]
-    leader = next((member for member in members if member.states), members[0])
-    return [_about(name, aligned, leader, member)[1] for name, member in zip(names, members)]
-
-
-def _about(name: str, step: Any, *arguments: Any) -> Any:
-    try:
-        return step(*arguments)
-    except InputError as error:
-        raise InputError(f"experiment {name!r}: {error}") from None
 
 
 def _neighbours_first(members: Sequence[Experiment]) -> Iterator[tuple[int, int]]:

@@ -167,6 +167,14 @@ def test_json(read, data):
     assert (experiment, experiment.states, experiment.signals) == (LAW, STATES, SIGNALS)
 
 
+def test_json_that_reads_both_ways_is_refused(read):
+    counts = json.dumps({"pos": {"sick": 9, "well": 1}, "neg": {"sick": 1, "well": 3}})
+    with pytest.raises(InputError, match="could be the states or the signals"):
+        read(counts, "t.json", counts=True)
+    assert read(counts, "t.json", counts=True, transpose=True).experiment == LAW
+    assert read(counts, "t.json", counts=True, transpose=False).experiment.states == SIGNALS
+
+
 def test_json_numbers_are_data_and_are_never_rounded_to_floats(read):
     text = f"[[0, 1], [1e-30, 0.{'9' * 30}], [1, 0]]"
     assert read(text, "t.json").experiment[1, 0] == Fraction(1, 10**30)

@@ -59,7 +59,7 @@ def number_block(grid: Grid, options: TableOptions, probabilities: bool) -> Bloc
         places,
     )
     _refuse_long_denominators(block.rows)
-    return _without_totals(block, columns, grid.notes, options.transpose)
+    return _without_totals(block, columns, grid.notes, bool(options.transpose))
 
 
 def _refuse_long_denominators(rows: Sequence[Sequence[Fraction | int]]) -> None:

@@ -16,6 +16,7 @@ class Grid:
     columns: list[int] = field(default_factory=list)  # and each column, once they are squared off
     header: bool | None = None  # where the format itself says so
     names: bool | None = None
+    either_way: bool = False  # the format does not say whether the states are rows or columns
     notes: list[str] = field(default_factory=list)
     repeats: dict[int, int] = field(default_factory=dict)  # of lines that stand for their copies
 

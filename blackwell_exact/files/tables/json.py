@@ -8,7 +8,6 @@ from blackwell_exact import limits
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.tables.grid import LINES, Grid
 from blackwell_exact.files.tables.numbers import is_value
-from blackwell_exact.files.tables.options import spelt
 
 _MATRIX_KEYS = ("rows", "matrix", "data", "probabilities", "counts")
 _JSON_SHAPES = 'give a list of rows, or {"states": [...], "signals": [...], "rows": [[...], ...]}'
@@ -32,10 +31,7 @@ def json_grid(text: str) -> Grid:
             states = data.get("states", data.get("index"))
             return _json_rows(data[key], states, data.get("signals", data.get("columns")))
     grid = _json_rows(list(data.values()), list(data), None)
-    grid.notes.append(
-        "the outer keys were read as the names of the rows; where they are the signals, as from "
-        f"pandas' to_json(), use {spelt('transpose')}"
-    )
+    grid.either_way = True  # pandas' to_json() puts the columns outside
     return grid
 
 

@@ -14,7 +14,7 @@ class TableOptions:
     """None leaves a choice to the reader, which refuses where the file does not settle it."""
 
     counts: bool = False  # divide each row by its sum
-    transpose: bool = False  # the states are the columns
+    transpose: bool | None = None  # the states are the columns
     long: bool = False  # one (state, signal) observation on each line
     header: bool | None = None  # the first row holds names
     names: bool | None = None  # the first column holds names

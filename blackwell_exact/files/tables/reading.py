@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -77,13 +79,28 @@ def _read(
     try:
         grid = _grid(path, options)
         trim(grid, options.long)
+        unread = deepcopy(grid) if grid.either_way and options.transpose is None else None
         matrix = NamedMatrix(*tally(grid, options)) if options.long else build(grid, options)
+        if unread and not options.long:
+            _refuse_two_readings(matrix, lambda: build(unread, replace(options, transpose=True)))
     except InputError as error:
         if not options.long and looks_long(grid):
             grid.notes.insert(0, f"for lines of (state, signal) observations use {spelt('long')}")
         cause = str(error).removeprefix(f"{path}: ")
         raise InputError("\n  note: ".join([f"{path}: {cause}", *grid.notes])) from None
     return matrix, tuple(f"{path}: {note}" for note in grid.notes)
+
+
+def _refuse_two_readings(matrix: NamedMatrix, read_turned: Callable[[], NamedMatrix]) -> None:
+    try:
+        turned = read_turned()
+    except InputError:
+        return
+    if (turned, turned.states) != (matrix, matrix.states):
+        raise InputError(
+            f"the outer keys could be the states or the signals; use {spelt('transpose', False)} "
+            f"for states, or {spelt('transpose')} for signals, as from pandas' to_json()"
+        )
 
 
 def _grid(path: Path, options: TableOptions) -> Grid:
