@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from fractions import Fraction
+from operator import mul
 from typing import Any
 
 from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz_mat
@@ -89,10 +90,11 @@ class Basis:
         self.extras += [T] * (T in self.unknowns)
         if len(self.extras) != len(self.open):
             raise ZeroDivisionError("the columns are no basis")
+        self.units = [self.blocks[y].unit(j) if y >= 0 else 1 for y, j in self.extras]
         self.coupling = self._coupling()
 
     def _coupling(self) -> Any:
-        """Row e: what extra unknown e adds to each open link, once its block has adjusted."""
+        """Row e: what a unit of extra e adds to each open link, once its block has adjusted."""
         place = {link: index for index, link in enumerate(self.open)}
         coupling = self.program.matrix(len(place), len(place))
         for row, (y, j) in enumerate(self.extras):
@@ -101,7 +103,7 @@ class Basis:
                 terms += zip(self.blocks[y].pivots, self.blocks[y].responses[j])
             for link, value in terms:
                 if link in place:
-                    coupling[row, place[link]] = value
+                    coupling[row, place[link]] = value * self.units[row]
         return coupling
 
     def values(self, targets: Sequence[Vector], link_targets: Vector) -> dict[Unknown, Any]:
@@ -109,7 +111,7 @@ class Basis:
         found = {unknown: self.program.number(link_targets[unknown[1]]) for unknown in self.alone}
         targets, unmet = list(targets), list(link_targets)
         for (y, j), value in found.items():
-            if not value == 0:
+            if not _all_zero([value]):
                 targets[y] = [t - a * value for t, a in zip(targets[y], self.program.columns[j])]
         own = [block.solve(target) for block, target in zip(self.blocks, targets)]
         for block, values in zip(self.blocks, own):
@@ -117,7 +119,8 @@ class Basis:
                 if j < len(unmet):
                     unmet[j] -= value
         right = [unmet[link] for link in self.open]
-        found |= zip(self.extras, _solve(self.coupling.transpose(), right))
+        steps = _solve(self.coupling.transpose(), right)
+        found |= zip(self.extras, map(mul, steps, self.units))
         for y, (block, values) in enumerate(zip(self.blocks, own)):
             adjusted = block.adjust(values, [found[y, j] for j in block.extras])
             found |= zip([(y, j) for j in block.pivots], adjusted)
@@ -147,7 +150,7 @@ class Basis:
             if y >= 0:
                 block = self.blocks[y]
                 right[row] += _dot(block.responses[j], [net((y, b)) for b in block.pivots])
-        for link, price in zip(self.open, _solve(self.coupling, right)):
+        for link, price in zip(self.open, _solve(self.coupling, list(map(mul, right, self.units)))):
             links[link] = price
         own = [
             block.solve_transposed([net((y, j)) for j in block.pivots])
@@ -186,15 +189,21 @@ class _Block:
         # How the pivots must move, for each unit of an extra, to keep the block's equations.
         self.responses = {j: self.solve([-a for a in columns[j]]) for j in self.extras}
 
+    def unit(self, extra: int) -> Any:
+        """An amount of the extra whose responses are whole, which keeps the links' system small."""
+        if self.matrix is arb_mat:
+            return 1
+        return fmpq_mat([self.responses[extra]]).numer_denom()[1]
+
     def solve(self, target: Vector) -> Vector:
-        if all(entry == 0 for entry in target):
+        if _all_zero(target):
             return [self.number(0)] * len(target)
         head = _solve(self.square, [target[s] for s in self.tight])
         used = (self.rest * self.matrix(len(head), 1, head)).entries()
         return head + [(target[s] - u) / d for s, u, d in zip(self.loose, used, self.diagonal)]
 
     def adjust(self, values: Vector, extras: Vector) -> Vector:
-        if all(extra == 0 for extra in extras):
+        if _all_zero(extras):
             return values
         moves = self.matrix([values, *self.responses.values()])
         return list((self.matrix([[1, *extras]]) * moves).entries())
@@ -222,6 +231,11 @@ def _solve(square: Any, right: Vector) -> Vector:
     # FLINT would multiply the matrix through by the right side's denominators, which may be huge.
     whole, denominator = fmpq_mat(len(right), 1, right).numer_denom()
     return list((square.solve(fmpq_mat(whole)) / denominator).entries())
+
+
+def _all_zero(numbers: Vector) -> bool:
+    """Balls that merely contain zero are neither equal nor unequal to it."""
+    return all(number == 0 for number in numbers)
 
 
 def _dot(left: Iterable[Any], right: Iterable[Any]) -> Any:

@@ -23,6 +23,7 @@ from blackwell_exact.solvers.rounding import whole_numbers
 
 _MOST_EFFECTS = 30_000_000  # floats; past this, the candidates for the basis are thinned out
 _BITS = 44  # kept of each scaled float
+_FAVOUR = 300  # for a column that is a pivot in an earlier block, and its square in the first
 _NEGLIGIBLE = 1e-11  # a direction that the support spans less than this gets a filler
 _MAGNIFIED_BITS = 10  # a remainder is blown up to 2**-10, far below the support and above the noise
 
@@ -81,7 +82,7 @@ class Face:
         return anchored | self.basis.values(targets, link_targets)
 
     def prices(self) -> list[Vector]:
-        """Exact prices for the blocks: tight on the basis, and near the floats' where it is free."""
+        """Exact prices for the blocks: tight on the basis, near the floats' where it is free."""
         exact, iterate = self.exact, self.iterate
 
         def cost(unknown: Unknown) -> Any:
@@ -143,11 +144,16 @@ def _choose_basis(program: Program, iterate: Iterate) -> list[Unknown]:
     place[open_links] = np.arange(len(open_links))
     candidates: list[Unknown] = []
     effects = []
-    for y in range(m):
+    # Blocks that share their pivots share their denominators, which keeps the exact point short.
+    favour, favoured = np.ones(X.shape[1]), _FAVOUR**2
+    for y in np.argsort(-np.count_nonzero(X, axis=1), kind="stable").tolist():
         block, members = program.block(y), np.flatnonzero(X[y])
         terms = block[:, members] * X[y, members]
         sizes = np.abs(terms).max(axis=1, initial=1e-300) if graded else 1
-        chosen, fillers = _independent(terms.T / sizes, graded)
+        chosen, fillers = _independent((terms * favour[members]).T / sizes, graded)
+        if not graded:
+            favour[members[chosen]] = favour[members[chosen]].clip(favoured)
+            favoured = _FAVOUR
         pivots = np.append(members[chosen], n + k + fillers)
         others = np.delete(members, chosen)
         others = others[:: 1 + len(others) * m * len(open_links) // _MOST_EFFECTS]

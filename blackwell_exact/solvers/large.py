@@ -11,7 +11,7 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from flint import fmpz_mat
+from flint import fmpq, fmpz_mat
 from threadpoolctl import ThreadpoolController
 
 from blackwell_exact.model.matrix import Matrix
@@ -80,9 +80,8 @@ class Search:
         for stage in stages:
             yield from stage()
         for basis, values in self._vertices():
-            yield (
-                self._problem(basis.own_prices()) if self._cost(values) else self._garbling(values)
-            )
+            gap = self._cost(values)
+            yield self._short_problem(basis.own_prices(), gap) if gap else self._garbling(values)
 
     def _mostly_tiny(self) -> bool:
         tiny = (
@@ -123,16 +122,20 @@ class Search:
 
     def _witnesses_along(self, program: Program) -> Iterator[Matrix | Problem]:
         rounder = GarblingRounder(self.P, self.Q, self.floats)
+        misled: set[int] = set()  # a magnified program can seem to separate at every iterate
         for zoom, step in self._approach(program):
             if isinstance(step, Iterate):
-                losses = separating_losses(program, zoom.program, step.prices)
-                yield from map(uniform_problem, losses)
+                if zoom.bits in misled:
+                    continue
+                for losses in separating_losses(program, zoom.program, step.prices):
+                    yield uniform_problem(losses)
+                    misled |= {zoom.bits} - {0}
                 if zoom.program is program:
                     yield from rounder.garblings(float_garbling(program, step.unknowns))
             elif step.is_errorless:
                 yield self._garbling(step.values)
             elif program is self.program:
-                yield self._problem(step.prices())
+                yield self._short_problem(step.prices(), self._cost(step.values))
 
     def brackets(self, width: Fraction) -> Iterator[Bracket]:
         """Pairs of witnesses that may bound the deficiency to within the width."""
@@ -208,7 +211,8 @@ class Search:
 
     def _exact_bracket(self, values: Values, prices: list[Vector], width: Fraction) -> Bracket:
         bounds = _bounds(self._cost(values), width)
-        return Bracket(self._garbling(values), self._problem(prices), *bounds)
+        problem = unit_problem(as_matrix(self._losses(prices)), self.prior)
+        return Bracket(self._garbling(values), problem, *bounds)
 
     def _vertices(self) -> Iterator[tuple[Basis, Values]]:
         from blackwell_exact.solvers.pivoting import highs_basis, optimal_bases
@@ -233,9 +237,14 @@ class Search:
             rows[x][y] = entry
         return Matrix.from_integers(rows, whole.denominators * n)
 
-    def _problem(self, prices: list[Vector]) -> Problem:
-        costs = [[-price * d for price in row] for row, d in zip(zip(*prices), self.P.denominators)]
-        return unit_problem(as_matrix(costs), self.prior)
+    def _losses(self, prices: list[Vector]) -> list[Vector]:
+        return [[-price * d for price in row] for row, d in zip(zip(*prices), self.P.denominators)]
+
+    def _short_problem(self, prices: list[Vector], gap: Fraction) -> Problem:
+        """Whole-number losses, with just enough digits to keep the prices' risk gap positive."""
+        one = 1 << int(4 * len(self.P) / (gap or 1)).bit_length()
+        rows = self._losses(prices)
+        return uniform_problem([[int(fmpq(loss * one).floor()) for loss in row] for row in rows])
 
 
 def _bounds(error: Fraction, width: Fraction) -> tuple[Fraction, Fraction]:
