@@ -59,9 +59,10 @@ class Sample(Domain):
         """A witness does not serve at a pole, even one that cancels while it is checked."""
         found = super().number(top, bottom)
         if not (bottom.is_constant() or PROPOSING.get()):
-            cancelled = bottom / found.bottom if isinstance(found, RationalFunction) else bottom
-            for factor, _ in cancelled.factor()[1]:
-                self._record(factor, ANY_SIGN - ZERO)
+            kept = found.bottom if isinstance(found, RationalFunction) else self.one
+            if kept.total_degree() < bottom.total_degree():
+                for factor, _ in (bottom / kept).factor()[1]:
+                    self._record(factor, ANY_SIGN - ZERO)
         return found
 
     def nearby(self, function: RationalFunction) -> Fraction:

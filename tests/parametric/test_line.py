@@ -9,6 +9,7 @@ import blackwell_exact as bx
 from blackwell_exact.claims.regions_library import prove, truth_set
 from blackwell_exact.claims.regions_stretches import along_parameter
 from blackwell_exact.claims.sentence import Range
+from blackwell_exact.claims.vocabulary import words
 from blackwell_exact.parametric import line
 
 UNIT = "0 <= e <= 1"
@@ -170,3 +171,8 @@ def test_a_witness_that_is_not_in_the_formula_does_not_serve_at_its_pole():
 def test_a_verdict_beside_a_pole_does_not_claim_the_whole_region():
     proof = prove("e/e == 1 and e < 1/2", for_all=UNIT)
     assert (proof.verdict, proof.scope) == ("refuted", "part of the region")
+
+
+def test_a_verdict_that_its_own_point_contradicts_is_open(monkeypatch):
+    monkeypatch.setitem(words(False), "is_fixed", lambda x: isinstance(x, Fraction))
+    assert prove("is_fixed(e)", for_all="0 < e < 1").verdict == "open"
