@@ -15,20 +15,24 @@ from blackwell_exact.solvers.witnesses import Problem, uniform_problem
 
 class Elimination:
     """`rows[i]` is [w P, w Q, w] for a weighting w of the states, positive at `pivots[i]`.
+    Only the independent `states`, and the one being added, have a place in w.
 
     If some w shows at once that P does not dominate Q, `bet` is that two-action problem.
     """
 
     def __init__(self, P: Matrix, Q: Matrix) -> None:
         (k, n), m = P.shape, Q.shape[1]
-        self.n, self.m = n, m
+        self.k, self.n, self.m = k, n, m
         self.rows: list[Sequence[int]] = []
         self.pivots: list[int] = []
+        self.states: list[int] = []
         self.bet: Problem | None = None
         given = zip(P.numerators, P.denominators, Q.numerators, Q.denominators)
         for s, (p, d, q, e) in enumerate(given):
             both = [*p, *q] if d == e else [a * e for a in p] + [b * d for b in q]
-            self._add([*both, *[0] * s, d if d == e else d * e, *[0] * (k - 1 - s)])
+            weights, place = [0] * min(k, n + 1), len(self.pivots)
+            weights[place], self.states[place:] = d if d == e else d * e, [s]
+            self._add(both + weights)
             if self.bet:
                 return
 
@@ -49,7 +53,13 @@ class Elimination:
         for each in changed:
             # Garbling can only shrink the L1 norm of a weighted sum of rows.
             if sum(map(abs, each[n:end])) > sum(map(abs, each[:n])):
-                self.bet = uniform_problem([(0, stake) for stake in each[end:]])
+                self.bet = uniform_problem([(0, stake) for stake in self._weights(each)])
+
+    def _weights(self, row: Sequence[int]) -> list[int]:
+        weights = [0] * self.k
+        for state, weight in zip(self.states, row[self.n + self.m :]):
+            weights[state] = weight
+        return weights
 
     def pair(self) -> tuple[Matrix, Matrix]:
         """W P and W Q, with rows of about unit size. Their entries may be negative."""
@@ -62,7 +72,7 @@ class Elimination:
 
     def on_states(self, costs: IntRows) -> Problem:
         """The problem on the original states, from a cost for each row and action."""
-        weights = zip(*[row[self.n + self.m :] for row in self.rows])
+        weights = zip(*map(self._weights, self.rows))
         actions = list(zip(*costs))
         return uniform_problem([[sum(map(mul, a, each)) for a in actions] for each in weights])
 

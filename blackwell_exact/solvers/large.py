@@ -75,7 +75,7 @@ class Search:
         stages = [self._absolute_errors, self._relative_errors]
         if self._mostly_tiny():
             stages.reverse()
-        if self._states_nearly_dependent():
+        if len(self.P) > max(100, 4 * self.P.shape[1]) or self._states_nearly_dependent():
             stages.insert(0, self._states_pulled_apart)
         for stage in stages:
             yield from stage()

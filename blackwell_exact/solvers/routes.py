@@ -143,9 +143,8 @@ def _suits_curves(P: Matrix, Q: Matrix) -> bool:
 
 def _is_small_order(P: Matrix, Q: Matrix) -> bool:
     (k, n), m = P.shape, Q.shape[1]
-    small = (
-        k * m * (n - k) * m <= _SMALL_ORDER and k * min(k, n) * (n + m + k) <= _SMALL_ELIMINATION
-    )
+    rank = min(k, n)
+    small = k * m * (n - k) * m <= _SMALL_ORDER and k * rank * (n + m + rank) <= _SMALL_ELIMINATION
     return small or not (P.is_rational() and Q.is_rational())
 
 
