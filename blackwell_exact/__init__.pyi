@@ -6,8 +6,8 @@ from . import strategies as strategies
 from .certificates.storage import check as check
 from .claims.audit import audit as audit
 from .claims.audit import audit_text as audit_text
-from .claims.regions_library import prove as prove
-from .claims.regions_library import truth_set as truth_set
+from .claims.regions.library import prove as prove
+from .claims.regions.library import truth_set as truth_set
 from .errors import InputError as InputError
 from .errors import InvalidCertificate as InvalidCertificate
 from .errors import Undecided as Undecided

@@ -8,10 +8,10 @@ from typing import Any
 
 from blackwell_exact.claims.batch import Batch
 from blackwell_exact.claims.judge import judge_all
+from blackwell_exact.claims.language.words import Access
 from blackwell_exact.claims.outcome import Audit
 from blackwell_exact.claims.reader import UNREADABLE, ClaimFile, read_claims
 from blackwell_exact.claims.sources import claim_files
-from blackwell_exact.claims.words import Access
 from blackwell_exact.errors import InputError, suggestion
 
 Place = str | PathLike[str]

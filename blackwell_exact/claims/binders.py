@@ -3,10 +3,10 @@
 import ast
 from typing import NamedTuple
 
-from blackwell_exact.claims.expressions import OPERATORS
+from blackwell_exact.claims.language.expressions import OPERATORS
+from blackwell_exact.claims.language.scope import Scope
+from blackwell_exact.claims.language.syntax import Written, locate, parse
 from blackwell_exact.claims.reader import Claim
-from blackwell_exact.claims.scope import Scope
-from blackwell_exact.claims.syntax import Written, locate, parse
 from blackwell_exact.errors import InputError
 
 _INEQUALITIES = ("<", "<=", ">", ">=", "!=")

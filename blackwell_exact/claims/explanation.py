@@ -6,10 +6,10 @@ from typing import Any
 
 from blackwell_exact.certificates.facts.formula import show_value
 from blackwell_exact.certificates.result import Result
-from blackwell_exact.claims.operators import COMPARISONS
+from blackwell_exact.claims.language.operators import COMPARISONS
+from blackwell_exact.claims.language.syntax import clipped
+from blackwell_exact.claims.language.traced import Traced, value_of
 from blackwell_exact.claims.outcome import Evidence
-from blackwell_exact.claims.syntax import clipped
-from blackwell_exact.claims.traced import Traced, value_of
 from blackwell_exact.model.display import Table, show_with_decimal
 
 _MOST_PARTS = 8  # of one operation

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from time import perf_counter
 
 from blackwell_exact.certificates.checker import require
+from blackwell_exact.claims.language.scope import Scope
+from blackwell_exact.claims.language.words import RUN, Run
 from blackwell_exact.claims.outcome import Backing, Evidence, Finding, Outcome, Verdict
 from blackwell_exact.claims.reader import Claim, ClaimFile
-from blackwell_exact.claims.scope import Scope
 from blackwell_exact.claims.sentence import INSTANCE, decide
-from blackwell_exact.claims.words import RUN, Run
 from blackwell_exact.errors import InputError, Undecided
 
 # The verdict, scope, remarks and backing of an outcome.

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from blackwell_exact import limits
 from blackwell_exact.claims.document import PIECE, Mapping, Node, documents
-from blackwell_exact.claims.scope import Definitions
-from blackwell_exact.claims.syntax import Written, clipped, locate
-from blackwell_exact.claims.words import Access
+from blackwell_exact.claims.language.scope import Definitions
+from blackwell_exact.claims.language.syntax import Written, clipped, locate
+from blackwell_exact.claims.language.words import Access
 from blackwell_exact.errors import InputError, suggestion
 
 SECTIONS = 1_000

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 from blackwell_exact.claims.binders import Binders
 from blackwell_exact.claims.explanation import explain
-from blackwell_exact.claims.expressions import compiled, evaluate
-from blackwell_exact.claims.operators import connect, plain, truth_of
+from blackwell_exact.claims.language.expressions import compiled, evaluate
+from blackwell_exact.claims.language.operators import connect, plain, truth_of
+from blackwell_exact.claims.language.scope import UNBOUND, Scope
+from blackwell_exact.claims.language.syntax import Written, locate
+from blackwell_exact.claims.language.traced import operate, value_of
+from blackwell_exact.claims.language.uses import names_used, texts_in
+from blackwell_exact.claims.language.words import RUN
 from blackwell_exact.claims.outcome import Finding
 from blackwell_exact.claims.reader import Claim
-from blackwell_exact.claims.scope import UNBOUND, Scope
-from blackwell_exact.claims.syntax import Written, locate
-from blackwell_exact.claims.traced import operate, value_of
-from blackwell_exact.claims.uses import names_used, texts_in
-from blackwell_exact.claims.words import RUN
 from blackwell_exact.errors import InputError
 
 INSTANCE = "this instance"
@@ -109,7 +109,7 @@ class Sentence:
                 _require_names(written, Scope(self._outer, dict.fromkeys(names), claim.let))
 
     def decide(self) -> Finding:
-        method = "spaces" if self.names[0] in self._binders.members else "regions"
+        method = "spaces" if self.names[0] in self._binders.members else "regions.judge"
         finding: Finding = import_module(f"{__package__}.{method}").decide(self)
         return finding
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from blackwell_exact import limits
+from blackwell_exact.claims.language.words import Access
 from blackwell_exact.claims.reader import ClaimFile, read_claims, unreadable
-from blackwell_exact.claims.words import Access
 from blackwell_exact.disk import read_text
 from blackwell_exact.errors import InputError
 

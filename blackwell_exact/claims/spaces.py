@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any, cast
 
 from blackwell_exact.certificates.facts.spaces import Quantifier
+from blackwell_exact.claims.language.syntax import parse
+from blackwell_exact.claims.language.words import seconds_left
 from blackwell_exact.claims.outcome import Evidence, Finding
 from blackwell_exact.claims.sentence import INSTANCE, Sentence
-from blackwell_exact.claims.syntax import parse
-from blackwell_exact.claims.words import seconds_left
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.search import account
 from blackwell_exact.search.engine import Effort, Search, Trial, Values

@@ -19,11 +19,11 @@ from time import perf_counter
 from typing import IO, Any, cast
 
 from blackwell_exact.claims.judge import judge_all, outcome_of, unproved
+from blackwell_exact.claims.language.scope import Definitions
+from blackwell_exact.claims.language.words import Access
 from blackwell_exact.claims.outcome import Backing, Outcome
 from blackwell_exact.claims.reader import Claim, ClaimFile
-from blackwell_exact.claims.scope import Definitions
 from blackwell_exact.claims.vocabulary import words
-from blackwell_exact.claims.words import Access
 from blackwell_exact.errors import InputError
 
 _QUICK = 0.005  # seconds; few ask how so quick a proof went, so it is redone if someone does

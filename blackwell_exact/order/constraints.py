@@ -9,7 +9,11 @@ from itertools import pairwise
 from typing import Any
 
 from blackwell_exact import limits
-from blackwell_exact.certificates.facts.classes import GARBLING_ENTRIES, Constraint, GarblingClass
+from blackwell_exact.certificates.facts.restricted.classes import (
+    GARBLING_ENTRIES,
+    Constraint,
+    GarblingClass,
+)
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.model.experiment import Experiment, names_in, positions
 from blackwell_exact.model.matrix import Matrix, Rows, cells

@@ -7,7 +7,9 @@ a signal at a time, and leaves a branch once P dominates it or no problem can ca
 from functools import cached_property
 from typing import Literal
 
-from blackwell_exact.certificates.facts.actions import (
+from blackwell_exact.certificates.facts.order import Separation, risk_gap
+from blackwell_exact.certificates.facts.risk import action_costs
+from blackwell_exact.certificates.facts.weaker.actions import (
     FACET_WORK,
     ActionDominance,
     ActionOrder,
@@ -21,8 +23,6 @@ from blackwell_exact.certificates.facts.actions import (
     possible_signals,
     winning_bet,
 )
-from blackwell_exact.certificates.facts.order import Separation, risk_gap
-from blackwell_exact.certificates.facts.risk import action_costs
 from blackwell_exact.certificates.result import Result, Tabular
 from blackwell_exact.errors import Undecided
 from blackwell_exact.model.experiment import Experiment, aligned

@@ -11,7 +11,7 @@ from math import gcd
 from typing import Any
 
 from blackwell_exact.certificates.checker import Interval
-from blackwell_exact.certificates.facts.information import (
+from blackwell_exact.certificates.facts.weaker.information import (
     DIGITS,
     LOG_WORK,
     Amount,

@@ -4,7 +4,8 @@ from collections import deque
 from fractions import Fraction
 from math import fsum
 
-from blackwell_exact.certificates.facts.less_noisy import (
+from blackwell_exact.certificates.facts.risk import show_prior
+from blackwell_exact.certificates.facts.weaker.less_noisy import (
     STURM_WORK,
     TANGENT_WORK,
     LessNoisy,
@@ -12,7 +13,6 @@ from blackwell_exact.certificates.facts.less_noisy import (
     NotLessNoisy,
     Overlaps,
 )
-from blackwell_exact.certificates.facts.risk import show_prior
 from blackwell_exact.certificates.result import Result
 from blackwell_exact.errors import Undecided
 from blackwell_exact.model.display import show_with_decimal

@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import combinations
 
 from blackwell_exact import limits
-from blackwell_exact.certificates.facts.refinement import (
+from blackwell_exact.certificates.facts.weaker.refinement import (
     MaxCaseBet,
     MaxCaseMixing,
     PrivacyOrder,

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from blackwell_exact.certificates.checker import Interval
-from blackwell_exact.certificates.facts.classes import GarblingClass
-from blackwell_exact.certificates.facts.functions import SubsetSums
-from blackwell_exact.certificates.facts.restricted import (
+from blackwell_exact.certificates.facts.restricted.classes import GarblingClass
+from blackwell_exact.certificates.facts.restricted.functions import SubsetSums
+from blackwell_exact.certificates.facts.restricted.garblings import (
     ClassDeficiency,
     ClassGarbling,
     ClassOrder,
@@ -28,7 +28,7 @@ from blackwell_exact.model.problem import DecisionProblem, read_prior
 from blackwell_exact.order.constraints import read_class
 from blackwell_exact.order.dominance import dominates, named_garbling
 from blackwell_exact.solvers.budget import SECONDS, Budget
-from blackwell_exact.solvers.class_search import EMPTY, ClassSearch
+from blackwell_exact.solvers.restricted.class_search import EMPTY, ClassSearch
 from blackwell_exact.solvers.witnesses import unit_problem
 
 

@@ -5,8 +5,13 @@ from itertools import islice
 from math import prod
 from typing import Any
 
-from blackwell_exact.certificates.rational_functions import ZERO
-from blackwell_exact.certificates.sign_cover import Pattern, Product, Term, possible_signs
+from blackwell_exact.certificates.algebra.rational_functions import ZERO
+from blackwell_exact.certificates.facts.regions.sign_cover import (
+    Pattern,
+    Product,
+    Term,
+    possible_signs,
+)
 from blackwell_exact.solvers.simplex import minimise
 
 _MOST_PRODUCTS = 600

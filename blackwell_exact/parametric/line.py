@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 from flint import fmpz_poly
 
 from blackwell_exact import limits
-from blackwell_exact.certificates.facts.region import PIECES, TruthSetFact
-from blackwell_exact.certificates.pieces import statements_of
-from blackwell_exact.certificates.polynomials import End, Point, enclosure
+from blackwell_exact.certificates.algebra.polynomials import End, Point, enclosure
+from blackwell_exact.certificates.facts.regions.line import PIECES, TruthSetFact
+from blackwell_exact.certificates.facts.regions.pieces import statements_of
 from blackwell_exact.parametric.results import Region
 from blackwell_exact.parametric.roots import (
     is_below,

@@ -6,12 +6,18 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any, NamedTuple
 
+from blackwell_exact.certificates.algebra.multivariate import dense
+from blackwell_exact.certificates.algebra.polynomials import (
+    Point,
+    Polynomial,
+    Root,
+    enclosure,
+    sign_at,
+)
 from blackwell_exact.certificates.checker import Fact
+from blackwell_exact.certificates.facts.regions.pieces import DECISIVE, verdict_of
+from blackwell_exact.certificates.facts.regions.truth_sets import point_text
 from blackwell_exact.certificates.facts.spaces import Quantifier
-from blackwell_exact.certificates.multivariate import dense
-from blackwell_exact.certificates.pieces import DECISIVE, verdict_of
-from blackwell_exact.certificates.polynomials import Point, Polynomial, Root, enclosure, sign_at
-from blackwell_exact.certificates.truth_sets import point_text
 from blackwell_exact.errors import InputError
 from blackwell_exact.parametric.samples import Judge, Sample, value_at
 

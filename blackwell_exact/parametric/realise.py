@@ -6,8 +6,8 @@ from typing import Any
 
 import z3
 
-from blackwell_exact.certificates.polynomials import Polynomial, enclosure
-from blackwell_exact.certificates.sign_cover import Pattern
+from blackwell_exact.certificates.algebra.polynomials import Polynomial, enclosure
+from blackwell_exact.certificates.facts.regions.sign_cover import Pattern
 from blackwell_exact.errors import Undecided
 from blackwell_exact.parametric.points import Location
 from blackwell_exact.parametric.roots import real_roots

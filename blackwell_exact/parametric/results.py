@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from blackwell_exact.certificates.facts.region import Partition, TruthSetFact
+from blackwell_exact.certificates.facts.regions.line import Partition, TruthSetFact
 from blackwell_exact.certificates.result import Result
 from blackwell_exact.parametric.samples import Run
 

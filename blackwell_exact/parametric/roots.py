@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import arb, fmpq, fmpq_poly, fmpz_poly
 
-from blackwell_exact.certificates.polynomials import (
+from blackwell_exact.certificates.algebra.polynomials import (
     End,
     Point,
     Polynomial,

@@ -12,17 +12,17 @@ from typing import Any
 
 from flint import fmpz_mpoly_ctx
 
-from blackwell_exact.certificates.checker import Fact
-from blackwell_exact.certificates.format import to_data
-from blackwell_exact.certificates.multivariate import Powers
-from blackwell_exact.certificates.pieces import Question, Verdict, read_piece
-from blackwell_exact.certificates.rational_functions import (
+from blackwell_exact.certificates.algebra.multivariate import Powers
+from blackwell_exact.certificates.algebra.rational_functions import (
     ANY_SIGN,
     ZERO,
     Domain,
     RationalFunction,
     Signs,
 )
+from blackwell_exact.certificates.checker import Fact
+from blackwell_exact.certificates.facts.regions.pieces import Question, Verdict, read_piece
+from blackwell_exact.certificates.format import to_data
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.numbers import PROPOSING, Number, exact
 from blackwell_exact.model.surds import sign

@@ -8,21 +8,27 @@ from collections.abc import Sequence
 from typing import Any
 
 from blackwell_exact import limits
+from blackwell_exact.certificates.algebra.multivariate import polynomial_text
+from blackwell_exact.certificates.algebra.polynomials import Root
+from blackwell_exact.certificates.algebra.rational_functions import ANY_SIGN, Signs
 from blackwell_exact.certificates.checker import Fact
-from blackwell_exact.certificates.facts.region import AlgebraicInstance
-from blackwell_exact.certificates.facts.region_cover import (
+from blackwell_exact.certificates.facts.regions.cover import (
     COVER_PIECES,
     FACTORS,
     PARAMETERS,
     Cover,
     Piece,
 )
+from blackwell_exact.certificates.facts.regions.line import AlgebraicInstance
+from blackwell_exact.certificates.facts.regions.pieces import DECISIVE, statements_of
+from blackwell_exact.certificates.facts.regions.sign_cover import (
+    Condition,
+    Pattern,
+    Product,
+    Term,
+    gaps,
+)
 from blackwell_exact.certificates.facts.spaces import Quantifier
-from blackwell_exact.certificates.multivariate import polynomial_text
-from blackwell_exact.certificates.pieces import DECISIVE, statements_of
-from blackwell_exact.certificates.polynomials import Root
-from blackwell_exact.certificates.rational_functions import ANY_SIGN, Signs
-from blackwell_exact.certificates.sign_cover import Condition, Pattern, Product, Term, gaps
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.model.surds import sign
 from blackwell_exact.parametric.identities import find_identity

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blackwell_exact import limits
-from blackwell_exact.certificates.facts.families import (
+from blackwell_exact.certificates.facts.restricted.functions import Column, weighted_columns
+from blackwell_exact.certificates.facts.risk import least_risk
+from blackwell_exact.certificates.facts.weaker.families import (
     SWEEP_WORK,
     Classification,
     Family,
@@ -19,8 +21,6 @@ from blackwell_exact.certificates.facts.families import (
     Problem,
     zero_one,
 )
-from blackwell_exact.certificates.facts.functions import Column, weighted_columns
-from blackwell_exact.certificates.facts.risk import least_risk
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.matrix import Matrix

@@ -11,7 +11,8 @@ from itertools import islice
 from textwrap import indent
 from typing import Any, Literal, NamedTuple
 
-from blackwell_exact.certificates.facts.families import (
+from blackwell_exact.certificates.facts.risk import least_risk, show_prior
+from blackwell_exact.certificates.facts.weaker.families import (
     SWEEP_WORK,
     Classification,
     ClassificationOrder,
@@ -23,7 +24,6 @@ from blackwell_exact.certificates.facts.families import (
     ListOrder,
     Problem,
 )
-from blackwell_exact.certificates.facts.risk import least_risk, show_prior
 from blackwell_exact.certificates.result import Result, Tabular
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.model.display import Table, show_with_decimal

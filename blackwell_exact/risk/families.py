@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from blackwell_exact import limits
-from blackwell_exact.certificates.facts.families import (
+from blackwell_exact.certificates.facts.weaker.families import (
     Classification,
     Family,
     Grid,

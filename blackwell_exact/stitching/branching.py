@@ -6,10 +6,10 @@ from fractions import Fraction
 from heapq import heappop, heappush
 from itertools import count
 
-from blackwell_exact.certificates.facts.stitching import LowerBound
-from blackwell_exact.certificates.facts.stitching_maps import Vector
-from blackwell_exact.certificates.facts.stitching_network import Term
-from blackwell_exact.certificates.facts.stitching_tree import (
+from blackwell_exact.certificates.facts.stitching.maps import Vector
+from blackwell_exact.certificates.facts.stitching.network import Term
+from blackwell_exact.certificates.facts.stitching.penalty import LowerBound
+from blackwell_exact.certificates.facts.stitching.tree import (
     MOST_TREE_SIZE,
     Conflict,
     Node,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import mul
 from typing import Any
 
-from blackwell_exact.certificates.facts.stitching_maps import Family, Kernel, Maps
+from blackwell_exact.certificates.facts.stitching.maps import Family, Kernel, Maps
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.numbers import Number, whole

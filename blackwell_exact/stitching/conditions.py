@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from operator import mul
 
-from blackwell_exact.certificates.facts.stitching_maps import Vector
-from blackwell_exact.certificates.facts.stitching_network import Condition, Term
+from blackwell_exact.certificates.facts.stitching.maps import Vector
+from blackwell_exact.certificates.facts.stitching.network import Condition, Term
 from blackwell_exact.model.numbers import common_denominator, without_common_factor
 from blackwell_exact.solvers.simplex import Constraint, minimise
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from blackwell_exact.certificates.facts.stitching_maps import Vector
-from blackwell_exact.certificates.facts.stitching_network import Term
+from blackwell_exact.certificates.facts.stitching.maps import Vector
+from blackwell_exact.certificates.facts.stitching.network import Term
 from blackwell_exact.stitching.conditions import as_solution
 
 Array = np.ndarray[Any, np.dtype[np.float64]]

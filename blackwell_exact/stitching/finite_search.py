@@ -3,8 +3,8 @@
 from fractions import Fraction
 from itertools import combinations, islice
 
-from blackwell_exact.certificates.facts.stitching import LowerBound, enumeration_steps
-from blackwell_exact.certificates.facts.stitching_network import Head, Problem
+from blackwell_exact.certificates.facts.stitching.network import Head, Problem
+from blackwell_exact.certificates.facts.stitching.penalty import LowerBound, enumeration_steps
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.stitching.conditions import plainest, solve_or_refute
 from blackwell_exact.stitching.linear_search import Found

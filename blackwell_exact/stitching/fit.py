@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any, Literal
 
-from blackwell_exact.certificates.facts.stitching import Fit
+from blackwell_exact.certificates.facts.stitching.penalty import Fit
 from blackwell_exact.certificates.quantity import Quantity
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import show_with_decimal

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from blackwell_exact.certificates.facts.stitching_network import Head
+from blackwell_exact.certificates.facts.stitching.network import Head
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.matrix import Matrix, Rows, cells
 from blackwell_exact.model.numbers import Number, as_text

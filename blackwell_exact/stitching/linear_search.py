@@ -5,10 +5,10 @@ from fractions import Fraction
 from math import comb
 from operator import mul
 
-from blackwell_exact.certificates.facts.stitching import LowerBound
-from blackwell_exact.certificates.facts.stitching_maps import Maps, Vector
-from blackwell_exact.certificates.facts.stitching_network import Problem, Term
-from blackwell_exact.certificates.facts.stitching_sweep import FEW_RAYS, Sweep, most_gain, whitened
+from blackwell_exact.certificates.facts.stitching.maps import Maps, Vector
+from blackwell_exact.certificates.facts.stitching.network import Problem, Term
+from blackwell_exact.certificates.facts.stitching.penalty import LowerBound
+from blackwell_exact.certificates.facts.stitching.sweep import FEW_RAYS, Sweep, most_gain, whitened
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.numbers import ratio
 from blackwell_exact.stitching.conditions import (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from blackwell_exact.certificates.facts.stitching_maps import Maps
+from blackwell_exact.certificates.facts.stitching.maps import Maps
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import Table, show
 from blackwell_exact.model.matrix import Matrix

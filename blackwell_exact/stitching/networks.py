@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from blackwell_exact import limits
-from blackwell_exact.certificates.facts.stitching_maps import MOST_ENTRIES
-from blackwell_exact.certificates.facts.stitching_network import Head, Problem
+from blackwell_exact.certificates.facts.stitching.maps import MOST_ENTRIES
+from blackwell_exact.certificates.facts.stitching.network import Head, Problem
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.display import printable, show
 from blackwell_exact.model.matrix import Matrix, Rows, cells

@@ -4,14 +4,14 @@ from functools import cached_property
 from typing import Any
 
 from blackwell_exact import limits
-from blackwell_exact.certificates.facts.stitching import (
+from blackwell_exact.certificates.facts.stitching.network import Problem
+from blackwell_exact.certificates.facts.stitching.penalty import (
     MOST_STEPS,
     Part,
     StitchingPart,
     StitchingPenalty,
     enumeration_steps,
 )
-from blackwell_exact.certificates.facts.stitching_network import Problem
 from blackwell_exact.certificates.quantity import Amount, Quantity
 from blackwell_exact.certificates.result import Tabular
 from blackwell_exact.errors import InputError

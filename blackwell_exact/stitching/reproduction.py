@@ -5,8 +5,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from blackwell_exact.certificates.facts.stitching import Reproduction, block_values, linear_system
-from blackwell_exact.certificates.facts.stitching_maps import Maps
+from blackwell_exact.certificates.facts.stitching.maps import Maps
+from blackwell_exact.certificates.facts.stitching.penalty import (
+    Reproduction,
+    block_values,
+    linear_system,
+)
 from blackwell_exact.certificates.result import Result, Tabular
 from blackwell_exact.model.display import Table, printable
 from blackwell_exact.model.matrix import Matrix

@@ -8,10 +8,15 @@ from fractions import Fraction as F
 import pytest
 
 import blackwell_exact as bx
-from blackwell_exact.certificates.facts.actions import ActionDominance, Tie
-from blackwell_exact.certificates.facts.classes import Constraint, GarblingClass
 from blackwell_exact.certificates.facts.curves import CurveAbove
-from blackwell_exact.certificates.facts.families import (
+from blackwell_exact.certificates.facts.restricted.classes import Constraint, GarblingClass
+from blackwell_exact.certificates.facts.restricted.garblings import (
+    ClassSeparation,
+    NoSubsetSums,
+    Prices,
+)
+from blackwell_exact.certificates.facts.weaker.actions import ActionDominance, Tie
+from blackwell_exact.certificates.facts.weaker.families import (
     Classification,
     ClassificationOrder,
     Grid,
@@ -20,13 +25,8 @@ from blackwell_exact.certificates.facts.families import (
     ListOrder,
     Problem,
 )
-from blackwell_exact.certificates.facts.information import Amount, Term
-from blackwell_exact.certificates.facts.less_noisy import LessNoisy, NotLessNoisy
-from blackwell_exact.certificates.facts.restricted import (
-    ClassSeparation,
-    NoSubsetSums,
-    Prices,
-)
+from blackwell_exact.certificates.facts.weaker.information import Amount, Term
+from blackwell_exact.certificates.facts.weaker.less_noisy import LessNoisy, NotLessNoisy
 from blackwell_exact.certificates.format import encode
 from blackwell_exact.errors import InputError, InvalidCertificate
 from blackwell_exact.model.matrix import Matrix as M

@@ -6,9 +6,9 @@ from dataclasses import fields
 import pytest
 
 from blackwell_exact.certificates import meter
+from blackwell_exact.certificates.facts.regions.pieces import QUESTIONS
 from blackwell_exact.certificates.format import to_data
-from blackwell_exact.certificates.kinds import kinds
-from blackwell_exact.certificates.pieces import QUESTIONS
+from blackwell_exact.certificates.kinds import fact_type
 from blackwell_exact.certificates.storage import check
 from blackwell_exact.errors import InputError, InvalidCertificate
 from blackwell_exact.order.deficiency import deficiency_bounds
@@ -177,7 +177,7 @@ def test_high_degrees_are_refused(body):
 
 def test_each_question_names_fields_of_its_kind():
     for kind, question in QUESTIONS.items():
-        assert set(question.split()[1:]) <= {field.name for field in fields(kinds()[kind])}
+        assert set(question.split()[1:]) <= {field.name for field in fields(fact_type(kind))}
 
 
 def test_each_of_several_statements_is_shown_with_its_own_part_of_the_line():

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import blackwell_exact as bx
-from blackwell_exact.certificates.kinds import kinds
+from blackwell_exact.certificates.kinds import KINDS
 
 SAVED = sorted(Path(__file__).parents[1].glob("saved/v*/*.json"))
 JUNK = [None, True, 0, -1, 10**30, 0.5, "", "0", "-1", "7/3", "1/0", "x", [], [[]], [["1"]], {}]
@@ -40,7 +40,7 @@ def changed(data, path, change):
 
 
 def test_each_kind_has_a_saved_certificate():
-    assert {json.loads(file.read_text())["kind"] for file in SAVED} == set(kinds())
+    assert {json.loads(file.read_text())["kind"] for file in SAVED} == set(KINDS)
 
 
 def test_saved_certificates_pass_on_the_standard_library_alone():

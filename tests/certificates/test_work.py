@@ -6,21 +6,22 @@ from fractions import Fraction as F
 
 import pytest
 
-from blackwell_exact.certificates.facts import functions, stitching_tree
-from blackwell_exact.certificates.facts.actions import ActionDominance
-from blackwell_exact.certificates.facts.classes import Constraint, GarblingClass
-from blackwell_exact.certificates.facts.families import (
+from blackwell_exact.certificates.facts.restricted import functions
+from blackwell_exact.certificates.facts.restricted.classes import Constraint, GarblingClass
+from blackwell_exact.certificates.facts.restricted.garblings import ClassSeparation, NoSubsetSums
+from blackwell_exact.certificates.facts.risk import BayesRisk
+from blackwell_exact.certificates.facts.stitching import tree
+from blackwell_exact.certificates.facts.stitching.network import Term
+from blackwell_exact.certificates.facts.stitching.penalty import enumeration_steps
+from blackwell_exact.certificates.facts.weaker.actions import ActionDominance
+from blackwell_exact.certificates.facts.weaker.families import (
     Classification,
     ClassificationOrder,
     Grid,
     GridOrder,
 )
-from blackwell_exact.certificates.facts.information import cancel
-from blackwell_exact.certificates.facts.refinement import PrivacyOrder
-from blackwell_exact.certificates.facts.restricted import ClassSeparation, NoSubsetSums
-from blackwell_exact.certificates.facts.risk import BayesRisk
-from blackwell_exact.certificates.facts.stitching import enumeration_steps
-from blackwell_exact.certificates.facts.stitching_network import Term
+from blackwell_exact.certificates.facts.weaker.information import cancel
+from blackwell_exact.certificates.facts.weaker.refinement import PrivacyOrder
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.variables import points
@@ -71,7 +72,7 @@ COSTLY = {
 
 @pytest.mark.parametrize("what", COSTLY)
 def test_it_is_refused(what, monkeypatch):
-    monkeypatch.setattr("blackwell_exact.certificates.facts.actions.TREE_WORK", 10**6)
+    monkeypatch.setattr("blackwell_exact.certificates.facts.weaker.actions.TREE_WORK", 10**6)
     with pytest.raises(InputError, match=f"too many .*{what}"):
         COSTLY[what]().check()
 
@@ -101,7 +102,7 @@ def test_a_long_power_is_not_divided_out():
 def test_a_tree_pays_for_the_length_of_its_conflicts():
     terms = [Term(0, 1, (((1,) * 20_000, True),), 0)]
     with pytest.raises(InputError, match="a tree's conflicts"):
-        stitching_tree.require_gain_at_most(0, terms, [((0, 0, 0, F(1)),) * 20_000], [])
+        tree.require_gain_at_most(0, terms, [((0, 0, 0, F(1)),) * 20_000], [])
 
 
 def test_an_enumeration_pays_for_long_numbers():

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import blackwell_exact as bx
 from blackwell_exact.claims import vocabulary
 from blackwell_exact.claims.audit import audit_text
-from blackwell_exact.claims.words import narrow_scope, trust, word
+from blackwell_exact.claims.language.words import narrow_scope, trust, word
 from blackwell_exact.errors import Undecided
 from tests.claims.judging import explained, judge
 

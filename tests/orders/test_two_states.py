@@ -6,7 +6,7 @@ import pytest
 import z3
 
 import blackwell_exact as bx
-from blackwell_exact.certificates.facts.less_noisy import Overlaps
+from blackwell_exact.certificates.facts.weaker.less_noisy import Overlaps
 from blackwell_exact.order.hypothesis_tests import best_power, hockey_stick, testing_curve
 from blackwell_exact.order.lattice import join, meet
 from blackwell_exact.order.noise import _by_halving, less_noisy

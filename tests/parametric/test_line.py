@@ -6,8 +6,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import blackwell_exact as bx
-from blackwell_exact.claims.regions_library import prove, truth_set
-from blackwell_exact.claims.regions_stretches import along_parameter
+from blackwell_exact.claims.regions.library import prove, truth_set
+from blackwell_exact.claims.regions.stretches import along_parameter
 from blackwell_exact.claims.sentence import Range
 from blackwell_exact.claims.vocabulary import words
 from blackwell_exact.parametric import line

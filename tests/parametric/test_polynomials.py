@@ -7,8 +7,12 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blackwell_exact.certificates.multivariate import Multivariate, polynomial_text, read_polynomial
-from blackwell_exact.certificates.polynomials import (
+from blackwell_exact.certificates.algebra.multivariate import (
+    Multivariate,
+    polynomial_text,
+    read_polynomial,
+)
+from blackwell_exact.certificates.algebra.polynomials import (
     Polynomial,
     Root,
     count_crossings,
@@ -17,7 +21,7 @@ from blackwell_exact.certificates.polynomials import (
     sign_at,
     sign_beside,
 )
-from blackwell_exact.certificates.truth_sets import point_text, point_to_sympy
+from blackwell_exact.certificates.facts.regions.truth_sets import point_text, point_to_sympy
 from blackwell_exact.parametric.roots import is_below, rational_between, real_roots
 
 x = sympy.Symbol("x")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import blackwell_exact as bx
 from blackwell_exact.claims.audit import audit_text
-from blackwell_exact.claims.regions_library import prove
+from blackwell_exact.claims.regions.library import prove
 from blackwell_exact.parametric import space
 
 CHANNELS = ["0 <= p <= 1/2", "0 <= e <= 1"]

@@ -7,7 +7,7 @@ import pytest
 
 import blackwell_exact as bx
 from blackwell_exact.claims.audit import audit_text
-from blackwell_exact.claims.regions_library import truth_set
+from blackwell_exact.claims.regions.library import truth_set
 from blackwell_exact.order.partial_order import partial_order
 from blackwell_exact.reports import pictures
 from blackwell_exact.reports.audit_plots import save_audit_plots

@@ -5,9 +5,9 @@ from importlib import import_module
 from typing import Any
 
 from blackwell_exact.certificates.facts.order import Garbling
-from blackwell_exact.claims.operators import calculate
-from blackwell_exact.claims.traced import Traced, operate, trace
-from blackwell_exact.claims.words import data_path, remark, word
+from blackwell_exact.claims.language.operators import calculate
+from blackwell_exact.claims.language.traced import Traced, operate, trace
+from blackwell_exact.claims.language.words import data_path, remark, word
 from blackwell_exact.errors import InputError
 from blackwell_exact.model import families, operations, variables
 from blackwell_exact.model.experiment import Experiment, aligned, as_experiment

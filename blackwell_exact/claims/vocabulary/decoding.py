@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
-from blackwell_exact.claims.words import STEP, spend, trust
+from blackwell_exact.claims.language.words import STEP, spend, trust
 from blackwell_exact.decoding.regularisers import ENSD, IDENTITY, Regulariser
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.matrix import Matrix

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from blackwell_exact.certificates.facts.formula import describe
-from blackwell_exact.claims.operators import calculate, connect, plain, truth_of
-from blackwell_exact.claims.traced import Traced, operate, value_of
-from blackwell_exact.claims.words import STEP, Deferred, spend, word
+from blackwell_exact.claims.language.operators import calculate, connect, plain, truth_of
+from blackwell_exact.claims.language.traced import Traced, operate, value_of
+from blackwell_exact.claims.language.words import STEP, Deferred, spend, word
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.numbers import whole
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from blackwell_exact.certificates.facts.binned import HashedFile
 from blackwell_exact.certificates.result import Result
-from blackwell_exact.claims.words import data_path, narrow_scope, remark
+from blackwell_exact.claims.language.words import data_path, narrow_scope, remark
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.order.deficiency import deficiency

@@ -5,7 +5,7 @@ from functools import wraps
 from inspect import signature
 from typing import Any
 
-from blackwell_exact.claims.words import seconds_left, trust, word
+from blackwell_exact.claims.language.words import seconds_left, trust, word
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.order import lattice
 from blackwell_exact.order.few_actions import dominates_with_actions

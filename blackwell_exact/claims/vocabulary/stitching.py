@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from blackwell_exact import stitching
-from blackwell_exact.certificates.facts.stitching import Part
-from blackwell_exact.claims.words import Deferred, word
+from blackwell_exact.certificates.facts.stitching.penalty import Part
+from blackwell_exact.claims.language.words import Deferred, word
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number
 from blackwell_exact.stitching.expressions import Expression

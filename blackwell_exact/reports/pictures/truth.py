@@ -8,7 +8,7 @@ from math import isfinite
 from matplotlib.axes import Axes
 
 from blackwell_exact.claims.outcome import Outcome, Stretch, TruthSet
-from blackwell_exact.claims.regions_stretches import along_parameter
+from blackwell_exact.claims.regions.stretches import along_parameter
 from blackwell_exact.errors import InputError
 from blackwell_exact.parametric.results import Region
 from blackwell_exact.reports.figures import COLOURS, Picture, plain

@@ -1,0 +1,1 @@
+"""Polynomials and linear algebra for the checker."""

@@ -1,0 +1,1 @@
+"""Statements about every value of real parameters."""

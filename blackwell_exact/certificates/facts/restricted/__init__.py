@@ -1,0 +1,1 @@
+"""Statements about garblings within a class."""

@@ -1,0 +1,1 @@
+"""Statements about stitching a representation into a network."""

@@ -1,0 +1,1 @@
+"""Statements in the orders that Blackwell's implies."""

@@ -1,0 +1,1 @@
+"""Searches for a garbling within a class."""
