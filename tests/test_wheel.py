@@ -24,6 +24,7 @@ def test_a_built_wheel_audits_its_bundled_examples_outside_the_checkout(tmp_path
             command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}, text=True
         )
 
+    assert blackwell("--version").strip() in Path(wheel).name
     blackwell("examples", "copied")
     report = blackwell(
         "audit", "copied/two-positions.yaml", "--certificates", "proofs", "--html", "a.html"

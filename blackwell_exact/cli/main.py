@@ -3,7 +3,7 @@
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
+from typing import Annotated
 
 import typer
 
@@ -13,17 +13,29 @@ from blackwell_exact.model.display import printable
 COMMANDS = ("compare", "audit", "check", "order", "generate", "bridge", "similarity", "examples")
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(import_module("importlib.metadata").version("blackwell-exact"))
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Decide Blackwell's order exactly, with certificates that anyone can recheck."""
+
+
 def main() -> None:
     app = typer.Typer(
-        help="Decide Blackwell's order exactly, with certificates that anyone can recheck.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    app.callback()(lambda: None)  # keeps the subcommand's name required when only one is loaded
+    app.callback()(_options)
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
-        if find_spec(f"blackwell_exact.cli.{name}"):
-            app.command(name)(getattr(import_module(f"blackwell_exact.cli.{name}"), name))
+        app.command(name)(getattr(import_module(f"blackwell_exact.cli.{name}"), name))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot spell
     try:
