@@ -24,6 +24,7 @@ AWKWARD = {
     "60-digit counts": True,
     "entries to 1e-12": True,
     "entries to 1e-300": None,
+    "garbled to 1e-300": True,  # such entries, and each signal split in two
     "rows 1e-30 apart": True,
     "one draw fewer": True,
     "one draw more": False,
@@ -66,8 +67,11 @@ def _awkward(family, p, m, draw):
     def filled(width, entry):
         return np.array([[entry() for _ in range(width)] for _ in range(states)], dtype=object)
 
+    def spread(width, digits):
+        return filled(width, lambda: big.randint(1, 9) * 10 ** big.randint(0, digits))
+
     if family == "entries to 1e-300":
-        return (filled(w, lambda: big.randint(1, 9) * 10 ** big.randint(0, 300)) for w in (n, m))
+        return spread(n, 300), spread(m, 300)
     if family == "tiny counts":
         return (draw.poisson(0.7, (states, w)) + np.eye(1, w, dtype=int) for w in (n, m))
     if family.startswith("one draw"):
@@ -81,7 +85,9 @@ def _awkward(family, p, m, draw):
     elif family == "60-digit counts":
         p = filled(n, lambda: big.getrandbits(200))
     elif family == "entries to 1e-12":
-        p = filled(n, lambda: big.randint(1, 9) * 10 ** big.randint(0, 12))
+        p = spread(n, 12)
+    elif family == "garbled to 1e-300":
+        p = spread(n, 300)
     elif family == "rows 1e-30 apart":
         p = p + 10**30 * (p[0] + 1)
     else:

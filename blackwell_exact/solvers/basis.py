@@ -35,7 +35,7 @@ class ExactProgram:
         units = [[d * (s == i) for s in range(self.k)] for i, d in enumerate(P.denominators)]
         negated = [[-entry for entry in unit] for unit in units]
         self.columns: list[Sequence[int]] = [*zip(*P.numerators), *negated, *units]
-        self.transposed = fmpz_mat([list(column) for column in self.columns])
+        self.transposed: Any = fmpz_mat([list(column) for column in self.columns])
         factors = list(map(fmpq, P.denominators, Q.denominators))
         self.targets = [[q * f for q, f in zip(column, factors)] for column in zip(*Q.numerators)]
         self.link_targets: Vector = [int(link < self.n) for link in range(self.links)]

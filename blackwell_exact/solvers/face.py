@@ -156,7 +156,8 @@ def _choose_basis(program: Program, iterate: Iterate) -> list[Unknown]:
             favoured = _FAVOUR
         pivots = np.append(members[chosen], n + k + fillers)
         others = np.delete(members, chosen)
-        others = others[:: 1 + len(others) * m * len(open_links) // _MOST_EFFECTS]
+        stride = 1 + len(others) * m * len(open_links) // _MOST_EFFECTS
+        others = others[y % stride :: stride]  # staggered, so that every link keeps candidates
         basis += [(y, j) for j in pivots.tolist()]
         if len(others):
             coefficients = np.append(program.links[y], np.zeros(X.shape[1] - links))

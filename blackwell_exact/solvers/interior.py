@@ -105,7 +105,7 @@ def _newton(
     system: System, x: Floats, prices: Floats, z: Floats
 ) -> Callable[[Floats, _Direction | None], _Direction]:
     """The Newton step for a pull, refined from an earlier try if there is one."""
-    gap = x @ z
+    gap = float(x @ z)
     # Damping caps the largest weights, whose rounding would hide the smaller unknowns.
     damped = z + (gap / len(x)) ** 0.75 / 10 * x
     weights = x / damped

@@ -138,7 +138,7 @@ class _Path:
         program = basis.program
         *own, links = basis.prices({u: costs[self.place[u]] for u in basis.unknowns})
         shared = arb_mat([links + [0] * (len(program.columns) - len(links))] * program.m)
-        paid = (arb_mat(own) * program.transposed.transpose() + shared).entries()
+        paid: Vector = (arb_mat(own) * program.transposed.transpose() + shared).entries()
         paid += [-sum(links[program.n :], arb(0)), *[0] * len(self.fillers)]
         reduced: Balls = costs - np.fromiter(paid, object)
         reduced[[self.place[unknown] for unknown in basis.unknowns]] = 0
@@ -160,7 +160,7 @@ def _largest_ratio(tops: Balls, bottoms: Balls, among: NDArray[np.intp]) -> int 
     for bits in (60, ctx.prec):
         with ctx.workprec(bits):
             ratios = tops[among] / bottoms[among]
-            floor = max([arb(0), *(ratio.lower() for ratio in ratios)])
+            floor: Any = max([arb(0), *(ratio.lower() for ratio in ratios)])
         among = among[~(ratios < floor)]
         if len(among) == 1 and floor > 0:
             return int(among[0])

@@ -60,7 +60,11 @@ class Program:
 
 
 def each_times(rows: Floats, matrices: Floats) -> Floats:
-    return rows @ matrices if matrices.ndim == 2 else (rows[:, None, :] @ matrices)[:, 0]
+    """Each row times its own matrix, or times the one matrix that they share."""
+    if matrices.ndim == 2:
+        return rows @ matrices
+    products: Floats = rows[:, None, :] @ matrices
+    return products[:, 0]
 
 
 def to_floats(matrix: Matrix) -> Floats:
@@ -112,4 +116,5 @@ def relative_program(P: Matrix, Q: Matrix) -> Program:
 
 def _logarithms(matrix: Matrix) -> Floats:
     tops = [[log2(entry) if entry else -np.inf for entry in row] for row in matrix.numerators]
-    return np.array(tops) - np.array([[log2(own)] for own in matrix.denominators])
+    logarithms: Floats = np.array(tops) - np.array([[log2(own)] for own in matrix.denominators])
+    return logarithms

@@ -1,6 +1,7 @@
 """Exact witnesses by rounding an iterate. These settle most pairs long before it converges."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,10 @@ class GarblingRounder:
     def __init__(self, P: Matrix, Q: Matrix, floats: tuple[Floats, Floats]) -> None:
         self.P, self.Q, (self.p, self.q) = P, Q, floats
         self.function_tried = self.repair_tried = False
-        self.inverse: Floats | None = None
+
+    @cached_property
+    def inverse(self) -> Any:
+        return np.linalg.pinv(self.p, rcond=1e-12)
 
     def garblings(self, K: Floats) -> Iterator[Matrix]:
         error = self.q - self.p @ K
@@ -88,8 +92,6 @@ class GarblingRounder:
         if not self.function_tried and np.abs(self.p @ function - self.q).max() < _NOISE:
             self.function_tried = True
             yield Matrix.from_integers(function.astype(int).tolist(), [1] * len(K))
-        if self.inverse is None:
-            self.inverse = np.linalg.pinv(self.p, rcond=1e-12)
         # The error's rows sum to zero, so moving it through any inverse of P keeps K's row sums.
         moved = K + self.inverse @ error
         if not self.repair_tried and moved.min() > 1e-12:

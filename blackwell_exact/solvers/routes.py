@@ -19,6 +19,7 @@ from blackwell_exact.errors import InvalidCertificate
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.problem import Prior, read_prior
+from blackwell_exact.solvers.clipping import two_state_bracket
 from blackwell_exact.solvers.reduction import Reduction
 from blackwell_exact.solvers.small import exact_bracket, order_witness
 from blackwell_exact.solvers.witnesses import Bracket, Problem, unit_problem
@@ -110,11 +111,14 @@ def _brackets(
     if not solver and _is_small_deficiency(P, Q):
         yield exact_bracket(P, Q, prior)
         return
+    limits.at_most(limits.MATRIX_ENTRIES, P.shape[1] * Q.shape[1], "entries in the garbling")
+    if not solver and _suits_curves(P, Q):
+        yield two_state_bracket(P, Q, prior)
+        return
     if not width and isinstance(order := settle_dominance(P, Q, solver), Garbling):
         yield Bracket(
             order.garbling, unit_problem(Matrix([[0]] * len(P)), prior), Fraction(0), Fraction(0)
         )
-    limits.at_most(limits.MATRIX_ENTRIES, P.shape[1] * Q.shape[1], "entries in the garbling")
     pair = Reduction(P, Q)
     if not solver and _is_small_deficiency(pair.P, pair.Q):
         brackets: Iterable[Bracket] = [exact_bracket(pair.P, pair.Q, prior)]

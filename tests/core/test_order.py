@@ -23,7 +23,7 @@ def by_route(route):
     sizes = {
         "small": {"_SMALL_CURVES": 10**9},
         "interior": NOT_SMALL,
-        "curves": {"_SMALL_CURVES": 0},
+        "curves": {"_SMALL_CURVES": 0, "_SMALL_DEFICIENCY": -1},
     }
     return mock.patch.multiple(routes, **sizes[route]), mock.MagicMock()
 
@@ -67,6 +67,8 @@ def test_deficiency_agrees_with_z3_and_both_witnesses_attain_it(route, data):
 @pytest.mark.parametrize("shape", [(5, 24, 20), (3, 90, 5), (4, 8, 40), (2, 30, 30), (25, 12, 9)])
 @pytest.mark.parametrize(("family", "expected"), (FAMILIES | AWKWARD).items())
 def test_every_family_gets_a_witnessed_answer(family, expected, shape):
+    if family == "garbled to 1e-300":  # its exact pivots are slow
+        shape = [min(size, 10) for size in shape]
     P, Q = map(bx.Experiment.from_counts, pair(family, *shape, seed=3))
     answer = bx.dominates(P, Q)
     assert expected in (None, bool(answer))
@@ -80,6 +82,43 @@ def test_large_deficiency_lies_within_its_bounds(family, prior):
     value, bounds = bx.deficiency(P, Q, prior).value, bx.deficiency_bounds(P, Q, prior)
     assert bounds.lower <= value <= bounds.upper <= bounds.lower + Fraction(1, 10**9)
     assert prior or (value == 0) == bool(bx.dominates(P, Q))
+
+
+@pytest.mark.parametrize("family", ["entries to 1e-300", "rows 1e-30 apart", "near_miss"])
+def test_pivots_agree_with_the_tableau_on_numbers_of_many_scales(family):
+    P, Q = map(bx.Experiment.from_counts, pair(family, 3, 5, 4, seed=2))
+    for ends in (P, Q), (Q, P):
+        value = bx.deficiency(*ends).value
+        first, second = by_route("pivots")
+        with first, second:
+            assert bx.deficiency(*ends).value == value
+            assert bool(bx.dominates(*ends)) == (value == 0)
+
+
+@pytest.mark.parametrize("width", ["1e-9", "1e-25"])
+@pytest.mark.parametrize("family", ["entries to 1e-300", "garbled to 1e-300"])
+def test_bounds_on_tiny_entries_keep_their_width(family, width):
+    P, Q = map(bx.Experiment.from_counts, pair(family, 4, 9, 9))
+    value, bounds = bx.deficiency(P, Q).value, bx.deficiency_bounds(P, Q, width=width)
+    assert bounds.lower <= value <= bounds.upper <= bounds.lower + Fraction(width)
+
+
+@pytest.mark.parametrize("family", ["sparse", "resampled"])
+def test_a_thousand_states(family):
+    P, Q = map(bx.Experiment.from_counts, pair(family, 1000, 7, 5))
+    answer = bx.dominates(P, Q)
+    assert bool(answer) == (family == "sparse")
+    assert_witnessed(answer, P, Q)
+
+
+@pytest.mark.parametrize("prior", [None, ["1/3", "2/3"], [1, 0]])
+def test_two_state_witnesses_agree_with_the_linear_program(prior):
+    P, Q = map(bx.Experiment.from_counts, pair("resampled", 2, 40, 40))
+    found = bx.deficiency(P, Q, prior)
+    first, second = by_route("interior")
+    with first, second:
+        assert bx.deficiency(P, Q, prior).value == found.value
+    assert bx.deficiency(bx.garble(P, found.garbling), Q, prior).value == found.value
 
 
 def test_bounds_narrower_than_floats_can_see():
@@ -122,7 +161,7 @@ def test_states_are_matched_by_name():
     P = bx.Experiment([[1, 0], ["1/2", "1/2"]], states=["sick", "well"])
     Q = bx.Experiment([["1/2", "1/2"], [1, 0]], states=["well", "sick"])
     assert bx.compare(P, Q).relation == "equivalent"
-    with pytest.raises(bx.InputError, match="'sick' is not among .* did you mean 'sock'"):
+    with pytest.raises(bx.InputError, match=r"'sick' is not among .* did you mean 'sock'"):
         bx.dominates(P, bx.Experiment(Q, states=["well", "sock"]))
 
 
