@@ -15,7 +15,8 @@ from blackwell_exact.solvers.program import Floats, Program
 
 NEAR_OPTIMAL = 1e-7  # the gap below which an iterate's trend means something
 _MOST_STEPS = 200
-_ROUGH = 1e-4  # the gap above which errors in a step are mended by later ones
+# Large programs take rough steps while the gap is wide, and later steps mend their errors.
+_ROUGH_SIZE, _ROUGH_GAP = 50_000, 1e-4
 _CORRECTORS = 3
 _NOISE = 1e-14
 
@@ -43,14 +44,19 @@ class Iterate(NamedTuple):
 def iterates(program: Program) -> Iterator[Iterate]:
     """Ever better iterates, until floats can do no more."""
     system, point = System(program), None
+    rough = system.work.size > _ROUGH_SIZE
     history: list[tuple[float, Floats]] = []
     for _ in range(_MOST_STEPS):
         try:
             with np.errstate(all="raise", under="ignore"):
-                x, prices, z, progress = _step(system, *(point or system.start()))
+                point = point or system.start()
+                x, prices, z, progress = _step(system, *point, rough)
+                if rough and progress < 0.1:
+                    x, prices, z, progress = _step(system, *point, rough := False)
         except (np.linalg.LinAlgError, FloatingPointError):
             return
         point, gap, weights = (x, prices, z), float(x @ z), system.grid(x / z)
+        rough = rough and gap > _ROUGH_GAP
         while len(history) > 1 and history[1][0] > 30 * gap:
             del history[0]
         trend = np.zeros(weights.shape)
@@ -73,10 +79,10 @@ class _Direction(NamedTuple):
 
 
 def _step(
-    system: System, x: Floats, prices: Floats, z: Floats
+    system: System, x: Floats, prices: Floats, z: Floats, rough: bool
 ) -> tuple[Floats, Floats, Floats, float]:
     gap, products = float(x @ z), x * z
-    mean, direction = gap / len(x), _newton(system, x, prices, z)
+    mean, direction = gap / len(x), _newton(system, x, prices, z, rough)
 
     def aimed(step: _Direction, further: float) -> Floats:
         primal, dual = min(1, step.primal + further), min(1, step.dual + further)
@@ -102,14 +108,14 @@ def _step(
 
 
 def _newton(
-    system: System, x: Floats, prices: Floats, z: Floats
+    system: System, x: Floats, prices: Floats, z: Floats, rough: bool
 ) -> Callable[[Floats, _Direction | None], _Direction]:
     """The Newton step for a pull, refined from an earlier try if there is one."""
     gap = float(x @ z)
     # Damping caps the largest weights, whose rounding would hide the smaller unknowns.
     damped = z + (gap / len(x)) ** 0.75 / 10 * x
     weights = x / damped
-    solve = system.factorise(weights, rough=gap > _ROUGH)
+    solve = system.factorise(weights, rough)
     primal_error = system.bounds - system.apply(x)
     dual_error = system.costs - system.transposed(prices) - z
     if gap < 1e-10:

@@ -40,6 +40,7 @@ from blackwell_exact.solvers.witnesses import Bracket, Problem, uniform_problem,
 
 Step = tuple[Zoom, Iterate | Face]
 Values = dict[Unknown, Any]
+_GAIN = 4  # the fewest bits that a magnification must add
 _FACES = 3  # tried in one run of iterates
 
 
@@ -167,7 +168,7 @@ class Search:
         # Give up once four magnifications in a row have left no fewer equations unmet.
         while len(misses) < 5 or min(misses[-4:]) < min(misses[:-4]):
             face = yield from self._follow(zoom, iterates(zoom.program), patience)
-            if face is None or face.magnification < zoom.bits + 4:
+            if face is None or face.magnification < zoom.bits + _GAIN:
                 return
             misses.append(len(face.remainder))
             zoom = face.magnified()
@@ -181,7 +182,7 @@ class Search:
         for iterate in run:
             yield zoom, iterate
             clear = iterate.shows_support and iterate.gap < patience and len(tried) < _FACES
-            overdue = not tried and (iterate.gap < 1e-14 or iterate.is_last)
+            overdue = iterate.is_last or (not tried and iterate.gap < 1e-14)
             support = iterate.support.tobytes()
             if support in tried or not (clear or overdue) or iterate.gap > NEAR_OPTIMAL:
                 continue
@@ -193,7 +194,7 @@ class Search:
                     yield zoom, face
                     continue
                 misses.append(face)
-                if face.magnification > zoom.bits + 45 or face.is_errorless:
+                if face.magnification >= zoom.bits + (_GAIN if face.is_errorless else 45):
                     break  # the remainder is below anything that this run can see
         return max(misses, key=lambda face: face.magnification, default=None)
 

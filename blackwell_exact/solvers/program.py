@@ -68,9 +68,11 @@ def each_times(rows: Floats, matrices: Floats) -> Floats:
 
 
 def to_floats(matrix: Matrix) -> Floats:
+    floats: Floats
     if max(matrix.denominators).bit_length() < 1000:
-        return np.array(matrix.numerators, float) / np.array(matrix.denominators, float)[:, None]
-    floats: Floats = matrix.to_numpy()
+        floats = np.array(matrix.numerators, float) / np.array(matrix.denominators, float)[:, None]
+    else:
+        floats = matrix.to_numpy()
     return floats
 
 

@@ -146,13 +146,20 @@ def _suits_curves(P: Matrix, Q: Matrix) -> bool:
 
 
 def _is_small_order(P: Matrix, Q: Matrix) -> bool:
+    if not (P.is_rational() and Q.is_rational()):
+        return True
     (k, n), m = P.shape, Q.shape[1]
-    rank = min(k, n)
-    small = k * m * (n - k) * m <= _SMALL_ORDER and k * rank * (n + m + rank) <= _SMALL_ELIMINATION
-    return small or not (P.is_rational() and Q.is_rational())
+    tableau, rank = _weighed(k * m * (n - k) * m, P, Q), min(k, n)
+    return tableau <= _SMALL_ORDER and k * rank * (n + m + rank) <= _SMALL_ELIMINATION
 
 
 def _is_small_deficiency(P: Matrix, Q: Matrix) -> bool:
+    if not (P.is_rational() and Q.is_rational()):
+        return True
     (k, n), m = P.shape, Q.shape[1]
-    small = (n + k * m) * (n + k) * m <= _SMALL_DEFICIENCY
-    return small or not (P.is_rational() and Q.is_rational())
+    return _weighed((n + k * m) * (n + k) * m, P, Q) <= _SMALL_DEFICIENCY
+
+
+def _weighed(size: int, P: Matrix, Q: Matrix) -> int:
+    """A tableau of long numbers counts as up to twenty times its size."""
+    return size * min(20, 1 + max(P.denominators + Q.denominators).bit_length() // 128)
