@@ -19,12 +19,15 @@ SHAPES = [
     (3, 8, 2000),
     (30, 60, 60),
     (100, 20, 20),
+    (1000, 7, 5),
 ]
+SMALLER = {"garbled to 1e-300": (4, 14, 14)}  # needs pivots, whose cost grows fast
 
 
 def rows() -> Iterator[Row]:
     inputs = [(family, shape) for shape in SHAPES for family in ("sparse", "resampled")]
-    for family, shape in inputs + [(family, (6, 60, 60)) for family in AWKWARD]:
+    inputs += [(family, SMALLER.get(family, (6, 60, 60))) for family in AWKWARD]
+    for family, shape in inputs:
         counts = pair(family, *shape, SEED)
         seconds, answer = timed(bx.dominates, counts)
         work = f"dominance, {' x '.join(map(str, shape))}, {family}"
