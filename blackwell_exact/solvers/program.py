@@ -68,11 +68,10 @@ def each_times(rows: Floats, matrices: Floats) -> Floats:
 
 
 def to_floats(matrix: Matrix) -> Floats:
-    floats: Floats
-    if max(matrix.denominators).bit_length() < 1000:
-        floats = np.array(matrix.numerators, float) / np.array(matrix.denominators, float)[:, None]
-    else:
-        floats = matrix.to_numpy()
+    if max(matrix.denominators).bit_length() >= 1000:
+        return np.asarray(matrix.to_numpy(), np.float64)
+    floats: Floats = np.array(matrix.numerators, float)
+    floats /= np.array(matrix.denominators, float)[:, None]
     return floats
 
 
