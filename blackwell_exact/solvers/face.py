@@ -151,7 +151,7 @@ def _choose_basis(program: Program, iterate: Iterate) -> list[Unknown]:
         terms = block[:, members] * X[y, members]
         sizes = np.abs(terms).max(axis=1, initial=1e-300) if graded else 1
         chosen, fillers = _independent((terms * favour[members]).T / sizes, graded)
-        if not graded:
+        if not graded and program.shares.ndim == 2:  # scaled blocks need their own pivots
             favour[members[chosen]] = favour[members[chosen]].clip(favoured)
             favoured = _FAVOUR
         pivots = np.append(members[chosen], n + k + fillers)
