@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from sklearn.datasets import load_digits
 
 import blackwell_exact as bx
 from benchmarks.contest import against, timed
@@ -25,16 +26,30 @@ SMALLER = {"garbled to 1e-300": (4, 14, 14)}  # needs pivots, whose cost grows f
 
 
 def rows() -> Iterator[Row]:
-    inputs = [(family, shape) for shape in SHAPES for family in ("sparse", "resampled")]
-    inputs += [(family, SMALLER.get(family, (6, 60, 60))) for family in AWKWARD]
-    for family, shape in inputs:
-        counts = pair(family, *shape, SEED)
+    shaped = [(family, shape) for shape in SHAPES for family in ("sparse", "resampled")]
+    shaped += [(family, SMALLER.get(family, (6, 60, 60))) for family in AWKWARD]
+    inputs = {
+        f"{' x '.join(map(str, shape))}, {family}": pair(family, *shape, SEED)
+        for family, shape in shaped
+    }
+    for name, counts in (inputs | _binned_digits()).items():
         seconds, answer = timed(bx.dominates, counts)
-        work = f"dominance, {' x '.join(map(str, shape))}, {family}"
+        work = f"dominance, {name}"
         yield against(
             work, seconds, counts, exact_peers() | float_peers(), answer.value.__eq__, LIMIT
         )
     yield from _two_states()
+
+
+def _binned_digits() -> dict:
+    """Real counts from the bridge: whole images, and their top halves, in k-means cells."""
+    images, labels = load_digits(return_X_y=True)
+    whole, half = (
+        bx.neural.KMeans(cells).fit(x, labels).count(x, labels).experiment().numerators
+        for x, cells in ((images, 128), (images[:, :32], 64))
+    )
+    both = [[list(row) for row in counts] for counts in (whole, half)]
+    return {"binned digits, whole for half": both, "binned digits, half for whole": both[::-1]}
 
 
 def _two_states() -> Iterator[Row]:

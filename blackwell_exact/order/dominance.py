@@ -18,7 +18,7 @@ from blackwell_exact.model.matrix import Matrix, Rows
 from blackwell_exact.model.problem import DecisionProblem, numbered
 from blackwell_exact.solvers.readable import simplified
 from blackwell_exact.solvers.routes import settle_dominance
-from blackwell_exact.solvers.two_states import two_state_garbling
+from blackwell_exact.solvers.two_states.garbling import two_state_garbling
 from blackwell_exact.solvers.witnesses import Problem
 
 

@@ -1,7 +1,6 @@
 """Choosing the search that suits a pair, and putting its witnesses before the checker."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -19,9 +18,9 @@ from blackwell_exact.errors import InvalidCertificate
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.problem import Prior, read_prior
-from blackwell_exact.solvers.clipping import two_state_bracket
 from blackwell_exact.solvers.reduction import Reduction
 from blackwell_exact.solvers.small import exact_bracket, order_witness
+from blackwell_exact.solvers.two_states.clipping import two_state_bracket
 from blackwell_exact.solvers.witnesses import Bracket, Problem, unit_problem
 
 F = TypeVar("F", bound=Fact[Any])
@@ -34,9 +33,9 @@ _SMALL_CURVES = 100  # signals x signals; beyond it, two states are settled by t
 
 def settle_dominance(P: Experiment, Q: Experiment, solver: str | None = None) -> OrderFact:
     if not solver and _suits_curves(P, Q):
-        with suppress(InvalidCertificate):
-            return _first_confirmed([CurveAbove(P, Q)])
-        return Separation(P, Q, ZERO_ONE, widest_gap(P, Q)[1])
+        above = CurveAbove(P, Q)
+        gap, prior = above.widest
+        return Separation(P, Q, ZERO_ONE, prior) if gap else above
     if not solver and _is_small_order(P, Q):
         return _order_fact(P, Q, order_witness(P, Q))
     return _first_confirmed(
@@ -134,7 +133,7 @@ def _search(
     (k, n), m = pair.P.shape, pair.Q.shape[1]
     what = "coefficients in the linear program (states x Q's signals x (P's signals + 2 states))"
     limits.at_most(limits.PROGRAM_SIZE, k * m * (n + 2 * k), what)
-    from blackwell_exact.solvers.large import Search, suitable_threads
+    from blackwell_exact.solvers.large.search import Search, suitable_threads
 
     with suitable_threads(pair.P, pair.Q):
         yield from ask(Search(pair.P, pair.Q, prior, solver))

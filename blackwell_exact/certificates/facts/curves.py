@@ -6,6 +6,7 @@ deficiency is the largest risk gap over tests between the states (Torgersen 1970
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from math import lcm
 
 from blackwell_exact.certificates.checker import Fact, require, require_pair
@@ -47,8 +48,12 @@ def _turned_corners(experiment: Matrix, one: int) -> list[tuple[int, int]]:
 class CurveAbove(OrderFact):
     kind = "curve-above"
 
+    @cached_property
+    def widest(self) -> tuple[Fraction, tuple[Fraction, Fraction]]:
+        return widest_gap(self.P, self.Q)
+
     def check(self) -> bool:
-        gap, _ = widest_gap(self.P, self.Q)
+        gap, _ = self.widest
         require(gap == 0, "Q's testing curve rises above P's by {}", gap)
         return True
 

@@ -10,9 +10,9 @@ from fractions import Fraction
 from math import factorial, prod
 
 from blackwell_exact import limits
+from blackwell_exact.certificates.facts.order import garbling_error
 from blackwell_exact.certificates.facts.restricted.classes import Allowed, GarblingClass
 from blackwell_exact.certificates.facts.restricted.functions import Sweep, as_garbling
-from blackwell_exact.certificates.facts.order import garbling_error
 from blackwell_exact.certificates.facts.restricted.garblings import (
     Prices,
     Proof,
@@ -24,8 +24,8 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.numbers import ratio
 from blackwell_exact.model.problem import Prior, read_prior
-from blackwell_exact.solvers.restricted.assignment import cheapest_assignment
 from blackwell_exact.solvers.budget import Budget
+from blackwell_exact.solvers.restricted.assignment import cheapest_assignment
 from blackwell_exact.solvers.restricted.relaxation import Relaxation
 from blackwell_exact.solvers.restricted.sparse import Guess, guesses
 

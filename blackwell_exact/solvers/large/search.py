@@ -17,17 +17,17 @@ from threadpoolctl import ThreadpoolController
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.numbers import exact
 from blackwell_exact.model.problem import Prior, read_prior
-from blackwell_exact.solvers.basis import Basis, ExactProgram, Unknown, Vector, as_matrix
 from blackwell_exact.solvers.elimination import Elimination
-from blackwell_exact.solvers.face import Face, Zoom
-from blackwell_exact.solvers.interior import NEAR_OPTIMAL, Iterate, iterates
-from blackwell_exact.solvers.program import (
+from blackwell_exact.solvers.large.basis import Basis, ExactProgram, Unknown, Vector, as_matrix
+from blackwell_exact.solvers.large.face import Face, Zoom
+from blackwell_exact.solvers.large.interior import NEAR_OPTIMAL, Iterate, iterates
+from blackwell_exact.solvers.large.program import (
     Program,
     deficiency_program,
     relative_program,
     to_floats,
 )
-from blackwell_exact.solvers.rounding import (
+from blackwell_exact.solvers.large.rounding import (
     GarblingRounder,
     float_garbling,
     price_gap,
@@ -161,7 +161,7 @@ class Search:
     def _approach(self, program: Program, patience: float = 1) -> Iterator[Step]:
         """Iterates, and exact faces once the gap is below `patience`."""
         if self.solver and program is self.program:
-            from blackwell_exact.solvers.outside import outside_iterates
+            from blackwell_exact.solvers.large.outside import outside_iterates
 
             yield from self._follow(Zoom(program), outside_iterates(program, self.solver), 1)
         zoom, misses = Zoom(program), list[int]()
@@ -216,7 +216,7 @@ class Search:
         return Bracket(self._garbling(values), problem, *bounds)
 
     def _vertices(self) -> Iterator[tuple[Basis, Values]]:
-        from blackwell_exact.solvers.pivoting import highs_basis, optimal_bases
+        from blackwell_exact.solvers.large.pivoting import highs_basis, optimal_bases
 
         face = self.nearest
         near_a_vertex = face is not None and len(face.values) < 1.05 * len(face.basis.unknowns)

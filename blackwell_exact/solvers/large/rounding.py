@@ -10,8 +10,8 @@ from scipy.linalg import qr
 
 from blackwell_exact.model.matrix import IntRows, Matrix
 from blackwell_exact.model.numbers import common_multiple, without_common_factor
-from blackwell_exact.solvers.basis import pivot_columns
-from blackwell_exact.solvers.program import Floats, Program
+from blackwell_exact.solvers.large.basis import pivot_columns
+from blackwell_exact.solvers.large.program import Floats, Program
 
 _NOISE = 1e-13
 _as_int = np.frompyfunc(int, 1, 1)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from blackwell_exact.solvers.convex import propose_unrestricted
-from blackwell_exact.solvers.interior import Iterate
-from blackwell_exact.solvers.program import Floats, Program
+from blackwell_exact.solvers.large.interior import Iterate
+from blackwell_exact.solvers.large.program import Floats, Program
 
 
 def outside_iterates(program: Program, solver: str) -> list[Iterate]:

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
-from blackwell_exact.solvers.program import Floats, Program, each_times
+from blackwell_exact.solvers.large.program import Floats, Program, each_times
 
 _RIDGES = (1e-15, 1e-13, 1e-11, 1e-8)  # relative, tried in turn when rounding spoils definiteness
 Solve = Callable[[Floats, Floats], tuple[Floats, Floats]]

@@ -17,8 +17,8 @@ from flint import arb, arb_mat, ctx, nmod_mat
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from blackwell_exact.solvers.basis import FILLER, Basis, ExactProgram, T, Unknown, Vector
-from blackwell_exact.solvers.program import Program
+from blackwell_exact.solvers.large.basis import FILLER, Basis, ExactProgram, T, Unknown, Vector
+from blackwell_exact.solvers.large.program import Program
 
 Balls = NDArray[Any]  # one for each unknown
 _NUDGE_BITS = 60

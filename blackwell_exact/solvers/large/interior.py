@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from blackwell_exact.solvers.normal_equations import System
-from blackwell_exact.solvers.program import Floats, Program
+from blackwell_exact.solvers.large.normal_equations import System
+from blackwell_exact.solvers.large.program import Floats, Program
 
 NEAR_OPTIMAL = 1e-7  # the gap below which an iterate's trend means something
 _MOST_STEPS = 200

@@ -14,7 +14,7 @@ from itertools import accumulate, pairwise, product
 from blackwell_exact.model.curves import by_likelihood_ratio
 from blackwell_exact.model.matrix import Matrix
 from blackwell_exact.model.problem import Prior
-from blackwell_exact.solvers.two_states import two_state_garbling
+from blackwell_exact.solvers.two_states.garbling import two_state_garbling
 from blackwell_exact.solvers.witnesses import Bracket, unit_problem
 
 Point = tuple[Fraction, Fraction]

@@ -16,10 +16,10 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 from scipy.linalg.lapack import dgetrf
 
-from blackwell_exact.solvers.basis import FILLER, Basis, ExactProgram, T, Unknown, Vector
-from blackwell_exact.solvers.interior import Iterate
-from blackwell_exact.solvers.program import Floats, Program
-from blackwell_exact.solvers.rounding import whole_numbers
+from blackwell_exact.solvers.large.basis import FILLER, Basis, ExactProgram, T, Unknown, Vector
+from blackwell_exact.solvers.large.interior import Iterate
+from blackwell_exact.solvers.large.program import Floats, Program
+from blackwell_exact.solvers.large.rounding import whole_numbers
 
 _MOST_EFFECTS = 30_000_000  # floats; past this, the candidates for the basis are thinned out
 _BITS = 44  # kept of each scaled float

@@ -1,0 +1,1 @@
+"""Witnesses for two states, with no linear program."""
