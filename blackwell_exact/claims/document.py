@@ -38,6 +38,8 @@ def documents(text: str, first_line: int = 1) -> Iterator[Node]:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         place = f"line {mark.line + first_line}, column {mark.column + 1}" if mark else "somewhere"
+        if text.lstrip().startswith("```"):
+            raise InputError(f"{place}: remove the ``` lines, or save the file as .md") from None
         raise InputError(
             f"{place}: not valid YAML: {error.problem}; indent with spaces, and put quotes round "
             "text that holds ': ' or starts with a bracket or a quote"

@@ -152,7 +152,9 @@ def _read_claim(node: Node, file: str, section: int) -> Claim:
 def _fields(node: Node, what: str, known: Sequence[str] | None = None) -> dict[str, Node]:
     if type(node[0]) is not Mapping:
         example = {"a claim file": "claims:", "a claim": "id: and check:"}.get(what, "name: value")
-        raise _error(node, f"{what} must be a mapping, with lines such as {example}")
+        pasted = isinstance(node[0], str) and ":\N{NO-BREAK SPACE}" in node[0]
+        hint = "; a no-break space follows a colon here, so retype it" if pasted else ""
+        raise _error(node, f"{what} must be a mapping, with lines such as {example}{hint}")
     fields = {}
     for key, value in zip(node[0][::2], node[0][1::2]):
         name = key[0]

@@ -143,9 +143,11 @@ def serve(log: int) -> None:
             outcomes = judge_all(file, time_limit)
             for _ in file.claims:
                 # With no handler, the alarm ends the process wherever it is.
-                signal.setitimer(signal.ITIMER_REAL, time_limit or 0)
+                if time_limit:
+                    signal.setitimer(signal.ITIMER_REAL, time_limit)
                 found = next(outcomes)
-                signal.setitimer(signal.ITIMER_REAL, 0)
+                if time_limit:
+                    signal.setitimer(signal.ITIMER_REAL, 0)
                 routine = found.verdict == found.expected == "proved" and found.seconds < _QUICK
                 packed = b"" if routine else found.packed()
                 entry = found.verdict, found.scope, found.remarks, packed, found.seconds

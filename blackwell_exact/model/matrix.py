@@ -62,12 +62,8 @@ class Matrix:
     def over_one_denominator(self) -> tuple[IntRows, int]:
         common = common_multiple(self.denominators)
         if common.bit_length() > 1000:
-            digits = (
-                sum(len(row) - row.count(0) for row in self.numerators)
-                * common.bit_length()
-                * 3
-                // 10
-            )
+            entries = sum(len(row) - row.count(0) for row in self.numerators)
+            digits = entries * common.bit_length() * 3 // 10
             limits.at_most(limits.WITNESS_DIGITS, digits, "digits in a matrix over one denominator")
         return [
             row if own == common else [entry * factor for entry in row]
@@ -192,7 +188,7 @@ def rectangle(rows: Rows) -> Sequence[Sequence[Any]]:
 
 
 def cells(values: Any) -> Sequence[Any]:
-    if isinstance(values, list | tuple):
+    if isinstance(values, (list, tuple)):
         return values
     # tolist() would widen a float32, and 0.1 would then no longer print as 0.1.
     narrow = str(getattr(values, "dtype", "")) in ("float16", "float32") and values.ndim > 0

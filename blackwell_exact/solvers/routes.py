@@ -27,7 +27,7 @@ F = TypeVar("F", bound=Fact[Any])
 ZERO_ONE = Matrix([[0, 1], [1, 0]])
 
 # Tableau sizes at which the interior-point method overtakes the exact simplex.
-_SMALL_ORDER, _SMALL_ELIMINATION, _SMALL_DEFICIENCY = 3000, 30_000, 3000
+_SMALL_ORDER, _SMALL_ELIMINATION, _SMALL_DEFICIENCY = 1200, 30_000, 3000
 _SMALL_CURVES = 100  # signals x signals; beyond it, two states are settled by their curves
 
 

@@ -56,23 +56,15 @@ def _share_out(rows: IntRows, free: list[int], n: int, m: int) -> Solution:
         for before, after, target in zip(blanks, reversed(blanks), row[n:])
     ]
     # Start each free signal where there is most room for it, which saves a third of the pivots.
-    rooms = [
-        list(
-            map(
-                min,
-                zip(
-                    *[
-                        [rough_ratio(q, row[x]) for q in row[n : n + m]]
-                        for row in rows
-                        if row[x] > 0
-                    ]
-                ),
-            )
-        )
-        for x in free
-    ]
+    rooms = [_room(rows, x, slice(n, n + m)) for x in free]
     start = [room.index(max(room)) * count + f for f, room in enumerate(rooms) if room]
     return minimise([0] * (count * m), whole, non_negative, start=start)
+
+
+def _room(rows: IntRows, x: int, targets: slice) -> list[float | Fraction]:
+    """How much of signal x each of Q's signals could take, if it took nothing else."""
+    shares = [[rough_ratio(q, row[x]) for q in row[targets]] for row in rows if row[x] > 0]
+    return list(map(min, zip(*shares)))
 
 
 @proposing

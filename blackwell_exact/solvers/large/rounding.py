@@ -84,6 +84,14 @@ class GarblingRounder:
     def inverse(self) -> Any:
         return np.linalg.pinv(self.p, rcond=1e-12)
 
+    def forced(self) -> Iterator[Matrix]:
+        """Where P's columns are independent, only one K can give Q."""
+        k, n = self.p.shape
+        if k >= n and np.abs(self.inverse @ self.p - np.eye(n)).max() < 1e-9:
+            K = self.inverse @ self.q
+            if K.min() > -1e-9 and np.abs(self.p @ K - self.q).max() < 1e-9:
+                yield self._completed([[0] * K.shape[1]] * n, 1, list(range(n)))
+
     def garblings(self, K: Floats) -> Iterator[Matrix]:
         error = self.q - self.p @ K
         if np.abs(error).sum() > len(self.p) / 4:

@@ -73,6 +73,8 @@ class Search:
 
     def order_witnesses(self) -> Iterator[Matrix | Problem]:
         """Garblings that may give Q, and problems that Q may win. Needs a positive prior."""
+        if not self.solver:
+            yield from GarblingRounder(self.P, self.Q, self.floats).forced()
         stages = [self._absolute_errors, self._relative_errors]
         if self._mostly_tiny():
             stages.reverse()
