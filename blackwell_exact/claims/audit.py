@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from blackwell_exact.claims.batch import Batch
-from blackwell_exact.claims.judge import judge_all
+from blackwell_exact.claims.judge import judge_all, rare_collections
 from blackwell_exact.claims.language.words import Access
 from blackwell_exact.claims.outcome import Audit
 from blackwell_exact.claims.reader import UNREADABLE, ClaimFile, read_claims
@@ -39,7 +39,8 @@ def audit(
     files = claim_files(places, map(Path, _listed(allow_data)), result.skipped)
     patterns = _listed(select)
     try:
-        batch.run(_selected(files, patterns) if patterns else files)
+        with rare_collections():
+            batch.run(_selected(files, patterns) if patterns else files)
     except KeyboardInterrupt:
         result.interrupted = True
     result.outcomes = batch.outcomes()

@@ -1,6 +1,8 @@
 """From a claim to its outcome. Nothing that goes wrong in one claim reaches the others."""
 
+import gc
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from time import perf_counter
 
 from blackwell_exact.certificates.checker import require
@@ -24,6 +26,17 @@ def judge_all(file: ClaimFile, time_limit: float | None = None) -> Iterator[Outc
         start = perf_counter()
         judgement = _judge(claim, scopes[claim.section], Run(file.access, time_limit))
         yield outcome_of(claim, judgement, perf_counter() - start)
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Objects here die with their claim or last the whole audit, so collecting finds few."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and 50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def outcome_of(claim: Claim, judgement: Judgement, seconds: float) -> Outcome:

@@ -4,7 +4,6 @@ A pool would lose all its work in progress with any one worker, and cannot stop 
 in a solver. This worker logs each verdict to a file, so its death names the claim at fault.
 """
 
-import gc
 import os
 import pickle
 import signal
@@ -18,7 +17,7 @@ from tempfile import TemporaryFile
 from time import perf_counter
 from typing import IO, Any, cast
 
-from blackwell_exact.claims.judge import judge_all, outcome_of, unproved
+from blackwell_exact.claims.judge import judge_all, outcome_of, rare_collections, unproved
 from blackwell_exact.claims.language.scope import Definitions
 from blackwell_exact.claims.language.words import Access
 from blackwell_exact.claims.outcome import Backing, Outcome
@@ -136,8 +135,7 @@ def serve(log: int) -> None:
     replies = os.dup(1)
     os.dup2(2, 1)  # a solver that prints must not pass for an answer
     words(False)  # loaded now, on no claim's time
-    gc.set_threshold(20_000)  # most objects here die with their claim, and need no collection
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+    with rare_collections(), suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
             file, time_limit = pickle.load(sys.stdin.buffer)
             outcomes = judge_all(file, time_limit)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from math import lcm
+from operator import add, sub
 
 from blackwell_exact.certificates.checker import Fact, require, require_pair
 from blackwell_exact.certificates.facts.order import OrderFact
@@ -25,12 +26,12 @@ def widest_gap(P: Matrix, Q: Matrix) -> tuple[Fraction, tuple[Fraction, Fraction
     require(len(P) == 2, "testing curves need two states, not {}", len(P))
     require(P.is_rational() and Q.is_rational(), "testing curves need rational entries")
     one = lcm(*P.denominators, *Q.denominators)
-    own, rival = _turned_corners(P, one), _turned_corners(Q, one)
+    xs, ys = _turned_corners(P, one)
     gap, run_there, rise_there, corner = 0, 1, 1, 1
-    for x, y in rival:
-        while own[corner][0] < x:
+    for x, y in zip(*_turned_corners(Q, one)):
+        while xs[corner] < x:
             corner += 1
-        (left, low), (right, high) = own[corner - 1], own[corner]
+        left, low, right, high = xs[corner - 1], ys[corner - 1], xs[corner], ys[corner]
         run, rise = right - left, high - low
         excess = (y - low) * run - (x - left) * rise
         if excess > 0 and excess * run_there > gap * run:
@@ -39,9 +40,11 @@ def widest_gap(P: Matrix, Q: Matrix) -> tuple[Fraction, tuple[Fraction, Fraction
     return Fraction(gap, 2 * one * run_there), (first, 1 - first)
 
 
-def _turned_corners(experiment: Matrix, one: int) -> list[tuple[int, int]]:
+def _turned_corners(experiment: Matrix, one: int) -> tuple[list[int], list[int]]:
     a, b = (one // own for own in experiment.denominators)
-    return [(y * b + x * a, y * b - x * a) for x, y in zip(*curve_corners(experiment))]
+    sizes, powers = curve_corners(experiment)
+    across, up = [size * a for size in sizes], [power * b for power in powers]
+    return list(map(add, up, across)), list(map(sub, up, across))
 
 
 @dataclass(frozen=True)
