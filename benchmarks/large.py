@@ -1,4 +1,4 @@
-"""The largest sizes, where a peer is cut off once it has taken twice our time."""
+"""The largest sizes, where a peer is cut off once it has taken half as long again as we did."""
 
 import subprocess
 import sys
@@ -11,6 +11,7 @@ from benchmarks.peers import exact_peers, float_peers
 from benchmarks.timing import Row
 
 SHAPES, SEED = ((10, 512, 512), (100, 200, 200)), 2027
+PATIENCE = 1.5
 _PEAK = """
 import re, blackwell_exact as bx
 from benchmarks.instances import FAMILIES, pair
@@ -30,7 +31,13 @@ def rows() -> Iterator[Row]:
             seconds, answer = timed(bx.dominates, counts)
             rivals = exact_peers() | float_peers()
             row = against(
-                f"dominance, {name}", seconds, counts, rivals, answer.value.__eq__, 2 * seconds, 1
+                f"dominance, {name}",
+                seconds,
+                counts,
+                rivals,
+                answer.value.__eq__,
+                PATIENCE * seconds,
+                1,
             )
             yield row._replace(note="; ".join(filter(None, [row.note, memory])))
             memory = ""
@@ -40,4 +47,6 @@ def rows() -> Iterator[Row]:
                 return abs(value - upper) < 1e-6
 
             rivals = exact_peers(True) | float_peers(True)
-            yield against(f"bounds, {name}", seconds, counts, rivals, is_near, 2 * seconds, 1)
+            yield against(
+                f"bounds, {name}", seconds, counts, rivals, is_near, PATIENCE * seconds, 1
+            )

@@ -79,8 +79,9 @@ def soplex(deficiency: bool):
         signals = range(len(Q[0]))
         rows = [" + ".join(f"k{x}_{y}" for y in signals) + " = 1" for x in range(len(P[0]))]
         for s, (law, target) in enumerate(zip(P, Q)):
+            terms = " + ".join(f"{p} k{x}_?" for x, p in enumerate(law) if p)
             for y in signals:
-                made = " + ".join(f"{p} k{x}_{y}" for x, p in enumerate(law) if p)
+                made = terms.replace("?", str(y))
                 rows.append(made + (f" - e{s}_{y} <= " if deficiency else " = ") + str(target[y]))
             if deficiency:
                 rows.append(" + ".join(f"e{s}_{y}" for y in signals) + " - t <= 0")
