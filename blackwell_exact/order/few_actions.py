@@ -32,6 +32,7 @@ from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.order.dominance import Dominance, dominates
 from blackwell_exact.solvers.budget import SECONDS, Budget
 from blackwell_exact.solvers.simplex import minimise
+from blackwell_exact.solvers.witnesses import best_actions
 
 _STEPS_IN_A_PROGRAM = 50_000  # of the facet sweep, in the time of one test of dominance
 
@@ -128,8 +129,7 @@ def _cut_down(P: Matrix, Q: Matrix, k: int, problem: DecisionProblem) -> Decisio
 
 
 def _actions_used(Q: Matrix, problem: DecisionProblem) -> DecisionProblem:
-    costs, _ = action_costs(Q, problem.loss, problem.prior)
-    used = sorted({options.index(min(options)) for options in zip(*costs)})
+    used = sorted(set(best_actions(Q, problem.loss, problem.prior)))
     return DecisionProblem([[row[a] for a in used] for row in problem.loss], problem.prior)
 
 

@@ -16,7 +16,6 @@ from blackwell_exact.certificates.facts.restricted.garblings import (
     NoSubsetSums,
     Prices,
 )
-from blackwell_exact.certificates.facts.risk import action_costs
 from blackwell_exact.certificates.quantity import Quantity
 from blackwell_exact.certificates.result import Result, Tabular
 from blackwell_exact.errors import InputError, Undecided
@@ -29,7 +28,7 @@ from blackwell_exact.order.constraints import read_class
 from blackwell_exact.order.dominance import dominates, named_garbling
 from blackwell_exact.solvers.budget import SECONDS, Budget
 from blackwell_exact.solvers.restricted.class_search import EMPTY, ClassSearch
-from blackwell_exact.solvers.witnesses import unit_problem
+from blackwell_exact.solvers.witnesses import best_actions, unit_problem
 
 
 class RestrictedDominance(Result[bool]):
@@ -195,8 +194,7 @@ def _by_subset_sums(search: ClassSearch) -> ClassOrder | None:
 
 def _prices_of(problem: DecisionProblem, P: Matrix, Q: Matrix, within: GarblingClass) -> Prices:
     """A problem that Q wins rules out every class. Each signal of Q stands for its best action."""
-    costs, _ = action_costs(Q, problem.loss, problem.prior)
-    rule = [options.index(min(options)) for options in zip(*costs)]
+    rule = best_actions(Q, problem.loss, problem.prior)
     weighted = [[weight * row[a] for a in rule] for weight, row in zip(problem.prior, problem.loss)]
     loss, prior = unit_problem(Matrix(weighted), None)
     return Prices(prior, loss, (Fraction(0),) * len(within.inequalities(P.shape[1], Q.shape[1])))

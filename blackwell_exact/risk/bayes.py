@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
-from blackwell_exact.certificates.facts.risk import BayesRisk, least_risk, signal_costs
+from blackwell_exact.certificates.facts.risk import BayesRisk, least_risk
 from blackwell_exact.certificates.quantity import Quantity
 from blackwell_exact.certificates.result import Tabular
 from blackwell_exact.errors import InputError
@@ -11,6 +11,7 @@ from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, as_experiment, names_in
 from blackwell_exact.model.matrix import Rows, rectangle
 from blackwell_exact.model.problem import DecisionProblem, numbered
+from blackwell_exact.solvers.witnesses import best_actions
 
 
 class OptimalRule(Quantity[Fraction]):
@@ -23,8 +24,7 @@ class OptimalRule(Quantity[Fraction]):
 
     @property
     def actions(self) -> tuple[int, ...]:
-        costs, _ = signal_costs(self.experiment, self.problem.loss, self.problem.prior)
-        return tuple(options.index(min(options)) for options in costs)
+        return tuple(best_actions(self.experiment, self.problem.loss, self.problem.prior))
 
     def summary(self) -> str:
         return f"The Bayes risk is {show_with_decimal(self.value)}."

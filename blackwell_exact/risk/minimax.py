@@ -10,7 +10,7 @@ from functools import cached_property
 
 from blackwell_exact import limits
 from blackwell_exact.certificates.facts.decisions import MinimaxRisk
-from blackwell_exact.certificates.facts.risk import action_costs
+from blackwell_exact.certificates.facts.risk import signal_costs
 from blackwell_exact.certificates.quantity import Quantity
 from blackwell_exact.certificates.result import Tabular
 from blackwell_exact.model.display import Table, show_with_decimal
@@ -77,7 +77,7 @@ def minimax_risk(
 def _add_best_actions(options: Options, P: Matrix, loss: Matrix, prior: Prior) -> bool:
     """Give each signal an action that is best under the prior. False if all had one."""
     added = False
-    for listed, costs in zip(options, zip(*action_costs(P, loss, prior)[0])):
+    for listed, costs in zip(options, signal_costs(P, loss, prior)[0]):
         least = min(costs)
         if not any(costs[action] == least for action in listed):
             listed.append(costs.index(least))

@@ -5,10 +5,10 @@ from itertools import chain, count, islice, product
 from math import gcd
 from operator import truediv
 
-from blackwell_exact.certificates.facts.risk import least_risk, signal_costs
+from blackwell_exact.certificates.facts.risk import least_risk
 from blackwell_exact.model.matrix import IntRows, Matrix
 from blackwell_exact.model.numbers import common_denominator
-from blackwell_exact.solvers.witnesses import Problem, uniform_problem
+from blackwell_exact.solvers.witnesses import Problem, best_actions, uniform_problem
 
 _WORK = 500_000  # multiplications to spend on each kind of simplification
 _MOST_BETS = 400
@@ -36,8 +36,7 @@ def simplified(P: Matrix, Q: Matrix, problem: Problem) -> Problem:
 
 def _whole_losses(Q: Matrix, problem: Problem) -> IntRows:
     """The same problem under a uniform prior, with only the actions that Q takes."""
-    costs, _ = signal_costs(Q, *problem)
-    taken = sorted({options.index(min(options)) for options in costs})
+    taken = sorted(set(best_actions(Q, *problem)))
     weights, _ = common_denominator(list(map(truediv, problem.prior, problem.loss.denominators)))
     rows = [
         [row[a] * weight for a in taken] for row, weight in zip(problem.loss.numerators, weights)

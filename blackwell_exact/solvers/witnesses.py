@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from blackwell_exact.certificates.facts.risk import signal_costs
 from blackwell_exact.model.matrix import IntRows, Matrix
 from blackwell_exact.model.numbers import ratio
 from blackwell_exact.model.problem import Prior, read_prior
@@ -21,6 +22,11 @@ class Bracket(NamedTuple):
     problem: Problem
     lower: Fraction
     upper: Fraction
+
+
+def best_actions(P: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> list[int]:
+    """For each signal, the first action that costs least."""
+    return [options.index(min(options)) for options in signal_costs(P, loss, prior)[0]]
 
 
 def uniform_problem(losses: IntRows) -> Problem:
