@@ -17,7 +17,7 @@ from benchmarks.timing import Row, best_time, command_time
 from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.files.tables import read_table
 from blackwell_exact.order.partial_order import partial_order
-from blackwell_exact.reports import html, junit, markdown
+from blackwell_exact.reports.documents import render_html, render_junit, render_markdown
 
 
 def rows() -> Iterator[Row]:
@@ -106,6 +106,6 @@ def reports(folder: Path) -> Iterator[Row]:
             for at in range(count)
         ]
         text = json.dumps({"claims": claims})
-        for form in (markdown, junit, html):
-            seconds = best_time(partial(form.render, audit_text(text)), repeats=1)
-            yield Row(f"{form.__name__.rpartition('.')[2]} report of {count:,} claims", seconds)
+        for form in (render_markdown, render_junit, render_html):
+            seconds = best_time(partial(form, audit_text(text)), repeats=1)
+            yield Row(f"{form.__name__.rpartition('_')[2]} report of {count:,} claims", seconds)

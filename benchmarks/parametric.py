@@ -10,7 +10,7 @@ import z3
 
 import blackwell_exact as bx
 from benchmarks.timing import Row, best_time, command_time
-from blackwell_exact.parametric.roots import real_roots
+from blackwell_exact.parametric.samples import real_roots
 
 HALF = "0 <= e <= 1/2"
 CHANNELS = ["0 <= p <= 1/2", "0 <= e <= 1"]

@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.timing import Row, best_time, command_time
 from blackwell_exact import search
-from blackwell_exact.certificates.storage import check
 from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.order.dominance import dominates
+from blackwell_exact.results import check
 
 REPRODUCTION = """
 claims:

@@ -1,23 +1,9 @@
-"""The one way that text is read from disk and that files are written."""
+"""The one way that files are written."""
 
 import os
 from pathlib import Path
 
-from blackwell_exact import limits
 from blackwell_exact.errors import InputError
-
-
-def read_text(path: str | os.PathLike[str]) -> str:
-    file = Path(path)
-    try:
-        if file.exists() and not file.is_file():
-            raise InputError(f"{file}: not a plain file")
-        limits.at_most(limits.FILE_BYTES, file.stat().st_size, f"bytes in {file}")
-        return file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file}: byte {error.start} is not UTF-8; save it as UTF-8") from None
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:

@@ -4,17 +4,9 @@ from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
 
-
-class InputError(ValueError):
-    """Input that cannot be used. The message says where, why and what to do."""
-
-
-class InvalidCertificate(ValueError):
-    """A certificate that does not prove its statement."""
-
-
-class Undecided(Exception):
-    """A search ran past its budget. The answer is neither yes nor no."""
+from blackwell_exact.kernel.errors import InputError as InputError
+from blackwell_exact.kernel.errors import InvalidCertificate as InvalidCertificate
+from blackwell_exact.kernel.errors import Undecided as Undecided
 
 
 class MissingExtra(InputError, ImportError):

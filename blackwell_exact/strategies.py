@@ -10,14 +10,14 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from blackwell_exact.certificates.facts.order import RELATIONS
 from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.kernel.rules.order import RELATIONS
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import DecisionProblem, Prior
-from blackwell_exact.search.arguments import Sizes, read_sizes, read_values, signal_counts
-from blackwell_exact.search.related import Pair, RelatedPairs
-from blackwell_exact.search.rows import Laws, Vectors
+from blackwell_exact.search.catalogue import Sizes, read_sizes, read_values, signal_counts
 from blackwell_exact.search.sampling import chooser
+from blackwell_exact.search.space import Laws, Vectors
+from blackwell_exact.search.suites import Pair, RelatedPairs
 
 __all__ = ["decision_problems", "experiments", "garblings", "pairs", "priors"]
 

@@ -12,7 +12,7 @@ import argparse
 from sklearn.datasets import load_digits
 
 from blackwell_exact import decoding, neural
-from blackwell_exact.cli.progress import progress_bar
+from blackwell_exact.cli.options import progress_bar
 from blackwell_exact.errors import InputError, import_extra
 
 torch = import_extra("torch", "models")

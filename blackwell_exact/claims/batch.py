@@ -8,11 +8,11 @@ from itertools import chain
 from queue import LifoQueue
 from time import perf_counter
 
-from blackwell_exact import limits
 from blackwell_exact.claims.judge import judge_all, outcome_of, unproved
 from blackwell_exact.claims.outcome import Outcome
 from blackwell_exact.claims.reader import ClaimFile
 from blackwell_exact.errors import InputError, import_extra
+from blackwell_exact.kernel import limits
 
 JOBS = 1_024
 _ALONE = 0.5  # seconds of judging in this process before workers are worth starting

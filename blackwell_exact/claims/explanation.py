@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from blackwell_exact.certificates.facts.formula import show_value
-from blackwell_exact.certificates.result import Result
-from blackwell_exact.claims.language.operators import COMPARISONS
-from blackwell_exact.claims.language.syntax import clipped
-from blackwell_exact.claims.language.traced import Traced, value_of
 from blackwell_exact.claims.outcome import Evidence
+from blackwell_exact.kernel.arithmetic import show_value
+from blackwell_exact.language.operators import COMPARISONS, Traced, value_of
+from blackwell_exact.language.syntax import clipped
 from blackwell_exact.model.display import Table, show_with_decimal
+from blackwell_exact.results import Result
 
 _MOST_PARTS = 8  # of one operation
 _MOST_LINES = 200

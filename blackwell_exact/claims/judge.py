@@ -3,15 +3,17 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import inf
 from time import perf_counter
 
-from blackwell_exact.certificates.checker import require
-from blackwell_exact.claims.language.scope import Scope
-from blackwell_exact.claims.language.words import RUN, Run
+from blackwell_exact.budget import Budget
 from blackwell_exact.claims.outcome import Backing, Evidence, Finding, Outcome, Verdict
 from blackwell_exact.claims.reader import Claim, ClaimFile
 from blackwell_exact.claims.sentence import INSTANCE, decide
 from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.kernel.facts import require
+from blackwell_exact.language.expressions import Scope
+from blackwell_exact.language.run import RUN, Run
 
 # The verdict, scope, remarks and backing of an outcome.
 Judgement = tuple[Verdict, str, tuple[str, ...], Backing | Callable[[], Backing]]
@@ -24,7 +26,8 @@ def judge_all(file: ClaimFile, time_limit: float | None = None) -> Iterator[Outc
         scopes.append(Scope(scopes[-1], {}, definitions))
     for claim in file.claims:
         start = perf_counter()
-        judgement = _judge(claim, scopes[claim.section], Run(file.access, time_limit))
+        with Budget(time_limit or inf).in_force():
+            judgement = _judge(claim, scopes[claim.section], Run(file.access))
         yield outcome_of(claim, judgement, perf_counter() - start)
 
 

@@ -9,8 +9,9 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
-from blackwell_exact.certificates.checker import Fact
-from blackwell_exact.model.display import Table, printable
+from blackwell_exact.kernel.facts import Fact
+from blackwell_exact.kernel.numbers import printable
+from blackwell_exact.model.display import Table
 
 Verdict = Literal["proved", "refuted", "open", "cited", "error"]
 
@@ -112,8 +113,8 @@ class Outcome:
 
     @cached_property
     def certificate(self) -> dict[str, Any] | None:
-        from blackwell_exact.certificates.facts.formula import ClaimVerdict
-        from blackwell_exact.certificates.format import encode
+        from blackwell_exact.kernel.rules.formulas import ClaimVerdict
+        from blackwell_exact.kernel.writing import encode
 
         fact = self.backed_by[1]
         if not isinstance(fact, Fact):

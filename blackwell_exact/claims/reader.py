@@ -1,19 +1,33 @@
-"""Claims from the text of a file. A claim that cannot be read carries its error; the rest are kept.
+"""YAML as nested text with positions. No scalar is converted, and no tag builds an object.
+
+It is built from the parser's events, since only then can depth and aliases be limited as they come.
 
 Expressions stay as text here. They are parsed where the claim is judged.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from keyword import iskeyword
 from typing import Any, NamedTuple
 
-from blackwell_exact import limits
-from blackwell_exact.claims.document import PIECE, Mapping, Node, documents
-from blackwell_exact.claims.language.scope import Definitions
-from blackwell_exact.claims.language.syntax import Written, clipped, locate
-from blackwell_exact.claims.language.words import Access
+import yaml
+
 from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.kernel import limits
+from blackwell_exact.language.expressions import Definitions
+from blackwell_exact.language.run import Access
+from blackwell_exact.language.syntax import Written, clipped, locate
+
+ALIASED = 1_000_000  # items that aliases stand for, in one file; 20 characters count as one
+PIECE = 100  # claims that are handed on together
+
+_PLACED = 5  # deeper scalars are entries of a value in a let, and errors give that value's place
+
+# A value (text, a list of nodes, or a Mapping), its line and its column, both from 1.
+Node = tuple[Any, int, int]
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_TOP_LEVEL = re.compile(r"^(?:[^\s#-]|--).{0,6}", re.MULTILINE)
 
 SECTIONS = 1_000
 ID_LENGTH = 200
@@ -34,6 +48,93 @@ CLAIM_KEYS: tuple[str, ...] = (
 CLAIM_KEYS += ("search",)
 SEARCH_KEYS = ("limit", "samples", "seed")
 EXPECTATIONS = ("proved", "refuted", "open")
+
+
+class Mapping(list[Node]):
+    """Keys and values in turn, with any repeats, which the reader reports claim by claim."""
+
+
+def documents(text: str, first_line: int = 1) -> Iterator[Node]:
+    """A long list that ends the text under `claims:` comes in pieces, each as a document.
+
+    Workers can then start on the first claims while the rest are read.
+    """
+    try:
+        in_pieces = _TOP_LEVEL.findall(text)[-1:] == ["claims:"]
+        yield from _documents(_Loader(text), first_line, in_pieces and "\n--" not in text)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        place = f"line {mark.line + first_line}, column {mark.column + 1}" if mark else "somewhere"
+        if text.lstrip().startswith("```"):
+            raise InputError(f"{place}: remove the ``` lines, or save the file as .md") from None
+        raise InputError(
+            f"{place}: not valid YAML: {error.problem}; indent with spaces, and put quotes round "
+            "text that holds ': ' or starts with a bracket or a quote"
+        ) from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise InputError(f"not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _documents(parser: Any, first_line: int, in_pieces: bool) -> Iterator[Node]:
+    scalar, alias = yaml.ScalarEvent, yaml.AliasEvent
+    starts = {yaml.SequenceStartEvent: list, yaml.MappingStartEvent: Mapping}
+    ends = (yaml.SequenceEndEvent, yaml.MappingEndEvent)
+    anchors: dict[str, Node] = {}
+    unfinished: list[tuple[list[Node], Any]] = []
+    current: list[Node] = []
+    aliased = 0
+    node: Node
+    for event in iter(parser.get_event, None):
+        sort = type(event)
+        if sort is scalar and len(unfinished) > _PLACED and not (event.tag or event.anchor):
+            current.append((event.value, 0, 0))
+            continue
+        if sort in starts:
+            unfinished.append((current, event))
+            limits.at_most(limits.NESTING, len(unfinished), "levels of nesting")
+            current = starts[sort]()
+            continue
+        if sort is scalar:
+            mark = event.start_mark
+            on_one_line = event.end_mark.line == mark.line
+            column = mark.column + (2 if event.style else 1) if on_one_line else 0
+            node = (event.value, mark.line + first_line + (event.style in ("|", ">")), column)
+        elif sort in ends:
+            value, (current, event) = current, unfinished.pop()
+            node = (value, event.start_mark.line + first_line, event.start_mark.column + 1)
+        elif sort is alias:
+            if event.anchor not in anchors:
+                line = event.start_mark.line + first_line
+                raise InputError(f"line {line}: the alias *{event.anchor} has no anchor before it")
+            aliased = _add_size(aliased, anchors[event.anchor], len(unfinished))
+            current.append(anchors[event.anchor])
+            continue
+        else:
+            if sort is yaml.DocumentEndEvent:
+                yield current.pop()
+            continue
+        if event.tag:
+            raise InputError(f"line {node[1]}: YAML tags such as {event.tag!r} are not read")
+        if event.anchor:
+            anchors[event.anchor] = node
+        current.append(node)
+        if len(current) == PIECE and in_pieces and len(unfinished) == 2 and type(current) is list:
+            top = unfinished[1][0]
+            if top and top[-1][0] == "claims":
+                yield Mapping([*top, (current, node[1], node[2])]), first_line, 1
+                del top[:-1]
+                current = []
+
+
+def _add_size(total: int, node: Node, depth: int) -> int:
+    level = [node]
+    while level:
+        depth += 1
+        limits.at_most(limits.NESTING, depth, "levels of nesting")
+        total += sum(len(value) // 20 if type(value) is str else len(value) for value, *_ in level)
+        limits.at_most(ALIASED, total, "items that YAML aliases stand for")
+        level = [inner for value, *_ in level if type(value) is not str for inner in value]
+    return total
 
 
 class Claim(NamedTuple):

@@ -18,12 +18,11 @@ from time import perf_counter
 from typing import IO, Any, cast
 
 from blackwell_exact.claims.judge import judge_all, outcome_of, rare_collections, unproved
-from blackwell_exact.claims.language.scope import Definitions
-from blackwell_exact.claims.language.words import Access
 from blackwell_exact.claims.outcome import Backing, Outcome
 from blackwell_exact.claims.reader import Claim, ClaimFile
-from blackwell_exact.claims.vocabulary import words
 from blackwell_exact.errors import InputError
+from blackwell_exact.language.expressions import Definitions
+from blackwell_exact.language.run import Access, meaning_of
 
 _QUICK = 0.005  # seconds; few ask how so quick a proof went, so it is redone if someone does
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
@@ -134,7 +133,7 @@ def serve(log: int) -> None:
     """Judge each request on standard input, and answer with one byte when it is done."""
     replies = os.dup(1)
     os.dup2(2, 1)  # a solver that prints must not pass for an answer
-    words(False)  # loaded now, on no claim's time
+    meaning_of("risk")  # the common words are loaded now, on no claim's time
     with rare_collections(), suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
             file, time_limit = pickle.load(sys.stdin.buffer)

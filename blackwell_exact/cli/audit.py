@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from blackwell_exact.cli.progress import progress_bar
-from blackwell_exact.disk import read_text, write_atomically
+from blackwell_exact.cli.options import progress_bar
+from blackwell_exact.disk import write_atomically
+from blackwell_exact.kernel.reading import read_text
 
 if TYPE_CHECKING:
     from blackwell_exact.claims.outcome import Audit
@@ -83,14 +84,15 @@ def audit(
         _save_certificates(result, certificates)
     for form, file in {"markdown": markdown, "junit": junit, "html": html}.items():
         if file:
-            write_atomically(file, import_module(f"blackwell_exact.reports.{form}").render(result))
+            render = getattr(import_module("blackwell_exact.reports.documents"), f"render_{form}")
+            write_atomically(file, render(result))
     if plot:
-        import_module("blackwell_exact.reports.audit_plots").save_audit_plots(result, plot)
+        import_module("blackwell_exact.reports.pictures.claims").save_audit_plots(result, plot)
     raise typer.Exit(130 if result.interrupted else result.exit_status)
 
 
 def _save_certificates(result: "Audit", folder: Path) -> None:
-    from blackwell_exact.certificates.storage import save
+    from blackwell_exact.results import save
 
     for outcome, name in zip(result.outcomes, result.certificate_names()):
         if outcome.certificate:

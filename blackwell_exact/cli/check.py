@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from blackwell_exact.certificates.storage import check as recheck
 from blackwell_exact.errors import InputError, InvalidCertificate, Undecided
-from blackwell_exact.model.display import printable
+from blackwell_exact.kernel.numbers import printable
+from blackwell_exact.results import check as recheck
 
 _WORDS = ("VALID", "INVALID", "UNREADABLE", "UNFINISHED")  # by exit status
 

@@ -8,9 +8,18 @@ from typing import Annotated
 import typer
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import printable
+from blackwell_exact.kernel.numbers import printable
 
-COMMANDS = ("compare", "audit", "check", "order", "generate", "bridge", "similarity", "examples")
+COMMANDS = {  # each with its module
+    "compare": "compare",
+    "audit": "audit",
+    "check": "check",
+    "order": "compare",
+    "generate": "generate",
+    "bridge": "bridge",
+    "similarity": "bridge",
+    "examples": "generate",
+}
 
 
 def _print_version(wanted: bool) -> None:
@@ -35,7 +44,7 @@ def main() -> None:
     )
     app.callback()(_options)
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
-        app.command(name)(getattr(import_module(f"blackwell_exact.cli.{name}"), name))
+        app.command(name)(getattr(import_module(f"blackwell_exact.cli.{COMMANDS[name]}"), name))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot spell
     try:

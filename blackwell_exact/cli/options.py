@@ -1,13 +1,24 @@
-"""The options that several commands share."""
+"""What several commands share: options, the reading of tables, and the progress bar."""
 
+import inspect
 import os
-from collections.abc import Iterable
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from blackwell_exact.budget import Progress, silent
 from blackwell_exact.errors import InputError
+from blackwell_exact.files.tables import match_states, read_table
+from blackwell_exact.files.tables.grid import SWITCHES, TableOptions
+from blackwell_exact.kernel.numbers import printable
+from blackwell_exact.model.experiment import Experiment
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Certificate = Annotated[
@@ -21,9 +32,97 @@ Solver = Annotated[
     ),
 ]
 
+_PANEL = "Reading tables (for one file only, write FILE:transpose or FILE:sheet=NAME)"
+_FLAGS = {
+    "counts": ("--counts", None, "Divide each row by its sum."),
+    "transpose": ("--transpose/--no-transpose", None, "The states are the columns."),
+    "long": ("--long", None, "Each line is a (state, signal) observation."),
+    "header": ("--header/--no-header", None, "The first row holds names."),
+    "names": ("--names/--no-names", None, "The first column holds names."),
+    "columns": ("--columns", "STATE,SIGNAL", "Of a long table."),
+    "sheet": ("--sheet", "NAME", "Of a workbook."),
+    "decimal": ("--decimal", "MARK", "The decimal mark: . or ,"),
+    "digits": ("--digits", "N", "Round entries to N decimals."),
+}
+
 
 def refuse_overwriting(inputs: Iterable[str | Path], *outputs: Path | None) -> None:
     read = set(map(os.path.realpath, inputs))
     for output in outputs:
         if output is not None and os.path.realpath(output) in read:
             raise InputError(f"{output} is one of the tables or arrays; name another file to write")
+
+
+@contextmanager
+def progress_bar(shown: bool | None) -> Iterator[Progress]:
+    """One bar on standard error, for whichever step is running. None shows it on a terminal."""
+    if not (sys.stderr.isatty() if shown is None else shown):
+        yield silent
+        return
+    from rich import progress
+    from rich.console import Console
+
+    step = progress.TextColumn("{task.description}", markup=False)
+    columns = step, progress.BarColumn(), progress.MofNCompleteColumn()
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=console.is_terminal) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda name, done, total: bar.update(
+            task, description=name, completed=done, total=total
+        )
+
+
+def with_table_options(command: Any) -> Any:
+    """Give a command an option for each field of `TableOptions`, received as its `**keywords`."""
+    signature = inspect.signature(command)
+    *parameters, _ = signature.parameters.values()
+    for field in fields(TableOptions):
+        flag, metavar, explanation = _FLAGS[field.name]
+        option = typer.Option(flag, help=explanation, metavar=metavar, rich_help_panel=_PANEL)
+        parameters.append(
+            inspect.Parameter(
+                field.name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=field.default,
+                annotation=Annotated[field.type, option],
+            )
+        )
+    command.__signature__ = signature.replace(parameters=parameters)
+    return command
+
+
+def load(
+    arguments: Sequence[str], options: Mapping[str, Any]
+) -> tuple[dict[str, Experiment], list[str]]:
+    """The experiments by short name, on shared states, and the notes on reading them."""
+    sources = list(map(_split, arguments))
+    tables = [read_table(path, **{**options, **own}) for path, own in sources]
+    tables = match_states(tables, [path for path, _ in sources])
+    names = _short_names([own.get("sheet", Path(path).stem) for path, own in sources], arguments)
+    notes = dict.fromkeys(note for table in tables for note in table.notes)
+    return {name: table.experiment for name, table in zip(names, tables)}, list(notes)
+
+
+def paths(arguments: Sequence[str]) -> list[str]:
+    return [_split(argument)[0] for argument in arguments]
+
+
+def _split(argument: str) -> tuple[str, dict[str, Any]]:
+    """FILE:no-header:sheet=NAME as a path and its own options."""
+    match = re.fullmatch(r"(.+?\.\w+):([^/\\]+)", argument)
+    if not match or os.path.exists(argument):
+        return argument, {}
+    options: dict[str, Any] = {}
+    for name, equals, value in (part.partition("=") for part in match[2].split(":")):
+        if not equals and name.removeprefix("no-") in SWITCHES:
+            options[name.removeprefix("no-")] = not name.startswith("no-")
+        else:
+            options[name] = value
+    return match[1], options
+
+
+def _short_names(stems: Sequence[str], arguments: Sequence[str]) -> list[str]:
+    counts = Counter(stems)
+    names = [printable(a if counts[stem] > 1 else stem) for stem, a in zip(stems, arguments)]
+    counts = Counter(names)
+    return [f"{name} ({at})" if counts[name] > 1 else name for at, name in enumerate(names, 1)]

@@ -4,6 +4,6 @@ After Harvey, Lipshutz and Williams, "What Representational Similarity Measures 
 Decodable Information" (2024).
 """
 
-from blackwell_exact.lazy import attach
+from lazy_loader import attach_stub
 
-__getattr__, __dir__, __all__ = attach(__name__, __file__)
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

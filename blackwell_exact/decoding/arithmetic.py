@@ -1,9 +1,32 @@
-"""What the formulas need beyond + - * / and @, which is all that differs between the two modes."""
+"""Regularisers, and what the formulas need beyond + - * / and @ in float and exact mode."""
 
+from dataclasses import dataclass
+from math import prod
 from typing import Any, NamedTuple, Protocol
+
+from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.model.matrix import UserMatrix, cells
+
+EXACT_ENTRIES = 1_000_000
+EXACT_DIGITS = 100  # of the data's common denominator, and of each numerator over it
 
 Array = Any  # a numpy array, of float64 or of exact numbers
 Real = Any  # a float, or an exact number
+
+
+@dataclass(frozen=True)
+class Regulariser:
+    """G = a C + b I, with C the covariance of the representation. Neither may be negative."""
+
+    a: Any = 0
+    b: Any = 1
+
+
+IDENTITY = Regulariser(0, 1)  # gives CKA and Procrustes
+COVARIANCE = Regulariser(1, 0)  # gives CCA; Regulariser(1, ridge) gives GULP
+ENSD = "ensd"  # G = (Tr C^2 / Tr C) I
 
 
 class Inverse(NamedTuple):
@@ -58,11 +81,24 @@ class Arithmetic(Protocol):
         """The shortest w with matrix @ w == image."""
 
 
-def arithmetic(exact: bool) -> Arithmetic:
-    if exact:
-        from blackwell_exact.decoding.exact.rationals import Rationals
+def read_matrix(values: Any, name: str) -> Matrix:
+    """Exact rows; a flat list is one column."""
+    try:
+        if not isinstance(values, Matrix | str) and not hasattr(values, "columns"):
+            if hasattr(values, "shape"):
+                limits.at_most(EXACT_ENTRIES, prod(values.shape), "entries for exact mode")
+            values = [row if _is_row(row) else [row] for row in cells(values)]
+        matrix = UserMatrix(values)
+        if not matrix.is_rational():
+            raise InputError("decoding measures need numbers, not a real parameter")
+        limits.at_most(EXACT_ENTRIES, len(matrix) * matrix.shape[1], "entries for exact mode")
+        rows, common = matrix.over_one_denominator()
+        bits = max(common, *(max(map(abs, row)) for row in rows)).bit_length()
+        limits.at_most(EXACT_DIGITS, bits * 3 // 10, "digits for exact mode")
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
+    return matrix
 
-        return Rationals()
-    from blackwell_exact.decoding.floats import Floats
 
-    return Floats()
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list | tuple) or bool(getattr(value, "shape", ()))

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackwell_exact import limits
 from blackwell_exact.decoding.arithmetic import Array, Real
-from blackwell_exact.decoding.floats import Floats, require_finite
 from blackwell_exact.decoding.moments import (
     BLOCK_ENTRIES,
     MOMENT_ENTRIES,
+    Floats,
     Moments,
     SampleSideMoments,
     read_weights,
+    require_finite,
     require_in_range,
     require_same_count,
     require_samples,
@@ -27,6 +27,7 @@ from blackwell_exact.decoding.moments import (
     rounding_floor,
 )
 from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import limits
 from blackwell_exact.samples import Samples
 
 HELD_ENTRIES = 1_000_000_000  # of batches kept while the features still outnumber the samples

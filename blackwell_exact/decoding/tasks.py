@@ -9,13 +9,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackwell_exact import limits
-from blackwell_exact.decoding.arithmetic import Arithmetic, Array, Real, arithmetic
-from blackwell_exact.decoding.bounds import ProcrustesBounds, procrustes_bounds
-from blackwell_exact.decoding.kernels import Kernel, KernelPair
-from blackwell_exact.decoding.moments import MOMENT_ENTRIES, HeldMoments, SampleSideMoments
-from blackwell_exact.decoding.regularisers import COVARIANCE, IDENTITY, Regulariser
+from blackwell_exact.decoding.arithmetic import (
+    COVARIANCE,
+    IDENTITY,
+    Arithmetic,
+    Array,
+    Real,
+    Regulariser,
+)
+from blackwell_exact.decoding.kernels import Kernel, KernelPair, ProcrustesBounds, procrustes_bounds
+from blackwell_exact.decoding.moments import (
+    MOMENT_ENTRIES,
+    HeldMoments,
+    SampleSideMoments,
+    arithmetic,
+)
 from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import limits
 from blackwell_exact.samples import Samples
 
 

@@ -1,9 +1,11 @@
-"""Arrays from .npy, .npz and safetensors files: memory-mapped, and never unpickled.
+"""Arrays and labels from files: memory-mapped, and never unpickled.
 
 A source is a path, or `PATH:NAME` for one array of a file that holds several.
 """
 
+import csv
 import hashlib
+import io
 import json
 import os
 import re
@@ -13,6 +15,7 @@ import tempfile
 import tokenize
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BufferedReader
@@ -21,8 +24,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from blackwell_exact import limits
 from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.reading import read_text
 
 Source = str | os.PathLike[str]
 
@@ -44,6 +48,16 @@ _SAFETENSORS_TYPES = {"BOOL": "?", "BF16": "<u2"} | {
     for kind, sizes in {"F": (2, 4, 8), "I": (1, 2, 4, 8), "U": (1, 2, 4, 8)}.items()
     for size in sizes
 }
+
+LAYERS = 500  # of one model
+
+Cells = list[tuple[int, str]]  # each with the number of its line
+
+LINES = 10_000_000
+
+_HEADINGS = {"label", "labels", "class", "target", "y"}
+_MISSING = {"", "nan", "NaN", "NA", "n/a", "N/A", "#N/A", "<NA>"}
+_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.0+)?|-?[0-9]\.[0-9]{18}e\+0[0-9]")
 
 
 class Bfloat16Array:
@@ -189,3 +203,101 @@ def _safetensors(stream: IO[bytes], name: str | None) -> np.ndarray | Bfloat16Ar
     start, dtype = stream.tell() + entry["data_offsets"][0], _SAFETENSORS_TYPES[entry["dtype"]]
     array = np.memmap(stream, dtype, "r", start, tuple(entry["shape"]))
     return Bfloat16Array(array) if entry["dtype"] == "BF16" else array
+
+
+def read_layers(source: str) -> dict[str, Any]:
+    """Mapped arrays by name. A source that names one array gives that one, under its own name."""
+    path, name = split_source(source)
+    if path.is_dir():
+        files = {file.stem: str(file) for file in path.glob("*.npy")}
+        if not files:
+            raise InputError(f"{path}: the folder holds no .npy files")
+        sources = {stem: files[stem] for stem in sorted(files, key=_by_number)}
+    else:
+        names = _layer_names(path) if name is None else []
+        sources = {each: f"{path}:{each}" for each in names} if names[1:] else {source: source}
+    limits.at_most(LAYERS, len(sources), f"layers in {path}")
+    return {layer: read_array(each) for layer, each in sources.items()}
+
+
+def _layer_names(file: Path) -> list[str]:
+    if file.suffix.lower() == ".safetensors":  # which keeps no order
+        return sorted(array_names(file), key=_by_number)
+    return array_names(file) if file.suffix.lower() == ".npz" else []
+
+
+def _by_number(name: str) -> str:
+    """Sorts layer2 before layer10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name)
+
+
+def read_labels(source: Source) -> np.ndarray:
+    """The labels in a file. `FILE:NAME` picks one of several arrays or columns."""
+    file, column = split_source(source)
+    suffix = file.suffix.lower()
+    if suffix not in (".txt", ".csv", ".tsv"):
+        return np.asarray(read_array(source))
+    text = read_text(file).rstrip("\n ")
+    try:
+        limits.at_most(LINES, text.count("\n"), "lines")
+        if not text or "\0" in text:
+            raise InputError("there are no labels in UTF-8 text here")
+        return _typed(_present(_in_lines(text) if suffix == ".txt" else _in_column(text, column)))
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def _in_lines(text: str) -> Cells:
+    return _without_heading(list(enumerate(map(str.strip, text.rstrip().split("\n")), 1)))
+
+
+def _in_column(text: str, name: str | None) -> Cells:
+    def rows(delimiter: str) -> Iterator[list[str]]:
+        return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+
+    delimiter = max(",;\t", key=lambda each: len(next(rows(each))))
+    top = [cell.strip() for cell in next(rows(delimiter))] or [""]
+    at, cells = _column(top, name), []
+    for line, row in enumerate(rows(delimiter), 1):
+        if len(top) > 1 and not "".join(row).strip():
+            continue  # in a single column, an empty row is a missing label
+        if len(row or [""]) != len(top):
+            raise InputError(
+                f"line {line} has {len(row)} cells but line 1 has {len(top)}; remove any title, "
+                "and quote any label that holds the delimiter"
+            )
+        cells.append((line, row[at].strip() if row else ""))
+    return cells[1:] if name is not None or len(top) > 1 else _without_heading(cells)
+
+
+def _column(top: list[str], name: str | None) -> int:
+    if name is None:
+        likely = [at for at, heading in enumerate(top) if heading.casefold() in _HEADINGS]
+        if len(top) == 1 or len(likely) == 1:
+            return likely[0] if likely else 0
+    chosen = chosen_name(name, top[not top[0] :], "column")  # pandas leaves its index unnamed
+    if top.count(chosen) > 1:
+        raise InputError(f"two columns are headed {chosen!r}")
+    return top.index(chosen)
+
+
+def _without_heading(cells: Cells) -> Cells:
+    """A first cell that never recurs is a heading, since a label of one sample is of no use."""
+    counts, first = Counter(cell for _, cell in cells), cells[0][1]
+    is_heading = counts[first] == 1 and len(counts) < len(cells) and first not in _MISSING
+    return cells[is_heading:]
+
+
+def _present(cells: Cells) -> list[str]:
+    for line, cell in cells:
+        if cell in _MISSING:
+            found = f": {cell} is a missing label" if cell else " is empty where its label belongs"
+            raise InputError(f"line {line}{found}; give every sample a label, and remove any title")
+    return [cell for _, cell in cells]
+
+
+def _typed(labels: list[str]) -> np.ndarray:
+    """Whole numbers, also as pandas and numpy.savetxt write them, are the labels of a .npy file."""
+    if all(_WHOLE.fullmatch(label) and float(label).is_integer() for label in set(labels)):
+        return np.array(labels, float).astype(np.int64)
+    return np.array(labels, np.dtypes.StringDType())

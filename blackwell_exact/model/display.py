@@ -2,13 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from decimal import MAX_EMAX, MIN_EMIN, Context
 from fractions import Fraction
 from typing import Any
 
-from blackwell_exact.model.numbers import as_text
+from blackwell_exact.kernel.numbers import as_text, decimal, printable, show
 
-_LONGEST_FRACTION_BITS = 140  # about 42 digits, numerator and denominator together
 _MOST_SHOWN = 16  # rows, and columns, on a screen
 _LATEX_ESCAPES = str.maketrans(
     {char: "\\" + char for char in "#$%&_{}"}
@@ -17,31 +15,10 @@ _LATEX_ESCAPES = str.maketrans(
 )
 
 
-def show(value: Any) -> str:
-    """A number exactly if that is readable, else as a decimal marked with '~'."""
-    if not isinstance(value, Fraction | int) or isinstance(value, bool):
-        return str(value)
-    if value.numerator.bit_length() + value.denominator.bit_length() <= _LONGEST_FRACTION_BITS:
-        return str(value)
-    return "~" + decimal(value, digits=10)
-
-
-def decimal(value: Fraction | int, digits: int = 4) -> str:
-    context = Context(prec=digits, Emax=MAX_EMAX, Emin=MIN_EMIN)
-    return f"{context.divide(value.numerator, value.denominator):g}"
-
-
 def show_with_decimal(value: Any) -> str:
     """'1/6 (0.1667)', leaving the decimal out where it would say nothing new."""
     shown = show(value)
     return f"{shown} ({decimal(value)})" if isinstance(value, Fraction) and "/" in shown else shown
-
-
-def printable(text: str) -> str:
-    """Users' text with line breaks and terminal controls spelt out, so it cannot pose as ours."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def latex_text(text: str) -> str:

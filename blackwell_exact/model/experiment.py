@@ -6,14 +6,15 @@ from fractions import Fraction
 from typing import Any, Self
 
 from blackwell_exact.errors import InputError, suggestion
-from blackwell_exact.model.display import Table, show
-from blackwell_exact.model.matrix import Matrix, Rows, rectangle
-from blackwell_exact.model.numbers import Number, Symbolic, ratio, whole
+from blackwell_exact.kernel.numbers import Symbolic, are_whole, ratio, show
+from blackwell_exact.model.display import Table
+from blackwell_exact.model.matrix import Rows, UserMatrix, rectangle
+from blackwell_exact.model.numbers import Number, whole
 
 Names = tuple[str, ...] | None
 
 
-class Experiment(Matrix):
+class Experiment(UserMatrix):
     """Row s is the law of the signal in state s. A garbling is an experiment on signals."""
 
     states: Names = None
@@ -35,7 +36,7 @@ class Experiment(Matrix):
         cls, rows: Rows, states: Iterable[Any] | None = None, signals: Iterable[Any] | None = None
     ) -> Self:
         """Divide each row of counts, or of other exact weights, by its sum."""
-        weights = Matrix(rows)
+        weights = UserMatrix(rows)
         experiment = cls.from_integers(weights.numerators, weights.denominators)
         experiment._take_names(rows, states, signals)
         totals = list(map(sum, weights.numerators))
@@ -43,7 +44,7 @@ class Experiment(Matrix):
             experiment._refuse_negative(index)
             if total == 0:
                 raise InputError(f"{experiment._row(index)} has no counts; leave that state out")
-        if set(map(type, totals)) != {int}:
+        if not are_whole(totals):
             laws = [
                 [ratio(n, total) for n in row] for row, total in zip(weights.numerators, totals)
             ]
@@ -96,7 +97,7 @@ class Experiment(Matrix):
 
     def _refuse_negative(self, index: int) -> None:
         row = self.numerators[index]
-        if min(row) < 0 if type(sum(row)) is int else any(entry < 0 for entry in row):
+        if min(row) < 0 if are_whole(row) else any(entry < 0 for entry in row):
             column = next(column for column, entry in enumerate(row) if entry < 0)
             raise InputError(
                 f"{self._row(index)}, column {column + 1}: {show(self[index, column])} is "

@@ -1,38 +1,23 @@
-"""An immutable exact matrix.
+"""Matrices as users write and read them."""
 
-Each row is held as whole numbers over one positive denominator, because sums of products of ints
-are some fifty times faster than the same sums of Fractions.
-"""
-
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from importlib import import_module
-from typing import Any, Self, overload
+from typing import Any, TypeAlias
 
-from blackwell_exact import limits
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import Table, show
-from blackwell_exact.model.numbers import (
-    as_text,
-    common_denominator,
-    common_multiple,
-    exact,
-    ratio,
-    without_common_factor,
-)
-from blackwell_exact.model.products import IntRows as IntRows
-from blackwell_exact.model.products import dot_each as dot_each
-from blackwell_exact.model.products import integer_product
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import common_denominator
+from blackwell_exact.model.display import Table
+from blackwell_exact.model.numbers import exact
 
-Rows = Any  # nested lists, "1 0; 1/2 1/2", numpy, sympy, pandas, or a Matrix
+Rows: TypeAlias = Any  # nested lists, "1 0; 1/2 1/2", numpy, sympy, pandas, or a Matrix
 _WHOLE, _EXACT = {int}, {int, Fraction}
 
 
-class Matrix:
-    """A sequence of rows of Fractions: `M[i][j]`, `M[i, j]`, `M @ N`, `M.tolist()`."""
-
-    numerators: tuple[tuple[int, ...], ...]
-    denominators: tuple[int, ...]
+class UserMatrix(Matrix):
+    """The kernel's matrix, read from anything like a table, and convertible back."""
 
     def __init__(self, rows: Rows) -> None:
         if isinstance(rows, Matrix):
@@ -41,89 +26,27 @@ class Matrix:
             read = [_read_row(row, index) for index, row in enumerate(rectangle(rows))]
             self.numerators, self.denominators = zip(*read)
 
-    @classmethod
-    def from_integers(
-        cls, numerators: Iterable[Iterable[int]], denominators: Iterable[int]
-    ) -> Self:
-        """Row i is numerators[i] / denominators[i]. For computed values: nothing is validated."""
-        matrix = cls.__new__(cls)
-        matrix.numerators = tuple(map(tuple, numerators))
-        matrix.denominators = tuple(denominators)
-        return matrix
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.numerators), len(self.numerators[0])
-
-    def is_rational(self) -> bool:
-        """False if entries depend on a parameter."""
-        return type(sum(map(sum, self.numerators))) is int
-
-    def over_one_denominator(self) -> tuple[IntRows, int]:
-        common = common_multiple(self.denominators)
-        if common.bit_length() > 1000:
-            entries = sum(len(row) - row.count(0) for row in self.numerators)
-            digits = entries * common.bit_length() * 3 // 10
-            limits.at_most(limits.WITNESS_DIGITS, digits, "digits in a matrix over one denominator")
-        return [
-            row if own == common else [entry * factor for entry in row]
-            for row, own in zip(self.numerators, self.denominators)
-            for factor in [common // own]
-        ], common
-
-    def __matmul__(self, other: Rows) -> "Matrix":
-        other = other if isinstance(other, Matrix) else Matrix(other)
+    def __matmul__(self, other: Rows) -> "UserMatrix":
+        other = other if isinstance(other, Matrix) else UserMatrix(other)
         if self.shape[1] != len(other):
             raise InputError(f"cannot multiply matrices of shapes {self.shape} and {other.shape}")
-        right, common = other.over_one_denominator()
-        rows = integer_product(self.numerators, right)
-        return Matrix.from_integers(rows, [own * common for own in self.denominators])
-
-    def __len__(self) -> int:
-        return len(self.numerators)
-
-    @overload
-    def __getitem__(self, index: int) -> tuple[Fraction, ...]: ...
-    @overload
-    def __getitem__(self, index: tuple[int, int]) -> Fraction: ...
-    def __getitem__(self, index: int | tuple[int, int]) -> tuple[Fraction, ...] | Fraction:
-        if isinstance(index, tuple):
-            return ratio(self.numerators[index[0]][index[1]], self.denominators[index[0]])
-        denominator = self.denominators[index]
-        return tuple([ratio(entry, denominator) for entry in self.numerators[index]])
-
-    def __iter__(self) -> Iterator[tuple[Fraction, ...]]:
-        return (self[index] for index in range(len(self)))
+        return UserMatrix(super().__matmul__(other))
 
     def __eq__(self, other: object) -> bool:
         """Equal entries, whatever the names. Nested lists compare too."""
-        if not isinstance(other, Matrix):
-            try:
-                return self == Matrix(other)
-            except InputError:
-                return False
-        return self is other or (
-            self.shape == other.shape
-            and all(
-                row == rival if d == e else [a * e for a in row] == [b * d for b in rival]
-                for row, d, rival, e in zip(
-                    self.numerators, self.denominators, other.numerators, other.denominators
-                )
-            )
-        )
+        try:
+            return super().__eq__(other if isinstance(other, Matrix) else UserMatrix(other))
+        except InputError:
+            return False
 
-    def __hash__(self) -> int:
-        return hash(tuple(self))
+    __hash__ = Matrix.__hash__
 
     def tolist(self) -> list[list[Fraction]]:
         return [list(row) for row in self]
 
     def to_numpy(self, exact: bool = False) -> Any:
         """An array of the nearest floats, or of Fractions if `exact`."""
-        if exact:
-            return import_module("numpy").array(self.tolist(), dtype=object)
-        rows = zip(self.numerators, self.denominators)
-        return import_module("numpy").array([[entry / own for entry in row] for row, own in rows])
+        return import_module("numpy").array(self.tolist(), dtype=object) if exact else floats(self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return self.to_numpy(exact=True).astype(dtype or object)
@@ -137,33 +60,20 @@ class Matrix:
     def to_latex(self) -> str:
         return self.table().latex()
 
-    def inline(self) -> str:
-        """One line for a sentence: the entries, or a fingerprint where they don't all fit."""
-        height, width = self.shape
-        if height * width > 64:
-            return f"[{height} x {width} matrix {self._fingerprint()}]"
-        entries = "; ".join(" ".join(map(show, row)) for row in self)
-        return f"[{entries} {self._fingerprint()}]" if "~" in entries else f"[{entries}]"
-
-    def _fingerprint(self) -> str:
-        """The start of a SHA-256 that depends on the entries' values alone."""
-        from hashlib import sha256
-
-        if self.is_rational():
-            rows = zip(self.numerators, self.denominators)
-            lines = [map(hex, without_common_factor([own, *row])) for row, own in rows]
-        else:
-            lines = [map(as_text, row) for row in self]
-        return "#" + sha256(";".join(map(" ".join, lines)).encode()).hexdigest()[:24]
-
     def __str__(self) -> str:
         return self.table().text()
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.inline().strip('[]')!r})"
+        return f"{type(self).__name__.removeprefix('User')}({self.inline().strip('[]')!r})"
 
     def _repr_html_(self) -> str:
         return self.table().html()
+
+
+def floats(matrix: Matrix) -> Any:
+    """The nearest floats, as a numpy array."""
+    rows = zip(matrix.numerators, matrix.denominators)
+    return import_module("numpy").array([[entry / own for entry in row] for row, own in rows])
 
 
 def rectangle(rows: Rows) -> Sequence[Sequence[Any]]:

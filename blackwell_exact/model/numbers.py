@@ -1,47 +1,27 @@
 """Exact numbers: reading them from what users have, and the few operations beyond + - * /."""
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextvars import ContextVar
 from decimal import Decimal
 from fractions import Fraction
 from functools import wraps
-from math import gcd, isfinite, lcm
-from typing import Any, ParamSpec, TypeVar
+from math import isfinite
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
-from blackwell_exact import limits
 from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.numbers import Symbolic, as_text
 
-Number = Any  # anything that `exact` reads
+Number: TypeAlias = Any  # anything that `exact` reads
 Arguments = ParamSpec("Arguments")
 Found = TypeVar("Found")
 PROPOSING: ContextVar[bool] = ContextVar("proposing", default=False)
 
 # Significant digits of a "short" decimal, and the largest "small" denominator, by bytes of float.
 _PLAIN_FLOATS = {8: (12, 2**20), 4: (6, 2**8), 2: (3, 2**4)}
-_SHORT = 2**1000  # a hundred denominators below it cannot pass the limit together
 _DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TEXT = re.compile(rf"([+-]?{_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?(%?)")
-
-
-class Symbolic(ABC):
-    """A number from a larger ordered field, such as a rational function of a parameter.
-
-    It passes for its own numerator over 1. So code written with + - *, comparisons, `ratio`,
-    `common_denominator` and `without_common_factor` serves instances and whole regions alike.
-    """
-
-    __slots__ = ()
-    denominator = 1
-
-    @property
-    def numerator(self) -> Any:
-        return self
-
-    @abstractmethod
-    def nearby(self) -> Fraction:
-        """A rational that compares as this number does, or nearly. It only guides searches."""
 
 
 def exact(value: Number) -> Fraction:
@@ -88,7 +68,7 @@ def _from_float(value: Any) -> Fraction:
     if meaning is None:
         raise InputError(
             f"the float {value} is neither a short decimal nor a small fraction; give it as text "
-            "or a Fraction, or round on request with Experiment.from_floats(rows, digits=...)"
+            "or a Fraction, or round it (an experiment, with Experiment.from_floats)"
         )
     return meaning
 
@@ -131,49 +111,6 @@ def probability(value: Number, what: str) -> Fraction:
     if not 0 <= number <= 1:
         raise InputError(f"{what} must lie between 0 and 1, not {as_text(number)}")
     return number
-
-
-def ratio(numerator: Any, denominator: Any) -> Fraction:
-    if type(numerator) is int and type(denominator) is int:
-        return Fraction(numerator, denominator)
-    quotient: Fraction = numerator / denominator
-    return quotient
-
-
-def common_multiple(denominators: Iterable[int]) -> int:
-    distinct = set(denominators)
-    if len(distinct) < 100 and sum(distinct) < _SHORT:
-        return lcm(*distinct)
-    multiple = 1
-    for denominator in distinct:
-        multiple = lcm(multiple, denominator)
-        if multiple.bit_length() > limits.CERTIFICATE_DIGITS * 10 // 3:
-            raise InputError(f"a common denominator passes {limits.CERTIFICATE_DIGITS:,} digits")
-    return multiple
-
-
-def common_denominator(values: Sequence[Fraction | int]) -> tuple[list[int], int]:
-    """Numerators over the least common denominator, and that denominator."""
-    denominators = [value.denominator for value in values]
-    common = common_multiple(denominators)
-    return [v.numerator * (common // d) for v, d in zip(values, denominators)], common
-
-
-def without_common_factor(values: Sequence[int]) -> Sequence[int]:
-    """The values divided by a positive number, as far as whole numbers allow."""
-    try:
-        factor = gcd(*values)
-    except TypeError:  # symbolic entries have no common factor to remove
-        return values
-    return values if factor <= 1 else [value // factor for value in values]
-
-
-def as_text(value: Fraction | int) -> str:
-    """The exact text of a number, however long."""
-    try:
-        return str(value)
-    except ValueError:  # Python refuses to print an int of more than 4,300 digits; Decimal does not
-        return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}".removesuffix("/1")
 
 
 def proposing(search: Callable[Arguments, Found]) -> Callable[Arguments, Found]:

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any, Self
 
-from blackwell_exact import limits
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import Table, show
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.numbers import show
+from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment, Names, names_in, positions, read_names
-from blackwell_exact.model.matrix import Matrix, Rows, cells
+from blackwell_exact.model.matrix import Rows, UserMatrix, cells
 from blackwell_exact.model.numbers import probability
 
 Prior = tuple[Fraction, ...]
@@ -24,7 +25,7 @@ class DecisionProblem:
         states: Iterable[Any] | None = None,
         actions: Iterable[Any] | None = None,
     ) -> None:
-        self.loss = Matrix(loss)
+        self.loss = UserMatrix(loss)
         own_states, own_actions = names_in(loss)
         height, width = self.loss.shape
         self.states = read_names(own_states if states is None else states, height, "state")

@@ -11,13 +11,15 @@ from fractions import Fraction
 from math import prod
 from typing import Any
 
-from blackwell_exact import limits
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import show
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.numbers import as_text, show
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.matrix import cells
-from blackwell_exact.model.numbers import Number, as_text, exact, probability
+from blackwell_exact.model.numbers import Number, exact, probability
 from blackwell_exact.model.problem import read_prior
+
+OUTCOMES = 1_000_000  # of a joint probability space
 
 Value = Any  # a number, a word, or a tuple of values
 _SHARED_POINTS = "points"
@@ -193,7 +195,7 @@ def _on_one_space(values: Sequence[Value]) -> tuple[tuple[Source, ...], list[Seq
                 f"found {len(known.probabilities)} values and {len(source.probabilities)}"
             )
     sizes = {key: len(source.probabilities) for key, source in sources.items()}
-    limits.at_most(limits.OUTCOMES, prod(sizes.values()), "outcomes of the random variables")
+    limits.at_most(OUTCOMES, prod(sizes.values()), "outcomes of the random variables")
     return tuple(sources.values()), [_spread(variable, sizes) for variable in variables]
 
 

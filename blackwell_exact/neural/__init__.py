@@ -1,5 +1,5 @@
 """From trained networks to experiments. Only the names that take a PyTorch module need torch."""
 
-from blackwell_exact.lazy import attach
+from lazy_loader import attach_stub
 
-__getattr__, __dir__, __all__ = attach(__name__, __file__)
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -11,18 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackwell_exact import limits
-from blackwell_exact.certificates.checker import Fact
-from blackwell_exact.certificates.facts.binned import BinnedSamples, HashedFile
-from blackwell_exact.certificates.result import Result, Tabular
 from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.facts import Fact
+from blackwell_exact.kernel.rules.neural import BinnedSamples, HashedFile
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.numbers import whole
-from blackwell_exact.neural.cells import discretizers, kernels
-from blackwell_exact.neural.cells.base import Counts, Discretizer
-from blackwell_exact.neural.labels import Labels, labels_for
-from blackwell_exact.neural.layers import Layer
+from blackwell_exact.neural import compiled, discretizers
+from blackwell_exact.neural.cells import Counts, Discretizer
+from blackwell_exact.neural.layers import Labels, Layer, labels_for
+from blackwell_exact.results import Result, Tabular
 
 LABELS = 100
 OCCUPIED_CELLS = 512
@@ -146,7 +145,7 @@ class Binning:
         for discretizer, layer in zip(self.discretizers, self.layers):
             cells.append(discretizer.transform(layer.subset(rows)))
             counts.append(discretizer.empty_counts(labels))
-            kernels.tally(counts[-1].table, labels.codes, cells[-1])
+            compiled.tally(counts[-1].table, labels.codes, cells[-1])
         return Binned(labels.codes, (cells[0], cells[1]), (counts[0], counts[1]))
 
 

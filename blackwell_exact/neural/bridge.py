@@ -4,27 +4,163 @@ Two things are reported, and both concern the representations after binning: an 
 result for the evaluation samples, and confidence bounds for the population that they came from.
 """
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
-from blackwell_exact.certificates.facts.binned import HashedFile
-from blackwell_exact.certificates.result import Result, Tabular
+import numpy as np
+
+from blackwell_exact.budget import Progress, silent
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import Table, printable
+from blackwell_exact.kernel.numbers import printable
+from blackwell_exact.kernel.rules.neural import HashedFile
+from blackwell_exact.model.display import Table
 from blackwell_exact.model.problem import DecisionProblem
-from blackwell_exact.neural import confidence
+from blackwell_exact.neural import compiled, confidence
 from blackwell_exact.neural.binning import Binned, Binning
 from blackwell_exact.neural.confidence import Bounds
-from blackwell_exact.neural.direction import Direction
-from blackwell_exact.neural.layers import Layer
-from blackwell_exact.neural.progress import Progress, silent
-from blackwell_exact.neural.reproduction import Map, reproduce
+from blackwell_exact.neural.layers import Labels, Layer
 from blackwell_exact.order import dominance
-from blackwell_exact.order.deficiency import deficiency, deficiency_bounds
+from blackwell_exact.order.deficiency import Deficiency, deficiency, deficiency_bounds
+from blackwell_exact.results import Result, Tabular
+from blackwell_exact.samples import as_array
+
+Map = Callable[[np.ndarray], Any]
+
+Verdict = Literal["does not dominate", "dominates within tolerance", "undecided"]
 
 SWEEP_CELLS = 256  # finer binnings are left out of the sweep
 _HEADLINE_SHARE = 0.8  # of the chance of error; the sweep has the rest, whether it is run or not
 _WIDTH = "1e-4"
+
+
+class Reproduction(NamedTuple):
+    """A map, tried on every sample. `worst_rate` is its share of misses in the worst label."""
+
+    map: str
+    samples: int
+    misses: int
+    worst_rate: float
+
+    @property
+    def exact(self) -> bool:
+        return self.misses == 0
+
+
+def reproduce(A: Layer, B: Layer, labels: Labels, known: Map | None) -> Reproduction | None:
+    """Try the known map. With none, look for one that copies features, as a shuffle does."""
+    if known is not None:
+        return _tried("the given map", known, A, B, labels)
+    size = min(A.parts()[0].stop, B.parts()[0].stop)
+    glance = np.arange(min(len(A), size, 64))
+    if _copied_features(A.subset(glance), B.subset(glance), size) is None:
+        return None
+    sources = _copied_features(A, B, size)
+    if sources is None:
+        return None
+    name = "a shuffle of features" if A.features == B.features else "a selection of features"
+    return _tried(name, lambda rows: rows.reshape(len(rows), -1).take(sources, 1), A, B, labels)
+
+
+def _copied_features(A: Layer, B: Layer, size: int) -> np.ndarray | None:
+    """For each feature of B, one of A that has the same fingerprint over the samples."""
+    mine, theirs = (
+        np.sum(list(layer.scan("matching features of", _fingerprint(layer), size)), axis=0)
+        for layer in (A, B)
+    )
+    order = np.argsort(mine)
+    sources = order[np.searchsorted(mine[order][:-1], theirs)]
+    return sources if (mine[sources] == theirs).all() else None
+
+
+def _fingerprint(layer: Layer) -> Callable[[slice], np.ndarray]:
+    return lambda part: compiled.column_hashes(layer.words(part), part.start)
+
+
+def _tried(name: str, apply: Map, A: Layer, B: Layer, labels: Labels) -> Reproduction:
+    wrong = np.empty(len(A), bool)
+    parts = A.parts(min(A.parts()[0].stop, B.parts()[0].stop))
+    for done, part in enumerate(parts, 1):
+        image, target = as_array(apply(np.array(A.raw(part)))), B.raw(part)
+        if image.size != target.size or len(image) != len(target):
+            raise InputError(
+                f"{name} turns a block of {A.name} into shape {image.shape}, "
+                f"but that block of {B.name} has shape {target.shape}"
+            )
+        wrong[part] = (image.reshape(target.shape) != target).reshape(len(target), -1).any(axis=1)
+        A.progress(f"checking a map from {A.name}", done, len(parts))
+    rates = np.bincount(labels.codes, wrong) / labels.sizes()
+    return Reproduction(name, len(A), int(wrong.sum()), float(rates.max()))
+
+
+@dataclass(frozen=True, repr=False)
+class Direction(Bounds):
+    """How far the first representation is from simulating the second.
+
+    `.estimate` is the deficiency on the evaluation samples, which noise inflates. The population's
+    lies in [`.lower`, `.upper`]. `.exact` is the estimate as a certified result.
+    """
+
+    exact: Deficiency
+    tolerance: float
+    samples: int
+    reproduction: Reproduction | None
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.exact.names
+
+    @property
+    def problem(self) -> DecisionProblem:
+        """The decision problem that came nearest to showing a gap, in the labels' names."""
+        return self.gap.problem
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.lower > 0:
+            return "does not dominate"
+        return "dominates within tolerance" if self.upper <= self.tolerance else "undecided"
+
+    @property
+    def samples_needed(self) -> int | None:
+        """If undecided, about how many samples in all would settle it."""
+        if self.verdict != "undecided":
+            return None
+        return int(float(f"{self.samples * self.growth_needed(self.tolerance):.2g}"))
+
+    def headline(self) -> str:
+        first, second = self.names
+        if self.verdict == "does not dominate":
+            slight = f", though it comes within {self.tolerance:g}" * (self.upper <= self.tolerance)
+            return f"{first} does not dominate {second}{slight}."
+        if self.verdict == "dominates within tolerance":
+            return f"{first} dominates {second} within {self.tolerance:g}."
+        return (
+            f"Whether {first} dominates {second} within {self.tolerance:g} is undecided; "
+            f"about {self.samples_needed:,} samples would settle it."
+        )
+
+    def details(self) -> list[str]:
+        (first, second), gap, found = self.names, self.gap, self.reproduction
+        lines = [f"deficiency {self.text()}"]
+        if gap.significant:
+            task = "naming the label" if gap.is_classification else "the problem below"
+            risks = f"{first} risks {gap.first_risk:.4f} and {second} only {gap.second_risk:.4f}"
+            lines.append(f"in {task}, {risks}")
+        if found and found.exact:
+            lines.append(
+                f"before binning, {found.map} reproduces {second} from {first} "
+                f"on all {found.samples:,} samples"
+            )
+        elif found:
+            lines.append(
+                f"before binning, {found.map} fails to reproduce {second} on {found.misses:,} of "
+                f"{found.samples:,} samples ({found.worst_rate:.1%} in the worst label)"
+            )
+        return lines
+
+    def __repr__(self) -> str:
+        return "\n  ".join([self.headline(), *self.details()])
 
 
 class Step(NamedTuple):

@@ -16,7 +16,7 @@ from scipy.special import betaincinv
 
 from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.neural.binning import Binned
-from blackwell_exact.neural.cells.base import Counts
+from blackwell_exact.neural.cells import Counts
 
 # One closeness bound serves both directions; each direction has a map and two problems.
 STATEMENTS = 7

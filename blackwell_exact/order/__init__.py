@@ -1,1 +1,1 @@
-"""Blackwell's order, deficiency, and the orders near them."""
+"""Blackwell's order and Le Cam's deficiency."""

@@ -6,39 +6,46 @@ It is also the most by which P's risk can exceed Q's when losses lie in [0, 1].
 
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
-from blackwell_exact.certificates.checker import Interval
-from blackwell_exact.certificates.facts.curves import CurveGap, widest_gap
-from blackwell_exact.certificates.quantity import A, Quantity
-from blackwell_exact.certificates.result import Tabular
-from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import decimal, show, show_with_decimal
+from blackwell_exact.errors import InputError, InvalidCertificate
+from blackwell_exact.kernel.arithmetic import Interval
+from blackwell_exact.kernel.facts import V
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import as_text, decimal, show
+from blackwell_exact.kernel.rules.curves import CurveGap, widest_gap
+from blackwell_exact.model.display import show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
-from blackwell_exact.model.matrix import Matrix, Rows
+from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number, exact
 from blackwell_exact.model.problem import DecisionProblem, Prior, read_prior
 from blackwell_exact.order.dominance import named_garbling
-from blackwell_exact.solvers.routes import (
+from blackwell_exact.order.routes import (
     ZERO_ONE,
     attain_deficiency,
     bound_deficiency,
     settle_deficiency,
 )
+from blackwell_exact.results import Quantity, Tabular, ask
 
 
-class _Witnessed(Quantity[A]):
+class _Witnessed(Quantity[V]):
     fact: Any
 
     def __init__(self, fact: Any, P: Experiment, Q: Experiment, names: tuple[str, str]) -> None:
         super().__init__(fact)
         self.P, self.Q, self.names = P, Q, names
 
-    @cached_property
+    @property
     def garbling(self) -> Experiment:
-        by_curves = isinstance(self.fact, CurveGap)
-        fact = attain_deficiency(self.P, self.Q, None) if by_curves else self.fact
+        fact = self.fact
+        if isinstance(fact, CurveGap):
+            fact = ask(fact.question(), lambda: self._attained, "witness")
         return named_garbling(fact.garbling, self.P, self.Q)
+
+    @cached_property
+    def _attained(self) -> Any:
+        return attain_deficiency(self.P, self.Q, None)
 
     @cached_property
     def problem(self) -> DecisionProblem:
@@ -63,6 +70,9 @@ class _Witnessed(Quantity[A]):
         if self.upper:
             found[f"A problem in which {first} loses this much (prior and losses)"] = self.problem
         return found
+
+
+Found = TypeVar("Found", bound=_Witnessed[Any])
 
 
 class Deficiency(_Witnessed[Fraction]):
@@ -94,7 +104,9 @@ def deficiency(
 ) -> Deficiency:
     """The exact deficiency. With a prior, the mean over states replaces the max."""
     P, Q = aligned(P, Q)
-    return Deficiency(settle_deficiency(P, Q, _weights(P, Q, prior), solver), P, Q, names)
+    given = P, Q, _weights(P, Q, prior)
+    fact = ask(("deficiency", *given), lambda: settle_deficiency(*given, solver), solver or "")
+    return _within(Deficiency(fact, P, Q, names), Fraction(0))
 
 
 def deficiency_bounds(
@@ -110,7 +122,16 @@ def deficiency_bounds(
     allowed = exact(width)
     if allowed < 0:
         raise InputError(f"the width must be at least 0, not {show(allowed)}")
-    return DeficiencyBounds(bound_deficiency(P, Q, _weights(P, Q, prior), allowed), P, Q, names)
+    given, option = (P, Q, _weights(P, Q, prior)), f"width {as_text(allowed)}"
+    fact = ask(("deficiency", *given), lambda: bound_deficiency(*given, allowed), option)
+    return _within(DeficiencyBounds(fact, P, Q, names), allowed)
+
+
+def _within(found: Found, width: Fraction) -> Found:
+    """The fact may come from a claim's certificate, whose bounds could be any that are true."""
+    if not found.exact and found.upper - found.lower > width:
+        raise InvalidCertificate("the bounds on a deficiency are wider than was asked for")
+    return found
 
 
 def distance(P: Rows, Q: Rows, prior: Any = None) -> Deficiency:

@@ -2,27 +2,29 @@
 
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
-from blackwell_exact.certificates.facts.order import (
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import show
+from blackwell_exact.kernel.rules.order import (
     RELATIONS,
     Garbling,
     OrderFact,
     Relation,
     Separation,
+    least_risk,
 )
-from blackwell_exact.certificates.facts.risk import least_risk
-from blackwell_exact.certificates.result import Result, Tabular
-from blackwell_exact.model.display import show, show_with_decimal
+from blackwell_exact.model.display import show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
-from blackwell_exact.model.matrix import Matrix, Rows
+from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.problem import DecisionProblem, numbered
-from blackwell_exact.solvers.readable import simplified
-from blackwell_exact.solvers.routes import settle_dominance
-from blackwell_exact.solvers.two_states.garbling import two_state_garbling
-from blackwell_exact.solvers.witnesses import Problem
+from blackwell_exact.order.routes import settle_dominance
+from blackwell_exact.order.two_states import two_state_garbling
+from blackwell_exact.order.witnesses import Problem, simplified
+from blackwell_exact.results import Result, Tabular, Truth, ask
 
 
-class Dominance(Result[bool]):
+class Dominance(Truth):
     """True with a `.garbling` K such that P K = Q, or false with a `.problem` that Q wins.
 
     `.names` are what the explanation calls the two experiments.
@@ -36,30 +38,35 @@ class Dominance(Result[bool]):
         super().__init__(fact)
         self.P, self.Q, self.names = P, Q, names
 
-    @cached_property
+    # These are not cached, so that each claim that reads one keeps its fact.
+    @property
     def garbling(self) -> Experiment | None:
-        if not self.value:
-            return None
-        fact = self.fact
-        if not isinstance(fact, Garbling):
-            fact = Garbling(self.P, self.Q, two_state_garbling(self.P, self.Q))
-            fact.established()
-        return named_garbling(fact.garbling, self.P, self.Q)
+        fact = self.fact if isinstance(self.fact, Garbling) else self.value and self._in_full()
+        return named_garbling(fact.garbling, self.P, self.Q) if fact else None
 
-    @cached_property
+    @property
     def problem(self) -> DecisionProblem | None:
         fact = self.presented
         if not isinstance(fact, Separation):
             return None
         return DecisionProblem(fact.loss, fact.prior, self.P.states or self.Q.states)
 
-    @cached_property
+    @property
     def presented(self) -> OrderFact:
-        """Making the problem readable costs more than finding it, so it waits until asked for."""
+        return self.fact if self.value else self._in_full()
+
+    def _in_full(self) -> Any:
+        return ask(self.fact.question(), lambda: self._witness, "witness")
+
+    @cached_property
+    def _witness(self) -> OrderFact:
+        """A garbling behind curves, or a readable problem, costs more than the verdict did."""
         fact, P, Q = self.fact, self.P, self.Q
-        if isinstance(fact, Separation) and P.is_rational() and Q.is_rational():
+        if not isinstance(fact, Separation):
+            fact = Garbling(P, Q, two_state_garbling(P, Q))
+        elif P.is_rational() and Q.is_rational():
             fact = Separation(P, Q, *simplified(P, Q, Problem(fact.loss, fact.prior)))
-            fact.established()
+        fact.established()
         return fact
 
     def summary(self) -> str:
@@ -93,16 +100,10 @@ class Comparison(Result[str]):
         super().__init__(Relation(name, forward.fact, backward.fact))
         self.forward, self.backward, self.relation = forward, backward, self.value
 
-    @cached_property
+    @property
     def presented(self) -> Relation:
         name = RELATIONS[self.forward.value, self.backward.value]
         return Relation(name, self.forward.presented, self.backward.presented)
-
-    def __eq__(self, other: object) -> bool:
-        return self.relation == other if isinstance(other, str) else self is other
-
-    def __hash__(self) -> int:
-        return hash(self.relation)
 
     def headline(self) -> str:
         first, second = self.forward.names
@@ -136,7 +137,8 @@ def dominates(
     `solver` names a cvxpy solver to make the first proposal. The verdict is exact with any.
     """
     P, Q = aligned(P, Q)
-    return Dominance(settle_dominance(P, Q, solver), P, Q, names)
+    fact = ask(("dominates", P, Q), lambda: settle_dominance(P, Q, solver), solver or "")
+    return Dominance(fact, P, Q, names)
 
 
 def compare(

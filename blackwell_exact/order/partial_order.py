@@ -8,9 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from blackwell_exact import limits
-from blackwell_exact.certificates.facts.order import RELATIONS, Garbling, RelationName, Separation
-from blackwell_exact.certificates.facts.partial_order import (
+from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.numbers import printable
+from blackwell_exact.kernel.rules.order import RELATIONS, Garbling, RelationName, Separation
+from blackwell_exact.kernel.rules.partial_order import (
     EXPERIMENTS,
     Below,
     Contest,
@@ -18,18 +20,11 @@ from blackwell_exact.certificates.facts.partial_order import (
     Knowledge,
     WholeOrder,
 )
-from blackwell_exact.certificates.result import Result
-from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import printable
-from blackwell_exact.model.experiment import (
-    Experiment,
-    on_shared_states,
-    positions,
-    read_names,
-)
+from blackwell_exact.model.experiment import Experiment, on_shared_states, positions, read_names
 from blackwell_exact.model.matrix import Rows, cells
 from blackwell_exact.order.dominance import Comparison, compare
-from blackwell_exact.solvers.routes import settle_dominance
+from blackwell_exact.order.routes import settle_dominance
+from blackwell_exact.results import Result
 
 
 class PartialOrder(Result[Below]):

@@ -5,27 +5,104 @@ side, of any polynomial that was compared with zero. Those roots are pieces of t
 is left gets further samples. A claim has finitely many ways to run, so this ends.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from importlib import import_module
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from flint import fmpz_poly
 
-from blackwell_exact import limits
-from blackwell_exact.certificates.algebra.polynomials import End, Point, enclosure
-from blackwell_exact.certificates.facts.regions.line import PIECES, TruthSetFact
-from blackwell_exact.certificates.facts.regions.pieces import statements_of
-from blackwell_exact.parametric.results import Region
-from blackwell_exact.parametric.roots import (
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.polynomials import End, Point, Root, enclosure
+from blackwell_exact.kernel.rules.formulas import Verdict, statements_of
+from blackwell_exact.kernel.rules.parametric import PIECES, Partition, TruthSetFact
+from blackwell_exact.kernel.rules.truth_sets import Spans, as_surd, rank
+from blackwell_exact.model.display import latex_text
+from blackwell_exact.model.numbers import Number, exact
+from blackwell_exact.parametric.samples import (
+    Judge,
+    Run,
+    Sample,
     is_below,
     rational_between,
     real_roots,
+    run,
     separated,
     signs_above,
     signs_at,
 )
-from blackwell_exact.parametric.samples import Judge, Run, Sample, run
+from blackwell_exact.results import Result
+
+
+class TruthSet(Spans):
+    """Disjoint `spans` of a parameter, in rising order. Supports `in`, `str` and `bool`."""
+
+    def __contains__(self, value: Number) -> bool:
+        return any(exact(value) in span for span in self.spans)
+
+    def to_sympy(self) -> Any:
+        sympy = import_module("sympy")
+        intervals = [
+            sympy.Interval(
+                -sympy.oo if span.lower is None else point_to_sympy(span.lower),
+                sympy.oo if span.upper is None else point_to_sympy(span.upper),
+                not span.lower_closed,
+                not span.upper_closed,
+            )
+            for span in self.spans
+        ]
+        return sympy.Union(*intervals)
+
+    def to_latex(self) -> str:
+        shown = import_module("sympy").latex(self.to_sympy())
+        return rf"\mathit{{{latex_text(self.parameter)}}} \in {shown}"
+
+
+def point_to_sympy(point: Point) -> Any:
+    sympy = import_module("sympy")
+    if not isinstance(point, Root):
+        return sympy.Rational(point.numerator, point.denominator)
+    if point.polynomial.degree == 2:
+        whole, scale, radicand, bottom = as_surd(point)
+        return (whole + scale * sympy.sqrt(radicand)) / bottom
+    polynomial = sympy.Poly(point.polynomial.coefficients[::-1], sympy.Symbol("x"))
+    return polynomial.sqf_part().real_roots(radicals=False)[rank(point)]
+
+
+class Region(Result[Partition]):
+    """Four `TruthSet`s that divide the real line.
+
+    The claim `.holds`, `.fails`, or is `.unsettled` (undefined, as at a pole); or the parameter is
+    `.outside` its range or the assumption. `.errors` says why the claim is undefined.
+    """
+
+    fact: TruthSetFact
+
+    def __init__(self, fact: TruthSetFact, runs: Sequence[Run]) -> None:
+        super().__init__(fact)
+        self.parameter, self.runs = fact.parameter, runs
+        self.errors = tuple(each.error for each in runs if each.error)
+        self.holds, self.fails, self.outside, self.unsettled = (
+            TruthSet(self.parameter, self.value.where(each).spans) for each in get_args(Verdict)
+        )
+
+    def summary(self) -> str:
+        complete = not self.unsettled
+        lines = ["It holds nowhere in the range."] * (complete and not self.holds)
+        if self.holds:
+            lines.append(f"It holds {'exactly ' * complete}for {self.holds}.")
+        if self.fails:
+            lines.append(f"It fails for {self.fails}.")
+        if self.errors:
+            lines.append(f"It cannot be evaluated for {self.unsettled}: {self.errors[0]}")
+        elif self.unsettled:
+            lines.append(f"It is not settled for {self.unsettled}.")
+        return "\n".join(lines)
+
+    def to_sympy(self) -> Any:
+        """The set where the claim holds."""
+        return self.holds.to_sympy()
 
 
 class _Interval(NamedTuple):

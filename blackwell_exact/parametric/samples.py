@@ -4,32 +4,151 @@ The comparisons are recorded. Wherever they all come out the same, the run is th
 witness serves that whole piece of the region.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import prod
-from typing import Any
+from functools import lru_cache
+from itertools import islice
+from math import floor, prod
+from typing import Any, NamedTuple
 
-from flint import fmpz_mpoly_ctx
+from flint import arb, fmpq, fmpq_poly, fmpz_mpoly_ctx, fmpz_poly
 
-from blackwell_exact.certificates.algebra.multivariate import Powers
-from blackwell_exact.certificates.algebra.rational_functions import (
+from blackwell_exact.errors import InputError
+from blackwell_exact.kernel.arithmetic import sign
+from blackwell_exact.kernel.facts import Fact
+from blackwell_exact.kernel.polynomials import (
+    End,
+    Point,
+    Polynomial,
+    Powers,
+    Root,
+    dense,
+    enclosure,
+    sign_at,
+)
+from blackwell_exact.kernel.rational_functions import (
     ANY_SIGN,
     ZERO,
     Domain,
     RationalFunction,
     Signs,
 )
-from blackwell_exact.certificates.checker import Fact
-from blackwell_exact.certificates.facts.regions.pieces import Question, Verdict, read_piece
-from blackwell_exact.certificates.format import to_data
-from blackwell_exact.errors import InputError
+from blackwell_exact.kernel.rules.formulas import (
+    DECISIVE,
+    Quantifier,
+    Question,
+    Verdict,
+    read_piece,
+    verdict_of,
+)
+from blackwell_exact.kernel.rules.truth_sets import point_text
+from blackwell_exact.kernel.writing import to_data
 from blackwell_exact.model.numbers import PROPOSING, Number, exact
-from blackwell_exact.model.surds import sign
 
 # From the parameters' values to 'assumption implies check' or 'assumption and check', or to None
 # if that cannot be decided. It raises InputError where the claim has no meaning.
 Judge = Callable[[dict[str, Any]], Fact[Any] | None]
+
+TRIES = 300
+
+Bounds = Sequence[tuple[Fraction | None, Fraction | None]]
+
+
+@lru_cache(maxsize=4096)
+def real_roots(coefficients: tuple[int, ...]) -> tuple[Point, ...]:
+    """The roots of an irreducible polynomial. Equal numbers always come out as equal values."""
+    if len(coefficients) == 2:
+        return (Fraction(-coefficients[0], coefficients[1]),)
+    exact = tuple(map(Fraction, coefficients))
+    roots: Any = fmpz_poly(list(coefficients)).complex_roots()
+    balls = [z.real for z, _ in roots if z.imag.is_zero()]
+    enclosures = [(_dyadic(ball.mid()), _dyadic(ball.rad())) for ball in balls]
+    return tuple(Root(exact, middle - radius, middle + radius) for middle, radius in enclosures)
+
+
+def _dyadic(value: Any) -> Fraction:
+    mantissa, exponent = value.man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def signs_at(point: Point) -> Callable[[Any], int]:
+    """`sign_at` for FLINT's polynomials. A Root must have come from `real_roots`."""
+    lower, upper = (fmpq(end.numerator, end.denominator) for end in enclosure(point))
+    if not isinstance(point, Root):
+        return lambda p: sign(p(lower))
+    ball, minimal = arb(lower).union(arb(upper)), fmpq_poly(list(point.polynomial.coefficients))
+
+    def sign_of(p: Any) -> int:
+        if 0 not in (value := p(ball)):
+            return 1 if value > 0 else -1
+        rest = (fmpq_poly(p) % minimal).numer()
+        return sign_at(Polynomial(map(int, rest.coeffs())), point) if rest else 0
+
+    return sign_of
+
+
+def signs_above(x: Fraction) -> Callable[[Any], int]:
+    """The sign of a nonzero FLINT polynomial just above x."""
+    at_x = signs_at(x)
+
+    def sign_of(p: Any) -> int:
+        return at_x(p) or sign_of(p.derivative())
+
+    return sign_of
+
+
+def _halved(point: Point) -> Point:
+    return point.halved() if isinstance(point, Root) else point
+
+
+def _apart(first: Point, second: Point) -> tuple[Point, Point]:
+    """Two different numbers, with enclosures narrowed until they do not meet."""
+    while (
+        enclosure(first)[0] <= enclosure(second)[1] and enclosure(second)[0] <= enclosure(first)[1]
+    ):
+        first, second = _halved(first), _halved(second)
+    return first, second
+
+
+def is_below(first: Point, second: Point) -> bool:
+    if first == second:
+        return False
+    first, second = _apart(first, second)
+    return enclosure(first)[0] < enclosure(second)[0]
+
+
+def separated(rising: Sequence[Point]) -> tuple[Point, ...]:
+    points = list(rising)
+    for index in range(len(points) - 1):
+        points[index], points[index + 1] = _apart(points[index], points[index + 1])
+    return tuple(points)
+
+
+def rational_between(lower: End, upper: End) -> Fraction:
+    """A rational with a small denominator strictly between the ends."""
+    if lower is not None and upper is not None:
+        lower, upper = _apart(lower, upper)
+    return _simplest(
+        None if lower is None else enclosure(lower)[1],
+        None if upper is None else enclosure(upper)[0],
+    )
+
+
+def _simplest(lower: Fraction | None, upper: Fraction | None) -> Fraction:
+    """By the continued fraction that the ends share."""
+    if lower is None or lower < 0:
+        if upper is None or upper > 0:
+            return Fraction(0)
+        return -_simplest(-upper, None if lower is None else -lower)
+    top, bottom, earlier_top, earlier_bottom = 1, 0, 0, 1
+    while upper is not None and (whole := floor(lower)) + 1 >= upper:
+        top, earlier_top = whole * top + earlier_top, top
+        bottom, earlier_bottom = whole * bottom + earlier_bottom, bottom
+        lower, upper = 1 / (upper - whole), 1 / (lower - whole) if lower != whole else None
+    whole = floor(lower) + 1
+    return Fraction(whole * top + earlier_top, whole * bottom + earlier_bottom)
 
 
 class Sample(Domain):
@@ -115,3 +234,70 @@ def symbols_near(**values: Number) -> dict[str, Any]:
     """Parameters that compare as the given values do, for trying code on symbolic numbers."""
     point = list(map(exact, values.values()))
     return Sample(list(values), lambda p: sign(value_at(p, point)), point).parameters()
+
+
+class Location(NamedTuple):
+    """A point whose coordinates are polynomials in one real algebraic number, t."""
+
+    coordinates: tuple[Polynomial, ...]
+    at: Point = Fraction(0)
+
+    @classmethod
+    def rational(cls, point: Sequence[Fraction]) -> "Location":
+        return cls(tuple(Polynomial([x]) for x in point))
+
+    def values(self, names: Sequence[str], t: Any) -> dict[str, Any]:
+        return {name: x(t) + Fraction(0) for name, x in zip(names, self.coordinates)}
+
+    def sample_of_t(self) -> Sample:
+        return Sample(
+            ["t"], lambda polynomial: sign_at(dense(polynomial), self.at), enclosure(self.at)[:1]
+        )
+
+    def sample_of(self, names: Sequence[str]) -> Sample:
+        def sign_of(polynomial: Any) -> int:
+            return sign_at(Polynomial() + value_at(polynomial, self.coordinates), self.at)
+
+        return Sample(names, sign_of, list(self.values(names, enclosure(self.at)[0]).values()))
+
+    def text(self, names: Sequence[str]) -> str:
+        values = self.values(names, self.sample_of_t().parameters()["t"])
+        listed = ", ".join(f"{name} = {value}" for name, value in values.items())
+        return listed + f", where t = {point_text(self.at)}" * isinstance(self.at, Root)
+
+
+class Exploration(NamedTuple):
+    """The quantified claim's truth, if settled. One that rests on z3's word has no `fact`."""
+
+    truth: bool | None
+    fact: Fact[bool] | None = None
+    location: Location | None = None  # the counterexample, or under `exists` the example
+    notes: tuple[str, ...] = ()
+    met: bool = True  # whether any point meets the assumption
+
+
+def try_points(
+    names: Sequence[str], judge: Judge, quantifier: Quantifier, bounds: Bounds, count: int = TRIES
+) -> Exploration | None:
+    """`bounds` only guide the choice of points: the judge knows the region."""
+    for point in dict.fromkeys(islice(_simple_points(bounds), count)):
+        try:
+            fact = judge(dict(zip(names, point)))
+        except InputError:
+            continue  # the caller reports where the claim is undefined
+        if fact is not None and verdict_of(fact) == DECISIVE[quantifier]:
+            return Exploration(fact.established(), fact, Location.rational(point))
+    return None
+
+
+def _simple_points(bounds: Bounds) -> Iterator[tuple[Fraction, ...]]:
+    """Seeded random points whose denominators, and reach where unbounded, grow slowly."""
+    source, steps = random.Random(0), 2
+    while True:
+        point = []
+        for low, high in bounds:
+            start = low if low is not None else min(high or 0, 0) - steps
+            stop = high if high is not None else max(start, 0) + steps
+            point.append(start + (stop - start) * Fraction(source.randint(0, steps), steps))
+        yield tuple(point)
+        steps += source.random() < 0.25

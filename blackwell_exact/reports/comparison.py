@@ -6,12 +6,13 @@ from fractions import Fraction
 from textwrap import indent
 from typing import Any
 
-from blackwell_exact.certificates.checker import Interval
-from blackwell_exact.certificates.facts.order import Garbling
-from blackwell_exact.certificates.facts.risk import least_risk
-from blackwell_exact.certificates.format import Json, to_data
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import Table, latex_text, printable, show
+from blackwell_exact.kernel.arithmetic import Interval
+from blackwell_exact.kernel.numbers import printable, show
+from blackwell_exact.kernel.reading import Json
+from blackwell_exact.kernel.rules.order import Garbling, least_risk
+from blackwell_exact.kernel.writing import to_data
+from blackwell_exact.model.display import Table, latex_text
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import Prior, numbered
 from blackwell_exact.order.deficiency import (

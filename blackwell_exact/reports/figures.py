@@ -16,7 +16,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from blackwell_exact.disk import write_atomically
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import decimal, printable
+from blackwell_exact.kernel.numbers import decimal, printable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]

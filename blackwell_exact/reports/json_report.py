@@ -8,10 +8,10 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 from blackwell_exact.claims.outcome import Audit, Outcome
-from blackwell_exact.disk import read_text
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import Table, printable
-from blackwell_exact.model.numbers import as_text
+from blackwell_exact.kernel.numbers import as_text, printable
+from blackwell_exact.kernel.reading import read_text
+from blackwell_exact.model.display import Table
 from blackwell_exact.reports.text import needs_explaining
 
 FORMAT = "blackwell-exact-audit"

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from blackwell_exact.decoding.layers import LayerGrid
-from blackwell_exact.decoding.measures import MEASURES, Similarity
+from blackwell_exact.decoding.measures import MEASURES, LayerGrid, Similarity
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import printable
-from blackwell_exact.model.numbers import as_text
+from blackwell_exact.kernel.numbers import as_text, printable
 
 if TYPE_CHECKING:
     from blackwell_exact.reports.figures import Picture
@@ -98,7 +96,7 @@ def _meaning(measure: str, found: Similarity | LayerGrid) -> str:
 def _float(value: Any) -> float | None:
     if value is None or isinstance(value, float):
         return value
-    from blackwell_exact.decoding.exact.expressions import read_algebraic
+    from blackwell_exact.decoding.expressions import read_algebraic
 
     return float(read_algebraic(value))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from blackwell_exact.claims.outcome import Audit, Outcome
-from blackwell_exact.model.display import printable
+from blackwell_exact.kernel.numbers import printable
 
 
 def render(audit: Audit, verbose: bool = False, quiet: bool = False) -> str:

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackwell_exact import limits
-from blackwell_exact.certificates.facts.restricted.functions import Column, weighted_columns
-from blackwell_exact.certificates.facts.risk import least_risk
-from blackwell_exact.certificates.facts.weaker.families import (
+from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import common_denominator
+from blackwell_exact.kernel.replay.families import (
     SWEEP_WORK,
     Classification,
     Family,
@@ -21,12 +22,11 @@ from blackwell_exact.certificates.facts.weaker.families import (
     Problem,
     zero_one,
 )
-from blackwell_exact.errors import InputError
+from blackwell_exact.kernel.replay.functions import Column, weighted_columns
+from blackwell_exact.kernel.rules.order import least_risk
 from blackwell_exact.model.experiment import Experiment
-from blackwell_exact.model.matrix import Matrix
-from blackwell_exact.model.numbers import common_denominator
 from blackwell_exact.model.operations import minimal
-from blackwell_exact.risk.families import complexity
+from blackwell_exact.order.witnesses import complexity
 
 ENUMERATION_WORK = 10**12  # problems x signals x actions, before any are skipped
 PRIOR_WORK = 10**10  # priors x signals x states
@@ -99,17 +99,17 @@ def symmetries(P: Matrix, Q: Matrix, prior: Sequence[Fraction] | None = None) ->
 
 
 def _on_grid(P: Matrix, Q: Matrix, grid: Grid, prior: tuple[Fraction, ...]) -> Iterator[Batch]:
-    from blackwell_exact.risk import kernel
+    from blackwell_exact.risk import compiled
 
     own, rival, common = weighted_columns(P, Q, prior)
     values, scale = common_denominator([loss - grid.losses[0] for loss in grid.losses])
     tables = _tables(own, rival, values, symmetries(P, Q, prior))
 
-    def entry(found: kernel.Found, line: int) -> Entry:
+    def entry(found: compiled.Found, line: int) -> Entry:
         levels = tables.levels[found.actions[line]].T.tolist()
         problem = Problem(Matrix([[grid.losses[level] for level in row] for row in levels]), prior)
         first, second = (
-            sum(limb << (kernel.LIMB_BITS * place) for place, limb in enumerate(risk))
+            sum(limb << (compiled.LIMB_BITS * place) for place, limb in enumerate(risk))
             for risk in found.risks[line].tolist()
         )
         unit = Fraction(1, common * scale)
@@ -121,8 +121,8 @@ def _on_grid(P: Matrix, Q: Matrix, grid: Grid, prior: tuple[Fraction, ...]) -> I
         lines = _BATCH_ENTRIES // (size + 2 * limbs + 2) + 1
         while depth >= 0:
             shapes = (lines, size), (lines, 2, limbs), lines, lines
-            found = kernel.Found(*(np.empty(shape, np.int64) for shape in shapes))
-            filled, depth = kernel.advance(tables, chosen, best, depth, found)
+            found = compiled.Found(*(np.empty(shape, np.int64) for shape in shapes))
+            filled, depth = compiled.advance(tables, chosen, best, depth, found)
             if filled:
                 yield Batch(
                     f"{size} actions",
@@ -135,7 +135,7 @@ def _on_grid(P: Matrix, Q: Matrix, grid: Grid, prior: tuple[Fraction, ...]) -> I
 def _tables(
     own: list[Column], rival: list[Column], values: list[int], orders: list[Symmetry]
 ) -> Any:
-    from blackwell_exact.risk.kernel import LIMB_BITS, Tables
+    from blackwell_exact.risk.compiled import LIMB_BITS, Tables
 
     shape, columns = (len(values),) * len(own[0]), own + rival
     bits = (values[-1] * max(map(sum, columns))).bit_length()

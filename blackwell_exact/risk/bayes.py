@@ -1,17 +1,31 @@
-"""Bayes risk: the least expected loss of any rule that sees the signal."""
+"""The risk in one decision problem: Bayes, minimax, and what the signal saves.
 
+An optimal rule randomises after few signals. So the exact program is given only the actions that
+have been best under some prior so far, and more are added until its prior calls for no others.
+"""
+
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
-from blackwell_exact.certificates.facts.risk import BayesRisk, least_risk
-from blackwell_exact.certificates.quantity import Quantity
-from blackwell_exact.certificates.result import Tabular
 from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.rules.order import least_risk, signal_costs
+from blackwell_exact.kernel.rules.risk import BayesRisk, MinimaxRisk, ValueOfInformation, blind_risk
+from blackwell_exact.lp.simplex import minimise
 from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, as_experiment, names_in
-from blackwell_exact.model.matrix import Rows, rectangle
-from blackwell_exact.model.problem import DecisionProblem, numbered
-from blackwell_exact.solvers.witnesses import best_actions
+from blackwell_exact.model.matrix import Rows, floats, rectangle
+from blackwell_exact.model.problem import DecisionProblem, Prior, numbered
+from blackwell_exact.order.witnesses import best_actions
+from blackwell_exact.results import Quantity, Tabular, ask
+
+PROGRAM_TERMS = 5_000_000  # states x signals x actions
+_UNAIDED_TERMS = 4_000  # above this, floats suggest the first actions
+
+Options = list[list[int]]  # for each signal, the actions under consideration
 
 
 class OptimalRule(Quantity[Fraction]):
@@ -72,3 +86,156 @@ def bayes_risk(
 ) -> Fraction:
     """The least expected loss. The defaults are 0-1 loss and a uniform prior."""
     return optimal_rule(experiment, problem, loss=loss, prior=prior).value
+
+
+class InformationValue(Quantity[Fraction]):
+    """`.value` is `.blind_risk`, with no signal, less the risk of the optimal `.rule`."""
+
+    def __init__(self, rule: OptimalRule) -> None:
+        loss, prior = rule.problem.loss, rule.problem.prior
+        self.rule, self.blind_risk = rule, blind_risk(loss, prior)
+        saved = self.blind_risk - rule.value
+        super().__init__(ValueOfInformation(rule.experiment, loss, prior, saved))
+
+    def summary(self) -> str:
+        saved, blind, informed = map(
+            show_with_decimal, (self.value, self.blind_risk, self.rule.value)
+        )
+        return f"The signal is worth {saved}: it takes the risk from {blind} to {informed}."
+
+    def witnesses(self) -> dict[str, Tabular | Table]:
+        return self.rule.witnesses()
+
+
+def value_of_information(
+    experiment: Rows,
+    problem: DecisionProblem | None = None,
+    *,
+    loss: Rows = None,
+    prior: Any = None,
+) -> InformationValue:
+    """The expected value of sample information. The defaults are 0-1 loss and a uniform prior."""
+    P = as_experiment(experiment)
+    return InformationValue(optimal_rule(P, problem, loss=loss, prior=prior))
+
+
+class Minimax(Quantity[Fraction]):
+    """`.value`, with a `.rule` (signals x actions) and a least favourable `.prior`."""
+
+    fact: MinimaxRisk
+
+    def __init__(self, fact: MinimaxRisk, experiment: Experiment, problem: DecisionProblem) -> None:
+        super().__init__(fact)
+        self.experiment, self.problem, self.prior = experiment, problem, fact.prior
+
+    @cached_property
+    def rule(self) -> Experiment:
+        signals, actions = self.fact.rule.shape
+        return Experiment(
+            self.fact.rule,
+            self.experiment.signals or numbered("signal", signals),
+            self.problem.actions or numbered("action", actions),
+        )
+
+    def summary(self) -> str:
+        return f"The minimax risk is {show_with_decimal(self.value)}."
+
+    def witnesses(self) -> dict[str, Tabular | Table]:
+        states = self.experiment.states or numbered("state", len(self.prior))
+        return {
+            "A rule that risks no more in any state": self.rule,
+            "A prior under which no rule risks less": Table([self.prior], top=states),
+        }
+
+
+def minimax_risk(
+    experiment: Rows, problem: DecisionProblem | None = None, *, loss: Rows = None
+) -> Minimax:
+    """The least worst-case expected loss. The default loss is 0-1; a problem's prior is unused."""
+    P = as_experiment(experiment)
+    problem = problem_for(P, problem, loss)
+    return Minimax(ask(("minimax_risk", P, problem.loss), lambda: _search(P, problem)), P, problem)
+
+
+def _search(P: Experiment, problem: DecisionProblem) -> MinimaxRisk:
+    terms = len(P) * P.shape[1] * problem.loss.shape[1]
+    limits.at_most(PROGRAM_TERMS, terms, "states x signals x actions for a minimax risk")
+    options: Options = [[] for _ in range(P.shape[1])]
+    if terms > _UNAIDED_TERMS and P.is_rational() and problem.loss.is_rational():
+        options = _suggested_actions(P, problem.loss)
+    if not all(options):
+        _add_best_actions(options, P, problem.loss, problem.prior)
+    while True:
+        fact = _best_among(options, P, problem.loss)
+        if not _add_best_actions(options, P, problem.loss, fact.prior):
+            return fact
+
+
+def _add_best_actions(options: Options, P: Matrix, loss: Matrix, prior: Prior) -> bool:
+    """Give each signal an action that is best under the prior. False if all had one."""
+    added = False
+    for listed, costs in zip(options, signal_costs(P, loss, prior)[0]):
+        least = min(costs)
+        if not any(costs[action] == least for action in listed):
+            listed.append(costs.index(least))
+            added = True
+    return added
+
+
+def _best_among(options: Options, P: Matrix, loss: Matrix) -> MinimaxRisk:
+    """The variables are the chances of leaving each signal's first action, then the risk."""
+    moves = [(x, action) for x, listed in enumerate(options) for action in listed[1:]]
+    in_each_state = [
+        (
+            [*(law[x] * (losses[a] - losses[options[x][0]]) for x, a in moves), -d * e],
+            -sum([chance * losses[listed[0]] for chance, listed in zip(law, options)]),
+        )
+        for law, d, losses, e in zip(
+            P.numerators, P.denominators, loss.numerators, loss.denominators
+        )
+    ]
+    after_each_signal = [
+        ([*(int(x == signal) for x, _ in moves), 0], 1) for signal in {x for x, _ in moves}
+    ]
+    solution = minimise(
+        [0] * len(moves) + [1], at_most=in_each_state + after_each_signal, free={len(moves)}
+    )
+    prior = [-y * d * e for y, d, e in zip(solution.duals, P.denominators, loss.denominators)]
+    rule = _rule(options, moves, solution.point, loss.shape[1])
+    return MinimaxRisk(P, loss, rule, tuple(prior), solution.value)
+
+
+def _rule(
+    options: Options, moves: list[tuple[int, int]], chances: Sequence[Fraction], actions: int
+) -> Matrix:
+    rows: list[list[Fraction | int]] = [
+        [int(action == listed[0]) for action in range(actions)] for listed in options
+    ]
+    for (x, action), chance in zip(moves, chances):
+        rows[x][action] = chance
+        rows[x][options[x][0]] -= chance
+    return Matrix(rows)
+
+
+def _suggested_actions(P: Matrix, loss: Matrix) -> Options:
+    """The actions that a float solution takes, or none if it fails."""
+    import numpy as np
+    from scipy import sparse
+    from scipy.optimize import linprog
+
+    (k, n), actions = P.shape, loss.shape[1]
+    whole, _ = loss.over_one_denominator()
+    largest = max(max(map(abs, row)) for row in whole) or 1
+    scaled = floats(Matrix.from_integers(whole, [largest] * k))
+    risks = (floats(P)[:, :, None] * scaled[:, None, :]).reshape(k, -1)
+    row_sums = sparse.kron(sparse.eye(n), np.ones((1, actions)))
+    found = linprog(
+        np.append(np.zeros(n * actions), 1),
+        A_ub=np.hstack([risks, -np.ones((k, 1))]),
+        b_ub=np.full(k, -1),  # so that the last variable, the risk plus 1, is never negative
+        A_eq=sparse.hstack([row_sums, np.zeros((n, 1))]),
+        b_eq=np.ones(n),
+        method="highs-ipm",
+    )
+    rule = np.zeros((n, actions)) if found.x is None else found.x[:-1].reshape(n, actions)
+    return [np.flatnonzero(row > 1e-9).tolist() for row in rule]

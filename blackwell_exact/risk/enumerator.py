@@ -1,18 +1,18 @@
-"""The Bayes-risk enumerator: who wins where, across a family of decision problems."""
+"""Families of decision problems, and who wins where across one."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from html import escape
 from itertools import islice
-from textwrap import indent
 from typing import Any, Literal, NamedTuple
 
-from blackwell_exact.certificates.facts.risk import least_risk, show_prior
-from blackwell_exact.certificates.facts.weaker.families import (
+from blackwell_exact.budget import SECONDS
+from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.replay.families import (
     SWEEP_WORK,
     Classification,
     ClassificationOrder,
@@ -24,23 +24,97 @@ from blackwell_exact.certificates.facts.weaker.families import (
     ListOrder,
     Problem,
 )
-from blackwell_exact.certificates.result import Result, Tabular
-from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.kernel.rules.deficiency import show_prior
+from blackwell_exact.kernel.rules.order import least_risk
+from blackwell_exact.kernel.rules.risk import ActionDominance
 from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, Names, aligned
-from blackwell_exact.model.matrix import Rows
-from blackwell_exact.model.numbers import Number, whole
-from blackwell_exact.model.problem import DecisionProblem
+from blackwell_exact.model.matrix import Rows, cells
+from blackwell_exact.model.numbers import Number, exact, whole
+from blackwell_exact.model.problem import DecisionProblem, read_prior
 from blackwell_exact.order.dominance import dominates
-from blackwell_exact.order.few_actions import dominates_with_actions
-from blackwell_exact.risk.families import as_decision_problem, complexity, read_family
-from blackwell_exact.solvers.budget import SECONDS
+from blackwell_exact.order.witnesses import complexity
+from blackwell_exact.results import Tabular, Truth, as_html, as_lines, ask
+from blackwell_exact.risk.few_actions import dominates_with_actions
+
+GRID_VALUES = 10_000
+LISTED_PROBLEMS = 1_000_000
 
 Winner = Literal["P", "Q", "tie"]
 _WINNERS: dict[int, Winner] = {-1: "P", 1: "Q", 0: "tie"}  # by the sign of P's risk minus Q's
-_FACTS: dict[type, Any] = {Grid: GridOrder, Classification: ClassificationOrder, Listed: ListOrder}
+_FACTS: dict[type, type[FamilyOrder]] = {
+    Grid: GridOrder,
+    Classification: ClassificationOrder,
+    Listed: ListOrder,
+}
 _QUICK_SWEEP = 500_000  # less work than loading the compiled loop
 _STAGED_ACTIONS = 6
+
+
+@dataclass(frozen=True)
+class GridProblems:
+    """A grid whose priors are read once the states are known."""
+
+    actions: int
+    losses: tuple[Fraction, ...]
+    priors: tuple[Any, ...]
+
+
+class _GivenProblem(Problem):
+    """Remembers the user's own problem, whose names a certificate leaves out."""
+
+    given: DecisionProblem
+
+
+def as_decision_problem(problem: Problem, states: Names) -> DecisionProblem:
+    if isinstance(problem, _GivenProblem):
+        return problem.given
+    return DecisionProblem(problem.loss, problem.prior, states)
+
+
+def grid_problems(actions: Number = 2, losses: Any = (0, 1), priors: Any = None) -> GridProblems:
+    """Every problem with up to `actions` actions and each loss among `losses`.
+
+    `priors` is a list of priors. By default there is only the uniform one.
+    """
+    given = list(islice(losses, GRID_VALUES + 1)) if isinstance(losses, range) else cells(losses)
+    limits.at_most(GRID_VALUES, len(given), "losses on a grid")
+    values = tuple(sorted(set(map(exact, given))))
+    listed = (None,) if priors is None else tuple(cells(priors))
+    if len(values) < 2 or not listed:
+        raise InputError("a grid needs at least two different losses, and a prior")
+    return GridProblems(whole(actions, "the number of actions", least=2), values, listed)
+
+
+def classification_problems(denominator: Number = None) -> Classification:
+    """Naming the state under every prior, or under each prior in steps of 1 / `denominator`."""
+    if denominator is None:
+        return Classification(None)
+    return Classification(whole(denominator, "the denominator", least=1))
+
+
+def read_family(problems: Any, experiment: Experiment) -> Family:
+    """The family on the experiment's states."""
+    if isinstance(problems, Family):
+        return problems
+    if isinstance(problems, GridProblems):
+        priors = [read_prior(each, len(experiment), experiment.states) for each in problems.priors]
+        return Grid(problems.actions, problems.losses, tuple(priors))
+    given = [problems] if isinstance(problems, DecisionProblem) else problems
+    listed = list(islice(given, LISTED_PROBLEMS + 1)) if hasattr(given, "__iter__") else []
+    limits.at_most(LISTED_PROBLEMS, len(listed), "listed problems")
+    if not listed or not all(isinstance(each, DecisionProblem) for each in listed):
+        raise InputError(
+            "a family is grid_problems(...), classification_problems(), or a list of one or more "
+            "DecisionProblem(loss, prior)"
+        )
+    return Listed(tuple([_remembered(problem.on_states_of(experiment)) for problem in listed]))
+
+
+def _remembered(given: DecisionProblem) -> Problem:
+    problem = _GivenProblem(given.loss, given.prior)
+    problem.given = given
+    return problem
 
 
 class Contest(NamedTuple):
@@ -55,7 +129,7 @@ class Contest(NamedTuple):
         return _WINNERS[(self.risk_P > self.risk_Q) - (self.risk_P < self.risk_Q)]
 
 
-class FamilyDominance(Result[bool]):
+class FamilyDominance(Truth):
     """True if P risks no more than Q throughout the family, else false with a `.problem`."""
 
     fact: FamilyOrder
@@ -112,13 +186,13 @@ class RiskTable:
 
     @cached_property
     def forward(self) -> FamilyDominance:
-        return _verdict(self.P, self.Q, self.family, self.simplest_problems.get("Q"), self.names)
+        fact = _settle(self.P, self.Q, self.family, self.simplest_problems.get("Q"))
+        return FamilyDominance(fact, self.P.states or self.Q.states, self.names)
 
     @cached_property
     def backward(self) -> FamilyDominance:
-        return _verdict(
-            self.Q, self.P, self.family, self.simplest_problems.get("P"), self.names[::-1]
-        )
+        fact = _settle(self.Q, self.P, self.family, self.simplest_problems.get("P"))
+        return FamilyDominance(fact, self.P.states or self.Q.states, self.names[::-1])
 
     def rows(self, winner: Winner | None = None) -> Iterator[Contest]:
         """Each problem, or each with this winner, in constant memory."""
@@ -166,13 +240,10 @@ class RiskTable:
         return found
 
     def __repr__(self) -> str:
-        parts = (f"{title}:\n{indent(each.text(), '  ')}" for title, each in self.tables().items())
-        return "\n".join([self.summary(), *parts])
+        return as_lines(self.summary(), self.tables())
 
     def _repr_html_(self) -> str:
-        lines = [f"<p>{escape(line)}</p>" for line in self.summary().splitlines()]
-        parts = (f"<p>{escape(title)}:</p>{each.html()}" for title, each in self.tables().items())
-        return "".join([*lines, *parts])
+        return as_html(self.summary(), self.tables())
 
     def _batches(self) -> Iterator[Any]:
         from blackwell_exact.risk.batches import batches
@@ -207,7 +278,11 @@ def dominates_on(
     """Does P risk no more than Q in every problem of the family? If not, the simplest it loses."""
     P, Q = aligned(P, Q)
     family = read_family(problems, P if P.states else Q)
-    return _verdict(P, Q, family, _simplest_defeat(P, Q, family), names)
+    fact = ask(
+        ("dominates_on", P, Q, family),
+        lambda: _settle(P, Q, family, _simplest_defeat(P, Q, family)),
+    )
+    return FamilyDominance(fact, P.states or Q.states, names)
 
 
 def _simplest_defeat(P: Experiment, Q: Experiment, family: Family) -> Problem | None:
@@ -226,20 +301,17 @@ def _simplest_defeat(P: Experiment, Q: Experiment, family: Family) -> Problem | 
     return next(filter(None, found), None)
 
 
-def _verdict(
-    P: Experiment, Q: Experiment, family: Family, defeat: Problem | None, names: tuple[str, str]
-) -> FamilyDominance:
+def _settle(P: Experiment, Q: Experiment, family: Family, defeat: Problem | None) -> FamilyOrder:
     """Where trying every problem would be slow for the checker, a wider order may cover them."""
     cover, work = None, family.work(P, Q)
     if defeat is None and work > _QUICK_SWEEP:
         seconds = SECONDS if work > SWEEP_WORK else SECONDS * work / SWEEP_WORK / 3
         with suppress(Undecided):
             wider = dominates_with_actions(P, Q, family.most_actions(len(P)), seconds=seconds)
-            cover = wider.fact if wider else None
+            cover = wider.fact if isinstance(wider.fact, ActionDominance) else None
         if cover is None and work > SWEEP_WORK:
             raise Undecided(
-                f"no problem that {names[1]} wins was found, but the family is too large for the "
+                "no problem that settles it was found, but the family is too large for the "
                 "checker to confirm that"
             )
-    fact = _FACTS[type(family)](P, Q, family, defeat, cover)
-    return FamilyDominance(fact, P.states or Q.states, names)
+    return _FACTS[type(family)](P, Q, family, defeat, cover)

@@ -5,21 +5,26 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from blackwell_exact import limits
-from blackwell_exact.certificates.facts.spaces import MEMBER_ENTRIES, SHAPES
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.experiment import Experiment
-from blackwell_exact.model.matrix import Matrix
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import as_text
+from blackwell_exact.kernel.rules.formulas import MEMBER_ENTRIES, SHAPES
+from blackwell_exact.model.experiment import Experiment, as_experiment
+from blackwell_exact.model.matrix import UserMatrix
+from blackwell_exact.model.numbers import exact, whole
 from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.model.variables import RandomVariable, joint, show_value
 from blackwell_exact.model.variables import points as on_points
-from blackwell_exact.search.arguments import Sizes, read_sizes, read_values, signal_counts
-from blackwell_exact.search.rows import Laws, Vectors
-from blackwell_exact.search.space import Code, Grid, Shape, Space
-from blackwell_exact.search.spelling import spell_list
+from blackwell_exact.search.space import Code, Grid, Laws, Shape, Space, Vectors
 
 _SIGNS = range(-1, 2)
 _BITS = (Fraction(0), Fraction(1))
+
+CHOICES = 1_000  # in one range or list of sizes or values
+LARGEST_SIZE = 1_000_000
+
+Sizes = Any  # a whole number, or a range or list of them
 
 
 def experiments(states: Sizes = 2, signals: Sizes = 2, denominator: Sizes = 4) -> Space:
@@ -91,7 +96,7 @@ def matrices(rows: Sizes = 3, columns: Sizes = 1, values: Sequence[Any] = _SIGNS
     return Grid(
         "matrices",
         _shapes(lambda k, n: Shape((Vectors(n, entries),) * k, k), rows=rows, columns=columns),
-        Matrix,
+        UserMatrix,
         lambda code: f"Matrix({spell_list(code)})",
         ("has two rows that differ", _rows_differ),
     )
@@ -207,3 +212,54 @@ def _needs_information(problem: DecisionProblem) -> bool:
 
 def _beats_chance(network: Any) -> bool:
     return bool(network.own_loss < 1 - max(joint(network.label).values()))
+
+
+def read_sizes(sizes: Sizes, what: str, least: int = 1) -> tuple[int, ...]:
+    found = sorted({whole(size, what, least) for size in _choices(sizes, what)})
+    if found[-1] > LARGEST_SIZE:
+        raise InputError(f"{what} can be at most {LARGEST_SIZE:,}")
+    return tuple(found)
+
+
+def read_values(values: Any, what: str) -> tuple[Fraction, ...]:
+    found = [exact(value) for value in _choices(values, what)]
+    if any(type(value) is not Fraction for value in found):
+        raise InputError(f"{what} must be fixed numbers, with no real parameter in them")
+    return tuple(sorted(set(found)))
+
+
+def signal_counts(source: Any) -> Sizes:
+    """The signals of an experiment, or sizes as they are."""
+    is_rows = isinstance(source, list | tuple) and any(isinstance(r, list | tuple) for r in source)
+    if is_rows or isinstance(source, Matrix) or getattr(source, "ndim", 0) == 2:
+        return as_experiment(source).shape[1]
+    return source
+
+
+def _choices(given: Any, what: str) -> Any:
+    choices = given if isinstance(given, range | list | tuple) else [given]
+    if choices[CHOICES:]:
+        raise InputError(f"too many choices of {what}: the limit is {CHOICES:,}")
+    if not choices:
+        raise InputError(f"there is no choice of {what}; note that range(a, b) stops before b")
+    return choices
+
+
+def spell_list(value: Any) -> str:
+    """A number, or a list or matrix of them, exactly."""
+    if isinstance(value, Fraction | int):
+        return as_text(value)
+    return f"[{', '.join(map(spell_list, value))}]"
+
+
+def spell_value(value: Any) -> str | None:
+    """A number, a list of numbers or an experiment, with its names. None for anything else."""
+    if isinstance(value, Experiment):
+        names = {"states": value.states, "signals": value.signals}
+        named = "".join(f", {key}={list(given)!r}" for key, given in names.items() if given)
+        return f"Experiment({spell_list(value)}{named})"
+    return spell_list(value) if _is_numeric(value) else None
+
+
+def _is_numeric(value: Any) -> bool:
+    return all(map(_is_numeric, value)) if type(value) is list else type(value) in (int, Fraction)

@@ -11,13 +11,13 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import Any, NamedTuple
 
-from blackwell_exact import limits
-from blackwell_exact.certificates.checker import Fact
-from blackwell_exact.certificates.facts.spaces import Quantifier
+from blackwell_exact.budget import Budget
 from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.facts import Fact
+from blackwell_exact.kernel.rules.formulas import Quantifier
 from blackwell_exact.model.numbers import whole
-from blackwell_exact.search.rows import Choose
-from blackwell_exact.search.space import Code, Member, Size, Space
+from blackwell_exact.search.space import Choose, Code, Member, Size, Space
 
 LIMIT = 50_000
 SAMPLES = 500
@@ -80,11 +80,10 @@ class Search:
         spaces: Mapping[str, Callable[[Values], Space]],
         judge: Callable[[Values], Trial],
         effort: Effort,
-        has_time: Callable[[], bool] = lambda: True,
     ) -> None:
         limits.at_most(MOST_VARIABLES, len(spaces), "variables in a search")
         self.quantifier, self.effort, self.names = quantifier, effort, list(spaces)
-        self._spaces, self._judge, self._has_time = spaces, judge, has_time
+        self._spaces, self._judge, self._has_time = spaces, judge, Budget().left
         self.filters: dict[str, None] = {}  # an ordered set
         self._known: dict[Space, Space] = {}
         self.instances: list[Branch] = []

@@ -9,7 +9,7 @@ from hypothesis import Phase, Verbosity, find, settings
 from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 
-from blackwell_exact.search.rows import Choose
+from blackwell_exact.search.space import Choose
 
 T = TypeVar("T")
 

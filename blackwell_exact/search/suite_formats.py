@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from keyword import iskeyword
 from typing import Any
 
-from blackwell_exact.certificates.format import to_data
 from blackwell_exact.errors import InputError
+from blackwell_exact.kernel.writing import to_data
 from blackwell_exact.search.suites import KnownCase
 
 FORMAT = "blackwell-exact-suite"

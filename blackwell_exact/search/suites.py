@@ -4,27 +4,29 @@ A builder only proposes a case. Every answer that the case states comes from the
 proposal that is not of the kind asked for is drawn again.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from random import Random
 from typing import Any
 
-from blackwell_exact import limits
-from blackwell_exact.certificates.facts.risk import action_costs
-from blackwell_exact.certificates.result import Result
 from blackwell_exact.errors import InputError, suggestion
-from blackwell_exact.model.display import show
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import as_text, show
+from blackwell_exact.kernel.rules.risk import action_costs
 from blackwell_exact.model.experiment import Experiment
-from blackwell_exact.model.families import perfect
-from blackwell_exact.model.matrix import Matrix
-from blackwell_exact.model.numbers import Number, as_text, exact, whole
+from blackwell_exact.model.numbers import Number, exact, whole
+from blackwell_exact.model.operations import perfect
 from blackwell_exact.model.variables import about, points, show_value
 from blackwell_exact.order.deficiency import deficiency
-from blackwell_exact.order.dominance import Comparison, compare
+from blackwell_exact.order.dominance import Comparison, compare, dominates
+from blackwell_exact.results import Result
 from blackwell_exact.risk.bayes import bayes_risk, optimal_rule
-from blackwell_exact.search.related import RelatedPairs
-from blackwell_exact.search.spelling import spell_list
+from blackwell_exact.search.catalogue import spell_list
+from blackwell_exact.search.space import Choose, draw_law
+
+Pair = tuple[Experiment, Experiment]
 
 MOST_CASES = 100_000
 MOST_STATES = 100
@@ -38,6 +40,78 @@ _RELATION_CHECKS = {
     "equivalent": "equivalent(P, Q)",
     "incomparable": "incomparable(P, Q)",
 }
+
+
+@dataclass(frozen=True)
+class RelatedPairs:
+    """Each relation is a method, whose arguments are the numbers of signals of P and of Q."""
+
+    choose: Choose
+    states: int
+    denominators: tuple[int, ...]
+
+    def equivalent(self, n: int, m: int) -> Pair:
+        common = self.stochastic(self.states, min(n, m) - self.choose(2) * (min(n, m) > 2))
+        return self._split(common, n), self._split(common, m)
+
+    def dominates(self, n: int, m: int) -> Pair:
+        P = self.informative(n)
+        Q = Experiment(P @ self.stochastic(n, m))
+        if dominates(Q, P):  # halving the distance between two rows cannot be undone
+            Q = Experiment([_halfway(row, Q[0]) for row in Q])
+        return P, Q
+
+    def dominated(self, n: int, m: int) -> Pair:
+        Q, P = self.dominates(m, n)
+        return P, Q
+
+    def incomparable(self, n: int, m: int) -> Pair:
+        P, Q = self.informative(n), self.informative(m)
+        if compare(P, Q).relation == "incomparable":
+            return P, Q
+        return _ruling_out(P, 0), _ruling_out(Q, 1)
+
+    def stochastic(self, height: int, width: int) -> Experiment:
+        return Experiment([self._law(width) for _ in range(height)])
+
+    def informative(self, signals: int) -> Experiment:
+        rows = list(self.stochastic(self.states, signals))
+        if len(set(rows)) == 1:
+            rarest = rows[0].index(min(rows[0]))
+            rows[-1] = tuple(Fraction(signal == rarest) for signal in range(signals))
+        return Experiment(rows)
+
+    def _law(self, length: int) -> Sequence[Fraction]:
+        return draw_law(self.choose, length, self.denominators[self.choose(len(self.denominators))])
+
+    def _split(self, experiment: Experiment, signals: int) -> Experiment:
+        """Split signals by a coin until there are enough, then shuffle them."""
+        columns = list(zip(*experiment))
+        while len(columns) < signals:
+            column = columns.pop(self.choose(len(columns)))
+            columns += [tuple(share * p for p in column) for share in self._law(2)]
+        shuffled = [columns.pop(self.choose(len(columns))) for _ in range(signals)]
+        return Experiment(list(zip(*shuffled)))
+
+
+def _ruling_out(experiment: Experiment, state: int) -> Experiment:
+    """Between states 0 and 1, some signal now rules out `state`, and none rules out the other.
+
+    No garbling can make a signal that rules out a state from signals that do not.
+    """
+    rows = experiment.tolist()
+    own, other = rows[state], rows[1 - state]
+    own[0], own[-1] = own[0] + own[-1], Fraction(0)
+    if not other[-1]:
+        other = [Fraction(0)] * (len(other) - 1) + [Fraction(1)]
+    if any(p and not q for p, q in zip(own, other)):
+        other = _halfway(own, other)
+    rows[1 - state] = other
+    return Experiment(rows)
+
+
+def _halfway(first: Sequence[Fraction], second: Sequence[Fraction]) -> list[Fraction]:
+    return [(a + b) / 2 for a, b in zip(first, second)]
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,10 @@
 """Exact model stitching: the least loss over a whole class of maps, with a certificate."""
 
-from blackwell_exact.stitching.classes import (
-    affine,
-    conv,
-    functions,
-    identity,
-    linear,
-    permutations,
-)
-from blackwell_exact.stitching.expressions import scores, z
-from blackwell_exact.stitching.fit import mismatch, r_squared
-from blackwell_exact.stitching.heads import argmax, lookup, threshold
+from blackwell_exact.stitching.heads import argmax, lookup, scores, threshold, z
+from blackwell_exact.stitching.maps import affine, conv, functions, identity, linear, permutations
 from blackwell_exact.stitching.networks import Network, network
 from blackwell_exact.stitching.penalties import Penalty, penalty, self_penalty
-from blackwell_exact.stitching.reproduction import reproduces
+from blackwell_exact.stitching.reproduction import mismatch, r_squared, reproduces
 
 __all__ = [
     "Network",

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from blackwell_exact.certificates.facts.stitching.maps import Vector
-from blackwell_exact.certificates.facts.stitching.network import Term
-from blackwell_exact.stitching.conditions import as_solution
+from blackwell_exact.kernel.rules.networks import Term, Vector
+from blackwell_exact.stitching.branching import as_solution
 
 Array = np.ndarray[Any, np.dtype[np.float64]]
 _STARTS = 6

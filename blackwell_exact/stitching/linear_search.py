@@ -5,19 +5,12 @@ from fractions import Fraction
 from math import comb
 from operator import mul
 
-from blackwell_exact.certificates.facts.stitching.maps import Maps, Vector
-from blackwell_exact.certificates.facts.stitching.network import Problem, Term
-from blackwell_exact.certificates.facts.stitching.penalty import LowerBound
-from blackwell_exact.certificates.facts.stitching.sweep import FEW_RAYS, Sweep, most_gain, whitened
-from blackwell_exact.model.matrix import Matrix
-from blackwell_exact.model.numbers import ratio
-from blackwell_exact.stitching.conditions import (
-    gain,
-    independent_columns,
-    plainest,
-    rounded,
-    won,
-)
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import ratio
+from blackwell_exact.kernel.replay.sweep import FEW_RAYS, Sweep, most_gain, whitened
+from blackwell_exact.kernel.rules.networks import Maps, StitchingProblem, Term, Vector
+from blackwell_exact.kernel.rules.stitching import LowerBound
+from blackwell_exact.stitching.branching import gain, independent_columns, plainest, rounded, won
 
 _SWEPT_DIMENSIONS = 5  # up to here, boxes prune better than conflicts do
 _SWEPT_RAYS = 2_000  # so few that the dimension does not matter
@@ -38,7 +31,7 @@ def identity_weights(maps: Maps) -> Matrix | None:
     return Matrix.from_integers(rows, [1] * channels)
 
 
-def best_linear_map(problem: Problem, budget: int) -> Found:
+def best_linear_map(problem: StitchingProblem, budget: int) -> Found:
     search = _Search(problem)
     search.run(budget)
     (channels, width), (*weights, one) = problem.maps.weights_shape, search.solution
@@ -50,7 +43,7 @@ def best_linear_map(problem: Problem, budget: int) -> Found:
 class _Search:
     """`solution` earns `best`, and `proof` shows that nothing earns more than `ceiling`."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: StitchingProblem) -> None:
         self.maps, self.terms = problem.maps, problem.terms[0]
         channels, width = self.maps.weights_shape
         start = identity_weights(self.maps)

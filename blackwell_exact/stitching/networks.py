@@ -4,12 +4,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from blackwell_exact import limits
-from blackwell_exact.certificates.facts.stitching.maps import MOST_ENTRIES
-from blackwell_exact.certificates.facts.stitching.network import Head, Problem
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import printable, show
-from blackwell_exact.model.matrix import Matrix, Rows, cells
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import printable, show
+from blackwell_exact.kernel.rules.networks import MOST_ENTRIES, Head, StitchingProblem
+from blackwell_exact.model.matrix import Rows, UserMatrix, cells
 from blackwell_exact.model.variables import (
     RandomVariable,
     Value,
@@ -18,9 +18,8 @@ from blackwell_exact.model.variables import (
     show_value,
     value_order,
 )
-from blackwell_exact.stitching.classes import MapClass, identity
-from blackwell_exact.stitching.heads import HeadRule, Lookup, constant
-from blackwell_exact.stitching.layouts import Layout, flattened
+from blackwell_exact.stitching.heads import HeadRule, Layout, Lookup, constant, flattened
+from blackwell_exact.stitching.maps import MapClass, identity
 
 
 class Network:
@@ -62,8 +61,8 @@ class Network:
 
     def _given_loss(self, loss: Rows) -> Matrix:
         if callable(loss):
-            return Matrix([[loss(y, action) for action in self.actions] for y in self.labels])
-        matrix = Matrix(loss)
+            return UserMatrix([[loss(y, action) for action in self.actions] for y in self.labels])
+        matrix = UserMatrix(loss)
         height, width = matrix.shape
         labels, actions = _indexed(self.labels, height), _indexed(self.actions, width)
         if (len(labels), len(actions)) != matrix.shape:
@@ -88,13 +87,13 @@ class Network:
                 "lacks; add it, or give lookup(..., otherwise=action)"
             )
 
-    def problem(self, inputs: RandomVariable, source: Layout, maps: MapClass) -> Problem:
+    def problem(self, inputs: RandomVariable, source: Layout, maps: MapClass) -> StitchingProblem:
         """The whole statement, point by point, of stitching the inputs into this network."""
         law = joint(inputs, self.bottom, self.label)
         seen, bottom, labels = zip(*law)
         on_points = maps.on(flattened(seen), source, flattened(bottom), self.layout)
         rows = tuple([self._rows[label] for label in labels])
-        return Problem(tuple(law.values()), rows, self.loss, self._head, on_points)
+        return StitchingProblem(tuple(law.values()), rows, self.loss, self._head, on_points)
 
     @cached_property
     def own_loss(self) -> Fraction:

@@ -1,31 +1,37 @@
 """The stitching penalty: the least loss of head(s(r)) over a class, less the network's own."""
 
+from fractions import Fraction
 from functools import cached_property
+from itertools import combinations, islice
 from typing import Any
 
-from blackwell_exact import limits
-from blackwell_exact.certificates.facts.stitching.network import Problem
-from blackwell_exact.certificates.facts.stitching.penalty import (
+from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import printable, show
+from blackwell_exact.kernel.rules.networks import Head, StitchingProblem
+from blackwell_exact.kernel.rules.stitching import (
     MOST_STEPS,
+    LowerBound,
     Part,
     StitchingPart,
     StitchingPenalty,
     enumeration_steps,
 )
-from blackwell_exact.certificates.quantity import Amount, Quantity
-from blackwell_exact.certificates.result import Tabular
-from blackwell_exact.errors import InputError
-from blackwell_exact.model.display import printable, show, show_with_decimal
+from blackwell_exact.model.display import show_with_decimal
 from blackwell_exact.model.numbers import Number, whole
-from blackwell_exact.stitching.classes import MapClass, as_class
-from blackwell_exact.stitching.finite_search import best_function, best_member
-from blackwell_exact.stitching.layouts import Layout
-from blackwell_exact.stitching.linear_search import best_linear_map
-from blackwell_exact.stitching.maps import StitchingMap
+from blackwell_exact.results import Amount, Quantity, Tabular, ask
+from blackwell_exact.stitching.branching import plainest, solve_or_refute
+from blackwell_exact.stitching.heads import Layout
+from blackwell_exact.stitching.linear_search import Found, best_linear_map
+from blackwell_exact.stitching.maps import MapClass, StitchingMap, as_class
 from blackwell_exact.stitching.networks import Network, representation
+from blackwell_exact.stitching.reproduction import matching_order
 
 BUDGET = 10_000_000  # steps, each about one exact dot product
 MOST_BUDGET = MOST_STEPS // 2  # leaves the checker room to repeat the search
+
+Input = tuple[Fraction, ...]
 
 
 class PenaltyPart(Quantity[Amount]):
@@ -58,9 +64,9 @@ class Penalty(Quantity[Amount]):
         problem = network.problem(variable, self._source, within)
         if network.needs_table_inputs:
             self._require_in_table(problem)
-        super().__init__(_search(problem, budget))
+        super().__init__(ask(("penalty", problem), lambda: _search(problem, budget), str(budget)))
 
-    def _require_in_table(self, problem: Problem) -> None:
+    def _require_in_table(self, problem: StitchingProblem) -> None:
         maps = problem.maps
         if maps.is_linear or enumeration_steps(problem) > max(self.budget, BUDGET):
             raise InputError(
@@ -134,7 +140,7 @@ def as_network(value: Any) -> Network:
     return value
 
 
-def _search(problem: Problem, budget: int) -> StitchingPenalty:
+def _search(problem: StitchingProblem, budget: int) -> StitchingPenalty:
     maps = problem.maps
     if maps.is_linear:
         best, least, proof = best_linear_map(problem, budget)
@@ -145,3 +151,57 @@ def _search(problem: Problem, budget: int) -> StitchingPenalty:
     own = problem.loss_of(maps.bottom)
     attained = problem.loss_of(maps.values(best))
     return StitchingPenalty(problem, least - own, attained - own, best, proof)
+
+
+def best_function(problem: StitchingProblem) -> Found:
+    """After each input, feed the head whatever makes it take the best action that it can."""
+    triggers, proof = _triggers(problem.head)
+    inputs = list(problem.maps.inputs)
+    pools = problem.pooled(inputs).items()
+    images = {inputs[i]: triggers[min(triggers, key=costs.__getitem__)] for i, costs in pools}
+    values = Matrix([images[given] for given in inputs])
+    return values, problem.loss_of(values), proof
+
+
+def best_member(problem: StitchingProblem, budget: int) -> Found:
+    maps = problem.maps
+
+    def loss(member: Matrix) -> Fraction:
+        return problem.loss_of(maps.values(member))
+
+    steps = enumeration_steps(problem)
+    if steps <= budget:
+        best = min(maps.each(), key=loss)
+        return best, loss(best), LowerBound("enumeration")
+    _, least, proof = best_function(problem)
+    tries = max(1, budget * maps.size() // steps)
+    if not maps.family.endswith("permutations"):
+        return min(islice(maps.each(), tries), key=loss), least, proof
+    best = matching_order(maps) or next(maps.each())
+    lowest, improved = loss(best), True
+    while improved and tries > 0 and lowest != least:
+        improved = False
+        for i, j in islice(combinations(range(best.shape[1]), 2), tries):
+            tries, order = tries - 1, list(best.numerators[0])
+            order[i], order[j] = order[j], order[i]
+            if (now := loss(swapped := Matrix([order]))) < lowest:
+                best, lowest, improved = swapped, now, True
+    return best, least, proof
+
+
+def _triggers(head: Head) -> tuple[dict[int, Input], LowerBound]:
+    """An input for each action that the head can take, and proof that it can take no other."""
+    if head.rule == "table":
+        keys = list(head.rows)
+        keys.append(tuple([entry + 1 for entry in max(keys)]))
+        triggers = dict(reversed(list(zip(head.actions, keys))))
+        return dict(sorted(triggers.items())), LowerBound("pointwise")
+    triggers, empty = {}, []
+    for case, (action, conditions) in enumerate(head.cases):
+        solution, weights = solve_or_refute(conditions, [1] * len(conditions))
+        if solution is None:
+            empty.append((case, tuple(weights.items())))
+        else:
+            *entries, one = plainest(conditions, [1] * (len(solution) - 1))
+            triggers[action] = tuple([Fraction(entry, one) for entry in entries])
+    return triggers, LowerBound("pointwise", empty_cases=tuple(empty))

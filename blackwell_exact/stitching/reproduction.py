@@ -1,29 +1,26 @@
-"""Whether some map of a class turns a representation into the bottom, outcome by outcome."""
+"""Whether some map of a class turns a representation into the bottom, and how nearly."""
 
 from collections import defaultdict
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-from blackwell_exact.certificates.facts.stitching.maps import Maps
-from blackwell_exact.certificates.facts.stitching.penalty import (
-    Reproduction,
-    block_values,
-    linear_system,
-)
-from blackwell_exact.certificates.result import Result, Tabular
-from blackwell_exact.model.display import Table, printable
-from blackwell_exact.model.matrix import Matrix
+from blackwell_exact.errors import InputError
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import printable
+from blackwell_exact.kernel.rules.networks import Maps
+from blackwell_exact.kernel.rules.stitching import Fit, Reproduction, block_values, linear_system
+from blackwell_exact.lp.simplex import minimise
+from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.variables import joint, show_value
-from blackwell_exact.solvers.simplex import minimise
-from blackwell_exact.stitching.classes import MapClass, as_class
-from blackwell_exact.stitching.layouts import Layout, flattened
+from blackwell_exact.results import Quantity, Tabular, Truth, ask
+from blackwell_exact.stitching.heads import Layout, flattened
 from blackwell_exact.stitching.linear_search import identity_weights
-from blackwell_exact.stitching.maps import StitchingMap
+from blackwell_exact.stitching.maps import MapClass, StitchingMap, as_class
 from blackwell_exact.stitching.networks import representation
 
 
-class Reproduces(Result[bool]):
+class Reproduces(Truth):
     """Truthy or falsy. `.map` is a reproducing map, or None."""
 
     fact: Reproduction
@@ -75,7 +72,10 @@ def reproduces(inputs: Any, bottom: Any, maps: Any) -> Reproduces:
     within, given, wanted = as_class(maps), representation(inputs), representation(bottom)
     source, target = Layout.of(given, "the representation"), Layout.of(wanted, "the bottom")
     seen, images = map(flattened, zip(*joint(given, wanted)))
-    return Reproduces(_decide(within.on(seen, source, images, target)), within, (source, target))
+    acting = within.on(seen, source, images, target)
+    return Reproduces(
+        ask(("reproduces", acting), lambda: _decide(acting)), within, (source, target)
+    )
 
 
 def _decide(maps: Maps) -> Reproduction:
@@ -114,3 +114,36 @@ def matching_order(maps: Maps) -> Matrix | None:
             return None
         order.append(holders[values].pop())
     return Matrix([order])
+
+
+class Closeness(Quantity[Fraction]):
+    fact: Fit
+
+    def summary(self) -> str:
+        name = "largest chance of a mismatch" if self.fact.measure == "mismatch" else "R^2"
+        return f"The {name} is {show_with_decimal(self.value)}."
+
+
+def mismatch(label: Any, fit: Any, target: Any) -> Closeness:
+    """max over labels of P(fit != target | label). It bounds d(r, target) if fit = s(r)."""
+    return Closeness(_fact("mismatch", label, fit, target))
+
+
+def r_squared(fit: Any, target: Any) -> Closeness:
+    """1 - E |fit - target|^2 / E |target - E target|^2. It bounds no deficiency."""
+    fact = _fact("r squared", 0, fit, target)
+    if len(set(fact.target)) == 1:
+        raise InputError("the target is constant, so R^2 is undefined")
+    return Closeness(fact)
+
+
+def _fact(measure: Literal["mismatch", "r squared"], label: Any, fit: Any, target: Any) -> Fit:
+    fit, target = representation(fit), representation(target)
+    sizes = Layout.of(fit, "the fit").size, Layout.of(target, "the target").size
+    if sizes[0] != sizes[1]:
+        raise InputError(f"the fit has {sizes[0]} number(s) but the target has {sizes[1]}")
+    law = joint(label, fit, target)
+    labels, fits, targets = zip(*law)
+    numbers = {value: number for number, value in enumerate(dict.fromkeys(labels))}
+    rows = tuple([numbers[value] for value in labels])
+    return Fit(measure, tuple(law.values()), rows, flattened(fits), flattened(targets))

@@ -31,9 +31,9 @@ def misbehaving(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("site")
     (folder / "sitecustomize.py").write_text(
         "import os, time\n"
-        "from blackwell_exact.claims.vocabulary import words\n"
-        "words(False)['crash'] = lambda: os.kill(os.getpid(), 9)\n"
-        f"words(False)['hang'] = lambda: [open({str(folder / 'hung')!r}, 'w'), time.sleep(600)]\n"
+        "from blackwell_exact.language.run import WORDS\n"
+        "WORDS['crash'] = lambda: os.kill(os.getpid(), 9)\n"
+        f"WORDS['hang'] = lambda: [open({str(folder / 'hung')!r}, 'w'), time.sleep(600)]\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
     return folder / "hung"

@@ -3,18 +3,16 @@
 import json
 import re
 from fractions import Fraction
-from importlib import import_module
-from pkgutil import iter_modules
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import blackwell_exact as bx
-from blackwell_exact.claims import vocabulary
 from blackwell_exact.claims.audit import audit_text
-from blackwell_exact.claims.language.words import narrow_scope, trust, word
 from blackwell_exact.errors import Undecided
+from blackwell_exact.language import run
+from blackwell_exact.language.run import narrow_scope, trust, word
 from tests.claims.judging import explained, judge
 
 TRUE = """
@@ -186,7 +184,7 @@ def extra_words(monkeypatch):
         "broken": lambda: [][0],
     }
     for name, meaning in words.items():
-        monkeypatch.setitem(vocabulary.words(False), name, meaning)
+        monkeypatch.setitem(run.WORDS, name, meaning)
 
 
 @pytest.mark.parametrize(
@@ -241,6 +239,5 @@ def test_a_counterexample_can_be_pasted():
 
 
 def test_no_two_modules_define_one_word():
-    names = [f"{vocabulary.__name__}.{each.name}" for each in iter_modules(vocabulary.__path__)]
-    defined = [word for name in names for word in getattr(import_module(name), "WORDS", ())]
-    assert sorted(defined) == sorted(vocabulary.words())
+    defined = [word for module in run.topics() for word in module.WORDS]
+    assert sorted(defined) == sorted(run.words())

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import blackwell_exact as bx
-from blackwell_exact.model.display import show
-from blackwell_exact.model.numbers import as_text, exact
+from blackwell_exact.kernel.numbers import as_text, show
+from blackwell_exact.model.numbers import exact
 from tests.core.oracle import laws
 
 ROWS = [[F(1, 10), F(9, 10)], [F(2, 7), F(5, 7)]]

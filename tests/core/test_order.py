@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 import blackwell_exact as bx
 from benchmarks.instances import AWKWARD, FAMILIES, pair
-from blackwell_exact.solvers import routes
-from blackwell_exact.solvers.large import search
+from blackwell_exact.order import large, routes
 from tests.core.oracle import laws, pairs, z3_deficiency, z3_dominates
 
 NOT_SMALL = {"_SMALL_ORDER": -(10**9), "_SMALL_DEFICIENCY": -1, "_SMALL_CURVES": 10**9}
@@ -19,7 +18,7 @@ NOT_SMALL = {"_SMALL_ORDER": -(10**9), "_SMALL_DEFICIENCY": -1, "_SMALL_CURVES":
 def by_route(route):
     """Send even tiny pairs down one route, so that z3 can referee each of them."""
     if route == "pivots":
-        stages = mock.patch.object(search, "iterates", lambda program: iter(()))
+        stages = mock.patch.object(large, "iterates", lambda program: iter(()))
         return mock.patch.multiple(routes, **NOT_SMALL), stages
     sizes = {
         "small": {"_SMALL_CURVES": 10**9},

@@ -3,8 +3,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blackwell_exact.model.products import dot_each, integer_product
-from blackwell_exact.solvers.simplex import minimise
+from blackwell_exact.kernel.products import dot_each, integer_product
+from blackwell_exact.lp.simplex import minimise
 
 
 @settings(max_examples=300)

@@ -12,8 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blackwell_exact.decoding import compare
-from blackwell_exact.decoding.exact.algebraic import Roots, TooClose, algebraic
-from blackwell_exact.decoding.exact.roots import positive_root_sum
+from blackwell_exact.decoding.algebraic import Roots, TooClose, algebraic, positive_root_sum
 from blackwell_exact.errors import InputError
 
 

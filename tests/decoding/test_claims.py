@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from blackwell_exact.certificates.format import decode
 from blackwell_exact.claims.audit import audit_text
+from blackwell_exact.kernel.reading import decode
 
 LET = {
     "X": "[[1, 0, 2], [0, 1, 1], [-1, 2, 0], [2, -1, 0], [-2, -2, 1]]",

@@ -11,7 +11,7 @@ from torch import nn
 
 from blackwell_exact import decoding, neural
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.layers import read_layers
+from blackwell_exact.files.arrays import read_layers
 from blackwell_exact.reports.similarity import plot_layers
 from tests.decoding.reference import measures, related, values
 

@@ -8,7 +8,7 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from blackwell_exact import neural
 from blackwell_exact.errors import InputError
-from blackwell_exact.neural.pytorch.activations import layer_outputs
+from blackwell_exact.neural.activations import layer_outputs
 
 X = torch.randn(10, 1, 4, 4, generator=torch.Generator().manual_seed(0))
 Y = torch.arange(10) % 2

@@ -9,9 +9,8 @@ from safetensors.torch import save_file as save_tensors
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.files import arrays
-from blackwell_exact.files.arrays import read_array, sha256
-from blackwell_exact.files.labels import read_labels
-from blackwell_exact.neural.cells.discretizers import SignPatterns
+from blackwell_exact.files.arrays import read_array, read_labels, sha256
+from blackwell_exact.neural.discretizers import SignPatterns
 
 X = np.arange(-12, 12, dtype=np.float32).reshape(4, 2, 3)
 

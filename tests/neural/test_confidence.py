@@ -6,7 +6,7 @@ from scipy import stats
 
 from blackwell_exact import neural
 from blackwell_exact.model.experiment import Experiment
-from blackwell_exact.model.families import bec, bsc
+from blackwell_exact.model.operations import bec, bsc
 from blackwell_exact.neural.confidence import clopper_pearson, closeness
 from blackwell_exact.order.deficiency import deficiency
 

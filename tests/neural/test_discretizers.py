@@ -9,8 +9,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.neural import layers
-from blackwell_exact.neural.cells import whitening
-from blackwell_exact.neural.cells.discretizers import (
+from blackwell_exact.neural.discretizers import (
     Discriminant,
     Distinct,
     Function,
@@ -80,7 +79,7 @@ def test_more_features_than_samples(monkeypatch):
     assert np.mean(cells[150:] // 4 == y[150:]) > 0.9
     assert np.bincount(cells[150:] % 4).min() > 12
     assert "other affine maps may not" in discretizer.notes_[0]
-    monkeypatch.setattr(whitening, "_WIDE_BLOCK_VALUES", 600 * 50)
+    monkeypatch.setattr("blackwell_exact.neural.cells._WIDE_BLOCK_VALUES", 600 * 50)
     assert np.array_equal(held_out_cells(X[:, ::-1] * np.arange(1, 601) + 5, y), cells)
 
 

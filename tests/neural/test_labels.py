@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.labels import read_labels
-from blackwell_exact.neural.labels import Labels
+from blackwell_exact.files.arrays import read_labels
+from blackwell_exact.neural.layers import Labels
 
 WORDS = ["sea cat", "dog", "dog", "sea cat"]
 

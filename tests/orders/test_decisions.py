@@ -5,8 +5,7 @@ import pytest
 import z3
 
 import blackwell_exact as bx
-from blackwell_exact.risk.minimax import minimax_risk
-from blackwell_exact.risk.value import value_of_information
+from blackwell_exact.risk.bayes import minimax_risk, value_of_information
 from tests.orders.samples import experiment, pairs, rechecked
 
 

@@ -5,9 +5,13 @@ from itertools import combinations, product
 import pytest
 
 import blackwell_exact as bx
-from blackwell_exact.certificates.facts.order import risk_gap
-from blackwell_exact.risk.enumerator import dominates_on, enumerate_risks
-from blackwell_exact.risk.families import classification_problems, grid_problems
+from blackwell_exact.kernel.rules.order import risk_gap
+from blackwell_exact.risk.enumerator import (
+    classification_problems,
+    dominates_on,
+    enumerate_risks,
+    grid_problems,
+)
 from tests.orders.samples import pairs, rechecked
 
 REVEALS = bx.erasure(3, "1/2")

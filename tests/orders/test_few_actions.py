@@ -4,9 +4,9 @@ from itertools import product
 import pytest
 
 import blackwell_exact as bx
-from blackwell_exact.certificates.facts.weaker.actions import Tie
 from blackwell_exact.errors import Undecided
-from blackwell_exact.order.few_actions import dominates_with_actions
+from blackwell_exact.kernel.rules.risk import Tie
+from blackwell_exact.risk.few_actions import dominates_with_actions
 from tests.orders.samples import experiment, pairs, rechecked
 
 

@@ -4,7 +4,7 @@ from fractions import Fraction as F
 import pytest
 
 import blackwell_exact as bx
-from blackwell_exact.order.information import entropy, mutual_information
+from blackwell_exact.information.entropy import entropy, mutual_information
 from tests.orders.samples import pairs, rechecked
 
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 import blackwell_exact as bx
-from blackwell_exact.order.refinement import max_case_dominates, privacy_dominates
+from blackwell_exact.information.refinement import max_case_dominates, privacy_dominates
 from tests.orders.samples import experiment, pairs, rechecked
 
 

@@ -6,10 +6,10 @@ import pytest
 import z3
 
 import blackwell_exact as bx
-from blackwell_exact.certificates.checker import Interval
-from blackwell_exact.certificates.facts.order import garbling_error
 from blackwell_exact.errors import Undecided
-from blackwell_exact.order.restricted import deficiency_within, dominates_within
+from blackwell_exact.kernel.arithmetic import Interval
+from blackwell_exact.kernel.rules.deficiency import garbling_error
+from blackwell_exact.restricted.garblings import deficiency_within, dominates_within
 from tests.orders.samples import experiment, pairs, rechecked
 
 HAIR = F(1, 10**30)

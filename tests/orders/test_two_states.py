@@ -6,10 +6,9 @@ import pytest
 import z3
 
 import blackwell_exact as bx
-from blackwell_exact.certificates.facts.weaker.less_noisy import Overlaps
-from blackwell_exact.order.hypothesis_tests import best_power, hockey_stick, testing_curve
-from blackwell_exact.order.lattice import join, meet
-from blackwell_exact.order.noise import _by_halving, less_noisy
+from blackwell_exact.information.less_noisy import _by_halving, less_noisy
+from blackwell_exact.kernel.rules.information import Overlaps
+from blackwell_exact.order.curves import best_power, hockey_stick, join, meet, testing_curve
 from tests.orders.samples import experiment, pairs, rechecked
 
 PAIRS = list(pairs(30, states=(2, 2), signals=(1, 5)))

@@ -6,10 +6,10 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import blackwell_exact as bx
-from blackwell_exact.claims.regions.library import prove, truth_set
-from blackwell_exact.claims.regions.stretches import along_parameter
+from blackwell_exact.claims.parametric import along_parameter
+from blackwell_exact.claims.prove import prove, truth_set
 from blackwell_exact.claims.sentence import Range
-from blackwell_exact.claims.vocabulary import words
+from blackwell_exact.language.run import WORDS
 from blackwell_exact.parametric import line
 
 UNIT = "0 <= e <= 1"
@@ -174,5 +174,5 @@ def test_a_verdict_beside_a_pole_does_not_claim_the_whole_region():
 
 
 def test_a_verdict_that_its_own_point_contradicts_is_open(monkeypatch):
-    monkeypatch.setitem(words(False), "is_fixed", lambda x: isinstance(x, Fraction))
+    monkeypatch.setitem(WORDS, "is_fixed", lambda x: isinstance(x, Fraction))
     assert prove("is_fixed(e)", for_all="0 < e < 1").verdict == "open"

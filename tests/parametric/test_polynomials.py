@@ -7,22 +7,21 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blackwell_exact.certificates.algebra.multivariate import (
+from blackwell_exact.kernel.polynomials import (
     Multivariate,
-    polynomial_text,
-    read_polynomial,
-)
-from blackwell_exact.certificates.algebra.polynomials import (
     Polynomial,
     Root,
     count_crossings,
     count_roots,
     is_nonnegative,
+    polynomial_text,
+    read_polynomial,
     sign_at,
     sign_beside,
 )
-from blackwell_exact.certificates.facts.regions.truth_sets import point_text, point_to_sympy
-from blackwell_exact.parametric.roots import is_below, rational_between, real_roots
+from blackwell_exact.kernel.rules.truth_sets import point_text
+from blackwell_exact.parametric.line import point_to_sympy
+from blackwell_exact.parametric.samples import is_below, rational_between, real_roots
 
 x = sympy.Symbol("x")
 fractions = st.fractions(-3, 3, max_denominator=4)

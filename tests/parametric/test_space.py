@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import blackwell_exact as bx
 from blackwell_exact.claims.audit import audit_text
-from blackwell_exact.claims.regions.library import prove
-from blackwell_exact.parametric import space
+from blackwell_exact.claims.prove import prove
+from blackwell_exact.parametric import cover
 
 CHANNELS = ["0 <= p <= 1/2", "0 <= e <= 1"]
 PLANE = ["p in reals", "q in reals"]
@@ -52,7 +52,7 @@ def test_a_proof_that_rests_on_z3_says_so_and_has_no_certificate():
 
 
 def test_an_unfinished_proof_is_open(monkeypatch):
-    monkeypatch.setattr(space, "COVER_PIECES", 1)
+    monkeypatch.setattr(cover, "COVER_PIECES", 1)
     assert prove("p*q <= 1", for_all=["0 <= p <= 1", "0 <= q <= 1"]).verdict == "open"
 
 

@@ -12,7 +12,8 @@ from markdown_it import MarkdownIt
 
 import blackwell_exact as bx
 from blackwell_exact.claims.audit import audit_text
-from blackwell_exact.reports import html, junit, markdown
+from blackwell_exact.reports import documents
+from blackwell_exact.reports.documents import render_html, render_markdown
 
 MARKUP = "# <img src=x onerror=alert(1)> </pre> *b* _i_ `c` [l](u) | &amp; $x$ {{ 7*7 }} ]]> \\"
 NAMED = f"Experiment([[1, 0], [0, 1]], signals=[{MARKUP!r}, '```'])"
@@ -51,7 +52,7 @@ def audit():
 
 
 def test_markdown_renders_users_text_as_text(audit):
-    text = markdown.render(audit)
+    text = documents.render_markdown(audit)
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     blocks = parser.parse(text)
     inline = [child for block in blocks if block.type == "inline" for child in block.children]
@@ -65,12 +66,12 @@ def test_markdown_renders_users_text_as_text(audit):
 
 
 def test_a_fence_cannot_be_closed_from_inside():
-    (block,) = MarkdownIt().parse(markdown.fenced("a\n````\n# b"))
+    (block,) = MarkdownIt().parse(documents.fenced("a\n````\n# b"))
     assert block.content == "a\n````\n# b\n"
 
 
 def test_junit_counts_and_never_passes_what_was_not_proved(audit):
-    root = ElementTree.fromstring(junit.render(audit))
+    root = ElementTree.fromstring(documents.render_junit(audit))
     assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == list("5111")
     tags = [case[0].tag for case in root.iter("testcase")]
     assert tags == ["system-out", "failure", "system-out", "error", "skipped"]
@@ -80,8 +81,8 @@ def test_junit_counts_and_never_passes_what_was_not_proved(audit):
 
 def test_an_interrupted_audit_does_not_look_complete(audit):
     stopped = dataclasses.replace(audit, outcomes=audit.outcomes[:1], interrupted=True)
-    assert ElementTree.fromstring(junit.render(stopped)).get("errors") == "1"
-    assert all("interrupted" in form.render(stopped) for form in (html, markdown))
+    assert ElementTree.fromstring(documents.render_junit(stopped)).get("errors") == "1"
+    assert all("interrupted" in render(stopped) for render in (render_html, render_markdown))
 
 
 def test_the_page_in_a_browser(audit, tmp_path):
@@ -89,7 +90,7 @@ def test_the_page_in_a_browser(audit, tmp_path):
     if browser is None:
         pytest.skip("needs chromium on PATH")
     driver = tmp_path / "driver.html"
-    driver.write_text(DRIVER.replace("PAGE", entities.escape(html.render(audit))))
+    driver.write_text(DRIVER.replace("PAGE", entities.escape(documents.render_html(audit))))
     flags = ["--headless", "--virtual-time-budget=10000", "--dump-dom", "--no-first-run"]
     unneeded = "gpu", "quic", "background-networking", "component-update", "sync"
     flags += [f"--disable-{feature}" for feature in unneeded]

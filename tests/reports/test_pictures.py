@@ -7,13 +7,13 @@ import pytest
 
 import blackwell_exact as bx
 from blackwell_exact.claims.audit import audit_text
-from blackwell_exact.claims.regions.library import truth_set
+from blackwell_exact.claims.prove import truth_set
+from blackwell_exact.lp.simplex import minimise
 from blackwell_exact.order.partial_order import partial_order
 from blackwell_exact.reports import pictures
-from blackwell_exact.reports.audit_plots import save_audit_plots
-from blackwell_exact.reports.pictures.curves import largest_gap
+from blackwell_exact.reports.pictures.claims import save_audit_plots
 from blackwell_exact.reports.pictures.hasse import layout
-from blackwell_exact.solvers.simplex import minimise
+from blackwell_exact.reports.pictures.pairs import largest_gap
 
 P, Q = bx.Experiment("1 0; 1/2 1/2"), bx.Experiment("2/3 1/3; 0 1")
 

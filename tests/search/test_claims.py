@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from blackwell_exact.certificates.storage import check
 from blackwell_exact.claims.audit import audit, audit_text
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.order.dominance import dominates
+from blackwell_exact.results import check
 from blackwell_exact.search import exists, experiments
 
 CASES = Path(__file__).parents[2] / "cases" / "searches.yaml"

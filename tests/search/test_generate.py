@@ -5,12 +5,12 @@ from fractions import Fraction
 import pytest
 import z3
 
-from blackwell_exact.certificates.storage import check
 from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.order.deficiency import deficiency
 from blackwell_exact.order.dominance import dominates
+from blackwell_exact.results import check
 from blackwell_exact.search import generate
 from blackwell_exact.search.suite_formats import as_claims, as_json, as_pytest
 from blackwell_exact.search.suites import KINDS

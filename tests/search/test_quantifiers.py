@@ -5,19 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blackwell_exact.certificates.storage import check
 from blackwell_exact.errors import InputError
-from blackwell_exact.model.families import bsc
+from blackwell_exact.model.operations import bsc
 from blackwell_exact.order.dominance import dominates
+from blackwell_exact.results import check
 from blackwell_exact.risk.bayes import bayes_risk
-from blackwell_exact.search import (
-    exists,
-    experiments,
-    for_all,
-    garblings,
-    matrices,
-    nondegenerate,
-)
+from blackwell_exact.search import exists, experiments, for_all, garblings, matrices, nondegenerate
 from blackwell_exact.search.engine import Effort, Search, Trial
 
 SMALL = experiments(2, 2, 2)
@@ -169,6 +162,7 @@ def test_a_search_that_runs_out_of_time_is_open(space, allowed):
     def has_time():
         return len(search.instances) < allowed
 
-    search = Search("for_all", {"P": lambda _: space}, lambda _: Trial(True), Effort(100), has_time)
+    search = Search("for_all", {"P": lambda _: space}, lambda _: Trial(True), Effort(100))
+    search._has_time = has_time
     search.run()
     assert search.truth is None and len(search.instances) == allowed

@@ -8,7 +8,7 @@ import pytest
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.experiment import Experiment
-from blackwell_exact.model.families import bec
+from blackwell_exact.model.operations import bec
 from blackwell_exact.model.variables import points, uniform
 from blackwell_exact.search import (
     decision_problems,

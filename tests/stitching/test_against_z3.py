@@ -4,8 +4,8 @@ import os
 import pytest
 import z3
 
-from blackwell_exact.certificates.facts.stitching.sweep import Sweep, whitened
-from blackwell_exact.certificates.storage import check
+from blackwell_exact.kernel.replay.sweep import Sweep, whitened
+from blackwell_exact.results import check
 from blackwell_exact.stitching import functions, linear_search, penalty, reproduces
 from tests.stitching.oracle import CLASSES, instance, possible
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from blackwell_exact.certificates.storage import check
 from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.model.variables import bernoulli, joint, points, uniform
 from blackwell_exact.parametric.samples import symbols_near
+from blackwell_exact.results import check
 from blackwell_exact.stitching import (
     affine,
     argmax,

@@ -8,16 +8,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from blackwell_exact.disk import read_text
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.tables.grid import Grid
-from blackwell_exact.files.tables.json import json_grid
-from blackwell_exact.files.tables.layout import trim
-from blackwell_exact.files.tables.long import looks_long, tally
+from blackwell_exact.files.tables.grid import Grid, TableOptions, spelt
+from blackwell_exact.files.tables.layout import looks_long, tally, trim
 from blackwell_exact.files.tables.matrices import NamedMatrix, any_matrix, laws
-from blackwell_exact.files.tables.options import TableOptions, spelt
-from blackwell_exact.files.tables.text import text_grid
+from blackwell_exact.files.tables.text import json_grid, text_grid
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.numbers import as_text
+from blackwell_exact.kernel.reading import read_text
 from blackwell_exact.model.experiment import Experiment, on_shared_states
+from blackwell_exact.model.numbers import float_meaning
 
 
 class LoadedTable(NamedTuple):
@@ -110,11 +110,38 @@ def _grid(path: Path, options: TableOptions) -> Grid:
     if suffix == ".json":
         return json_grid(read_text(path))
     if suffix in (".npy", ".npz"):
-        from blackwell_exact.files.tables.array import array_grid
-
         return array_grid(path, options)
     if suffix in (".xlsx", ".xlsm"):
         from blackwell_exact.files.tables.workbook import xlsx_grid
 
         return xlsx_grid(path, options.sheet)
     return text_grid(read_text(path), options.long)
+
+
+def array_grid(path: Path, options: TableOptions) -> Grid:
+    import numpy as np
+
+    from blackwell_exact.files.arrays import read_array
+
+    array = read_array(path)
+    if array.ndim != 2 or array.dtype.kind not in "biufU" or not all(array.shape):
+        raise InputError(f"expected a 2-D array of numbers, not {array.dtype} {array.shape}")
+    limits.at_most(limits.MATRIX_ENTRIES, array.shape[0] * array.shape[1], "cells")
+    distinct, places = np.unique(array, return_inverse=True)
+    texts = np.array([_array_cell(value, options) for value in distinct], dtype=object)
+    rows = texts[places].reshape(array.shape).tolist()
+    return Grid(rows, list(range(1, len(rows) + 1)), "row", header=False, names=False)
+
+
+def _array_cell(value: Any, options: TableOptions) -> str:
+    if value.dtype.kind != "f":
+        return str(int(value) if value.dtype.kind == "b" else value)
+    if options.digits or not abs(value) < float("inf"):
+        return repr(float(value))
+    meaning = float_meaning(value)
+    if meaning is None:
+        raise InputError(
+            f"the float {value} is neither a short decimal nor a small fraction; "
+            f"round on request with {spelt('digits', '9')}, or save counts"
+        )
+    return as_text(meaning)

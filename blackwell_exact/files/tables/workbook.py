@@ -9,10 +9,9 @@ from typing import Any
 
 from openpyxl import load_workbook
 
-from blackwell_exact import limits
 from blackwell_exact.errors import InputError, suggestion
-from blackwell_exact.files.tables.grid import Grid
-from blackwell_exact.files.tables.options import spelt
+from blackwell_exact.files.tables.grid import Grid, spelt
+from blackwell_exact.kernel import limits
 
 WORKBOOK_BYTES = 50_000_000  # once unzipped
 WORKBOOK_TAGS = 2_000_000  # of its XML, about four for a filled cell

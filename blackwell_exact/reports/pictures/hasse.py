@@ -8,7 +8,7 @@ from typing import Any
 
 from matplotlib.collections import LineCollection
 
-from blackwell_exact import limits
+from blackwell_exact.kernel import limits
 from blackwell_exact.order.partial_order import PartialOrder, partial_order
 from blackwell_exact.reports.figures import COLOURS, Picture, plain
 

@@ -1,1 +1,0 @@
-"""The certificate format and the checker, on the standard library alone."""

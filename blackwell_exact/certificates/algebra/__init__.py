@@ -1,1 +1,0 @@
-"""Polynomials and linear algebra for the checker."""

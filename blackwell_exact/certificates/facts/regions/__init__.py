@@ -1,1 +1,0 @@
-"""Statements about every value of real parameters."""

@@ -1,1 +1,0 @@
-"""Statements about garblings within a class."""

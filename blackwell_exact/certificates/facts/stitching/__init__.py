@@ -1,1 +1,0 @@
-"""Statements about stitching a representation into a network."""

@@ -1,1 +1,0 @@
-"""Statements in the orders that Blackwell's implies."""

@@ -1,1 +1,0 @@
-"""Expressions: their syntax, and their exact interpretation."""

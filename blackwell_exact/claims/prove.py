@@ -1,0 +1,162 @@
+"""Claims about real parameters, from Python. sympy matrices and symbols become claim text."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from blackwell_exact.claims.judge import judge_all
+from blackwell_exact.claims.outcome import Outcome
+from blackwell_exact.claims.parametric import Inquiry
+from blackwell_exact.claims.reader import Claim, ClaimFile
+from blackwell_exact.claims.sentence import Binders, Sentence
+from blackwell_exact.errors import InputError
+from blackwell_exact.kernel.numbers import as_text
+from blackwell_exact.language.expressions import Scope
+from blackwell_exact.language.run import RUN, Access, Run
+from blackwell_exact.language.syntax import Written
+from blackwell_exact.model.experiment import Experiment
+from blackwell_exact.model.matrix import cells
+from blackwell_exact.model.numbers import exact
+from blackwell_exact.model.problem import DecisionProblem
+from blackwell_exact.parametric.line import Region
+
+_SYMPY_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<="}
+
+_SYMPY_CALLS = {"Abs": "abs", "Min": "min", "Max": "max", "Implies": "implies", "Equivalent": "iff"}
+_SYMPY_JOINS = {"Add": " + ", "Mul": " * ", "And": " and ", "Or": " or "}
+
+
+class Proof(Outcome):
+    """An outcome that is true if proved and false if refuted. If open, it is neither."""
+
+    def __bool__(self) -> bool:
+        if self.verdict == "open":
+            raise TypeError("an open claim is neither true nor false; look at its .verdict")
+        return self.verdict == "proved"
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{self.verdict.upper()} ({self.scope})", *self.explanation])
+
+
+def truth_set(check: Any, over: Any = (), /, *, assume: Any = (), **let: Any) -> Region:
+    """Exactly where a claim about one real parameter holds.
+
+    `check` and `assume` are in the claim language, and `let` defines their names. The range `over`
+    is "0 <= e <= 1/2", a sympy inequality or (e, 0, "1/2"). By default it is the whole real line.
+    """
+    claim = _claim(check, "for_all", over, assume, let)
+    token = RUN.set(Run(_access()))
+    try:
+        bound = Binders(claim, Scope(None, {}))
+        if bound.members or len(bound.parameters) != 1:
+            names = ", ".join([*bound.members, *bound.parameters])
+            raise InputError(f"a truth set is of one real parameter, not {names}; use prove")
+        region = Inquiry(Sentence(claim, Scope(None, {}))).region()
+    finally:
+        RUN.reset(token)
+    if region.errors and not (region.holds or region.fails):
+        raise region.errors[0]
+    return region
+
+
+def prove(
+    check: Any, /, *, for_all: Any = None, exists: Any = None, assume: Any = (), **let: Any
+) -> Proof:
+    """Judge a quantified claim. Ranges, as for `truth_set`, go in `for_all` or `exists`."""
+    if (for_all is None) == (exists is None):
+        raise InputError("give the parameters' ranges in either for_all or exists")
+    quantifier, ranges = ("for_all", for_all) if exists is None else ("exists", exists)
+    claim = _claim(check, quantifier, ranges, assume, let)
+    (outcome,) = judge_all(ClaimFile(_access(), [{}], [claim]))
+    if outcome.verdict == "error":
+        raise InputError("\n".join(outcome.explanation))
+    return Proof(**{name: getattr(outcome, name) for name in outcome.__dataclass_fields__})
+
+
+def _access() -> Access:
+    return Access(Path.cwd(), (Path.cwd(),))
+
+
+def _claim(check: Any, quantifier: str, ranges: Any, assume: Any, let: dict[str, Any]) -> Claim:
+    speller = Speller()
+    definitions = {name: Written(speller.text(value), 0, 0) for name, value in let.items()}
+    checks, assumptions = ([speller.text(x) for x in _listed(given)] for given in (check, assume))
+    binders = [text for given in _listed(ranges) for text in speller.ranges(given)]
+    for name, symbol in speller.symbols.items():
+        if name not in let and not any(text.startswith(f"{name} in ") for text in binders):
+            if symbol.is_integer:
+                raise InputError(f"the symbol {name} is an integer; give it '{name} in range(...)'")
+            signs = [sign for word, sign in _SYMPY_SIGNS.items() if getattr(symbol, f"is_{word}")]
+            binders = [f"{name} in reals", *[f"{name} {sign} 0" for sign in signs[:1]], *binders]
+    if not binders or not checks:
+        raise InputError('give something to check, and a range such as "0 <= e <= 1/2"')
+    lists = (binders, assumptions, checks)
+    written = [tuple(Written(text, 0, 0) for text in texts) for texts in lists]
+    fields: dict[str, Any] = dict(zip(("binders", "assume", "check"), written))
+    return Claim("claim", "<python>", 0, let=definitions, quantifier=quantifier, **fields)
+
+
+def _listed(given: Any) -> list[Any]:
+    """A tuple that starts with a parameter is one range, and any other a list."""
+    if isinstance(given, tuple) and given and str(given[0]).isidentifier():
+        return [given]
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+class Speller:
+    """`symbols` collects the sympy symbols that it has written."""
+
+    def __init__(self) -> None:
+        self.symbols: dict[str, Any] = {}
+
+    def ranges(self, given: Any) -> Iterator[str]:
+        if isinstance(given, tuple):
+            if len(given) != 3:
+                raise InputError("a closed range is (parameter, low, high)")
+            name, low, high = given
+            lower, upper = (
+                end is not None and str(end) not in ("oo", "-oo") for end in (low, high)
+            )
+            yield f"{self.text(name)} in reals"
+            yield from [f"{name} >= {self.text(low)}"] if lower else []
+            yield from [f"{name} <= {self.text(high)}"] if upper else []
+        elif type(given).__name__ == "And":
+            for part in given.args:
+                yield from self.ranges(part)
+        else:
+            text = self.text(given)
+            yield f"{text} in reals" if text.isidentifier() else text
+
+    def text(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        if isinstance(value, DecisionProblem):
+            loss, prior = self.text(value.loss), self.text(value.prior)
+            return f"DecisionProblem({loss}, {prior}, {value.states!r})"
+        if isinstance(value, Experiment) or hasattr(value, "columns"):
+            P = Experiment(value)
+            return f"Experiment({self.text(P.tolist())}, {P.states!r}, {P.signals!r})"
+        if isinstance(value, tuple):
+            return f"({''.join(f'{self.text(part)}, ' for part in value)})"
+        if isinstance(value, Iterable) or getattr(value, "is_Matrix", False):
+            return f"[{', '.join(map(self.text, cells(value)))}]"
+        if hasattr(value, "free_symbols") and not (value.is_Rational or value.is_Float):
+            return self._sympy_text(value)
+        return as_text(exact(value))
+
+    def _sympy_text(self, value: Any) -> str:
+        kind, parts = type(value).__name__, [f"({self.text(part)})" for part in value.args]
+        if value.is_Symbol:
+            if not value.name.isidentifier():
+                raise InputError(f"the symbol {value.name!r} needs a name such as e or p_1")
+            self.symbols[value.name] = value
+            return str(value.name)
+        if value.is_Relational:
+            return f" {value.rel_op} ".join(parts)
+        if kind == "Pow" and getattr(value.exp, "q", 1) == 2:
+            return f"sqrt{parts[0]}**({value.exp.p})"
+        if kind in _SYMPY_CALLS:
+            return f"{_SYMPY_CALLS[kind]}({', '.join(parts)})"
+        if kind in (*_SYMPY_JOINS, "Pow", "Not"):
+            return "not " * (kind == "Not") + _SYMPY_JOINS.get(kind, "**").join(parts)
+        raise InputError(f"{value} is not a rational function of the parameters")

@@ -1,1 +1,0 @@
-"""Claims over real parameters."""

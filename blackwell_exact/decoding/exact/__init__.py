@@ -1,1 +1,0 @@
-"""Exact mode: rational matrices, and the algebraic numbers that their roots bring."""

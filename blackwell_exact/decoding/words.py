@@ -1,0 +1,207 @@
+"""Linear readouts and similarity measures, on matrices and on finite random variables.
+
+Rational measures and their square roots carry certificates. The rest need eigenvalues, so FLINT
+decides them and the scope says that the standard-library checker does not.
+"""
+
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import Any
+
+from blackwell_exact.decoding import certified
+from blackwell_exact.decoding.arithmetic import ENSD, IDENTITY, Regulariser, read_matrix
+from blackwell_exact.errors import InputError
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.rules.decoding import Form
+from blackwell_exact.language.run import STEP, spend, trust
+from blackwell_exact.model.matrix import UserMatrix
+from blackwell_exact.model.variables import RandomVariable, joint
+
+
+def _load(module: str) -> Any:
+    return import_module(f"blackwell_exact.decoding.{module}")
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, tuple | list):
+        for part in value:
+            yield from _leaves(part)
+    else:
+        yield value
+
+
+def _is_random(value: Any) -> bool:
+    return any(isinstance(leaf, RandomVariable) for leaf in _leaves(value))
+
+
+def _sampled(weights: Any, *values: Any) -> tuple[Any, ...]:
+    """The weights, then each value with a row for each sample, or for each joint outcome."""
+    given = [value for value in values if value is not None]
+    if any(map(_is_random, given)):
+        if weights is not None or not all(map(_is_random, given)):
+            raise InputError("random variables bring their own weights, and mix with no matrices")
+        law = joint(*given)
+        columns = ([list(_leaves(value)) for value in column] for column in zip(*law))
+        weights = list(law.values())
+        values = tuple(None if value is None else next(columns) for value in values)
+    samples, width = read_matrix(values[0], "X").shape
+    spend(STEP * (20 + samples * width + width**3))
+    return weights, *values
+
+
+def _only_matrices(what: str, *values: Any) -> None:
+    if any(map(_is_random, values)):
+        raise InputError(f"{what} lists the samples in order, so it needs matrices, not variables")
+
+
+def _named(measure: str) -> Callable[..., Any]:
+    def word(X: Any, Y: Any, weights: Any = None, centre: bool = True) -> Any:
+        weights, X, Y = _sampled(weights, X, Y)
+        return certified.certify(measure, X, Y, weights=weights, centre=centre)
+
+    return word
+
+
+def gulp(X: Any, Y: Any, ridge: Any = 0, weights: Any = None, centre: bool = True) -> Any:
+    weights, X, Y = _sampled(weights, X, Y)
+    return certified.certify("gulp", X, Y, ridge, weights=weights, centre=centre)
+
+
+def participation_ratio(X: Any, weights: Any = None, centre: bool = True) -> Any:
+    weights, X = _sampled(weights, X)
+    return certified.readout_measure(
+        "the participation ratio", "alignment", X, X, ENSD, weights=weights, centre=centre
+    )
+
+
+def _on_one_task(name: str, form: Form) -> Callable[..., Any]:
+    def word(
+        X: Any, Y: Any, z: Any, G: Any = IDENTITY, H: Any = None,
+        weights: Any = None, centre: bool = True,
+    ) -> Any:  # fmt: skip
+        weights, X, Y, z = _sampled(weights, X, Y, z)
+        if any(hasattr(entry, "is_Rational") for entry in _leaves(z)):  # an irrational task
+            return getattr(_readouts(X, Y, G, H, weights, centre), form)(z)
+        if read_matrix(z, "the task").shape[1] != 1:
+            raise InputError("a task is one number for each sample")
+        return certified.readout_measure(
+            name, form, X, Y, G, H, tasks=z, weights=weights, centre=centre
+        )
+
+    return word
+
+
+def _mean_over_tasks(form: Form) -> Callable[..., Any]:
+    def word(
+        X: Any, Y: Any, G: Any = IDENTITY, H: Any = None, K_z: Any = None, tasks: Any = None,
+        labels: Any = None, weights: Any = None, centre: bool = True,
+    ) -> Any:  # fmt: skip
+        if K_z is not None or (tasks is not None and labels is not None):
+            _only_matrices("K_z", X, Y)
+            mean = getattr(_readouts(X, Y, G, H, weights, centre), f"mean_{form}".replace(" ", "_"))
+            return mean(K_z=K_z, tasks=tasks, labels=labels)
+        weights, X, Y, tasks, labels = _sampled(weights, X, Y, tasks, labels)
+        if labels is not None:
+            named = [tuple(_leaves(label)) for label in labels]
+            classes = dict.fromkeys(named)
+            spend(len(named) * len(classes))
+            tasks = [[int(label == each) for each in classes] for label in named]
+        return certified.readout_measure(
+            f"the mean {form}", form, X, Y, G, H, tasks=tasks, weights=weights, centre=centre
+        )
+
+    return word
+
+
+def _arithmetic() -> Any:
+    trust("FLINT")
+    return _load("rationals").Algebraics()
+
+
+def _readouts(X: Any, Y: Any, G: Any, H: Any, weights: Any, centre: bool) -> Any:
+    weights, X, Y = _sampled(weights, X, Y)
+    return _load("tasks").Readouts(_arithmetic(), X, Y, G, H, weights, centre)
+
+
+def _spectral(read: Callable[[Any], Any], ordered: bool = False) -> Callable[..., Any]:
+    def word(
+        X: Any, Y: Any, G: Any = IDENTITY, H: Any = None, weights: Any = None, centre: bool = True
+    ) -> Any:
+        if ordered:
+            _only_matrices("a task", X, Y)
+        return read(_readouts(X, Y, G, H, weights, centre))
+
+    return word
+
+
+def debiased_cka(X: Any, Y: Any) -> Any:
+    moments = _readouts(X, Y, IDENTITY, None, None, True).moments
+    return _load("measures").similarity_of(moments).debiased_cka
+
+
+def readout_kernel(X: Any, G: Any = IDENTITY, weights: Any = None, centre: bool = True) -> Any:
+    _only_matrices("a kernel", X)
+    weights, X = _sampled(weights, X)
+    return certified.readout_kernel(X, G, weights=weights, centre=centre)
+
+
+def readout_weights(
+    X: Any, z: Any, G: Any = IDENTITY, weights: Any = None, centre: bool = True
+) -> list[Any]:
+    weights, X, z = _sampled(weights, X, z)
+    return list(_readouts(X, X, G, None, weights, centre).x.weights(z))
+
+
+def covariance(X: Any, Y: Any = None, weights: Any = None, centre: bool = True) -> Matrix:
+    pair = _readouts(X, X if Y is None else Y, IDENTITY, None, weights, centre)
+    return UserMatrix(pair.moments.cross(0, 1))
+
+
+def _square(rows: Any) -> Matrix:
+    matrix = UserMatrix(rows)
+    if len(matrix) != matrix.shape[1]:
+        raise InputError(f"the matrix must be square, not {len(matrix)} x {matrix.shape[1]}")
+    return matrix
+
+
+def trace(matrix: Any) -> Any:
+    return sum(row[place] for place, row in enumerate(_square(matrix)))
+
+
+def eigenvalues(matrix: Any) -> list[Any]:
+    """Of a symmetric matrix, in rising order."""
+    square = _square(matrix)
+    spend(STEP * len(square) ** 3)
+    return list(_arithmetic().eigenvalues(square))
+
+
+WORDS = {
+    "regulariser": Regulariser,
+    "cka": _named("cka"),
+    "cca": _named("cca"),
+    "ensd": _named("ensd"),
+    "gulp": gulp,
+    "debiased_cka": debiased_cka,
+    "participation_ratio": participation_ratio,
+    "procrustes": _spectral(lambda pair: pair.procrustes),
+    "bures": _spectral(lambda pair: pair.procrustes),
+    "procrustes_bounds": _spectral(lambda pair: pair.bounds),
+    "readout_kernel": readout_kernel,
+    "readout_weights": readout_weights,
+    "alignment": _on_one_task("the alignment", "alignment"),
+    "readout_distance": _on_one_task("the distance", "distance"),
+    "mean_alignment": _mean_over_tasks("alignment"),
+    "mean_squared_distance": _mean_over_tasks("squared distance"),
+    "best_alignment": _spectral(lambda pair: pair.best.value),
+    "worst_alignment": _spectral(lambda pair: pair.worst.value),
+    "largest_readout_distance": _spectral(lambda pair: pair.farthest.value),
+    "best_task": _spectral(lambda pair: list(pair.best.task), ordered=True),
+    "worst_task": _spectral(lambda pair: list(pair.worst.task), ordered=True),
+    "covariance": covariance,
+    "trace": trace,
+    "eigenvalues": eigenvalues,
+}
+ATTRIBUTES = {
+    "ProcrustesBounds": "lower squared_procrustes upper lower_slack upper_slack squared_distance "
+    "total_trace participation_ratio"
+}

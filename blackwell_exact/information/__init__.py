@@ -1,0 +1,1 @@
+"""Amounts of information, and the orders below Blackwell's."""

@@ -1,0 +1,152 @@
+"""Max-case and privacy refinement (Chatzikokolakis, Fernandes and Palamidessi, 2019).
+
+Blackwell's order implies the max-case order, which implies the privacy order. As in every call
+here the experiment that reveals more comes first, as it does in qif's `max_refined_by`.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations
+
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import common_denominator, ratio, without_common_factor
+from blackwell_exact.kernel.rules.information import (
+    MaxCaseBet,
+    MaxCaseMixing,
+    PrivacyOrder,
+    greatest_odds,
+    less_private_pair,
+)
+from blackwell_exact.lp.simplex import Solution, minimise
+from blackwell_exact.model.display import Table
+from blackwell_exact.model.experiment import Experiment, aligned
+from blackwell_exact.model.matrix import Rows, UserMatrix, floats
+from blackwell_exact.model.problem import numbered
+from blackwell_exact.results import Truth, ask
+
+MIXING_ENTRIES = 4_000_000
+_UNAIDED_TERMS = 20_000  # states x signals x signals; above this, floats suggest each mixture
+
+
+class MaxCaseRefinement(Truth):
+    """True with a `.mixing` W >= 0 such that P W = Q, or false with a `.bet`.
+
+    The bet's gains, by state, have a positive mean after some signal of Q and after none of P.
+    """
+
+    def __init__(
+        self, fact: MaxCaseMixing | MaxCaseBet, P: Experiment, Q: Experiment, names: tuple[str, str]
+    ) -> None:
+        super().__init__(fact)
+        self.P, self.Q, self.names = P, Q, names
+        self.mixing = UserMatrix(fact.mixing) if isinstance(fact, MaxCaseMixing) else None
+        self.bet = fact.bet[0] if isinstance(fact, MaxCaseBet) else None
+
+    def summary(self) -> str:
+        first, second = self.names
+        if self.value:
+            return (
+                f"{first} dominates {second} in the max-case order: every posterior of {second} "
+                f"is a mixture of {first}'s."
+            )
+        return (
+            f"{first} does not dominate {second} in the max-case order: under the uniform prior, "
+            f"a bet pays after some signal of {second} and after none of {first}."
+        )
+
+    def witnesses(self) -> dict[str, Table]:
+        if self.mixing is None:
+            return {"The bet's gains": Table([self.bet], top=_state_names(self.P, self.Q))}
+        caption = "Weights that combine the columns of {} into those of {}".format(*self.names)
+        return {caption: Table(self.mixing, self.P.signals, self.Q.signals)}
+
+
+def max_case_dominates(
+    P: Rows, Q: Rows, *, names: tuple[str, str] = ("P", "Q")
+) -> MaxCaseRefinement:
+    """Is every posterior of Q a mixture of P's? Then Q's worst leak is no worse than P's."""
+    P, Q = aligned(P, Q)
+    return MaxCaseRefinement(ask(("max_case_dominates", P, Q), lambda: _settle(P, Q)), P, Q, names)
+
+
+def _settle(P: Matrix, Q: Matrix) -> MaxCaseMixing | MaxCaseBet:
+    limits.at_most(MIXING_ENTRIES, P.shape[1] * Q.shape[1], "signals x signals")
+    columns = []
+    for solution in _combinations_of_columns(P, Q):
+        if solution.status == "infeasible":
+            gains = [y * d * e for y, d, e in zip(solution.duals, P.denominators, Q.denominators)]
+            bet = Matrix([list(without_common_factor(common_denominator(gains)[0]))])
+            return MaxCaseBet(P, Q, bet)
+        columns.append(solution.point)
+    return MaxCaseMixing(P, Q, Matrix(zip(*columns)))
+
+
+def _combinations_of_columns(P: Matrix, Q: Matrix) -> Iterator[Solution]:
+    """For each column q of Q, weights w >= 0 with P w = q, or a proof that there are none."""
+    (k, n), m = P.shape, Q.shape[1]
+    rows = [[a * e for a in row] for row, e in zip(P.numerators, Q.denominators)]
+    rational = P.is_rational() and Q.is_rational()
+    hints = _float_supports(P, Q) if rational and k * n * m > _UNAIDED_TERMS else [[]] * m
+    for column, hint in zip(zip(*Q.numerators), hints):
+        targets = [b * d for b, d in zip(column, P.denominators)]
+        if hint:
+            few = minimise(
+                [0] * len(hint), [([r[x] for x in hint], b) for r, b in zip(rows, targets)]
+            )
+            if few.status == "optimal":
+                weights, zero = dict(zip(hint, few.point)), Fraction(0)
+                yield Solution("optimal", zero, [weights.get(x, zero) for x in range(n)], [])
+                continue
+        yield minimise([0] * n, list(zip(rows, targets)), start=hint)
+
+
+def _float_supports(P: Matrix, Q: Matrix) -> Iterator[list[int]]:
+    from scipy.optimize import nnls
+
+    columns = floats(P)
+    for target in floats(Q).T:
+        try:
+            yield nnls(columns, target)[0].nonzero()[0].tolist()
+        except RuntimeError:  # it ran out of iterations
+            yield []
+
+
+class PrivacyRefinement(Truth):
+    """True, or false with the positions of two states that Q leaves more `.exposed` than P does."""
+
+    def __init__(self, P: Experiment, Q: Experiment, names: tuple[str, str]) -> None:
+        self.exposed = less_private_pair(P, Q)
+        super().__init__(PrivacyOrder(P, Q, self.exposed))
+        self.P, self.Q, self.names = P, Q, names
+
+    def summary(self) -> str:
+        first, second = self.names
+        if self.value:
+            return (
+                f"{first} dominates {second} in the privacy order: {second} has every "
+                f"differential-privacy guarantee that {first} has."
+            )
+        return (
+            f"{first} does not dominate {second} in the privacy order: {second} can tell two "
+            f"states apart with greater odds than {first} can."
+        )
+
+    def witnesses(self) -> dict[str, Table]:
+        states = _state_names(self.P, self.Q)
+        pairs = [self.exposed] if self.exposed else list(combinations(range(len(states)), 2))
+        odds = [[greatest_odds(each, *pair) for each in (self.P, self.Q)] for pair in pairs]
+        rows = [[ratio(a, b) if b else "infinite" for a, b in row] for row in odds]
+        side = tuple(f"{states[s]} and {states[t]}" for s, t in pairs)
+        return {"The greatest likelihood ratio": Table(rows, side, self.names)} if pairs else {}
+
+
+def privacy_dominates(
+    P: Rows, Q: Rows, *, names: tuple[str, str] = ("P", "Q")
+) -> PrivacyRefinement:
+    """Is Q d-private for every metric d on the states for which P is?"""
+    return PrivacyRefinement(*aligned(P, Q), names)
+
+
+def _state_names(P: Experiment, Q: Experiment) -> tuple[str, ...]:
+    return P.states or Q.states or numbered("state", len(P))

@@ -1,0 +1,1 @@
+"""All that decides a verdict, on the standard library alone."""

@@ -1,0 +1,300 @@
+"""Arithmetic, comparisons and logic on exact numbers, square roots and proved bounds.
+
+Signs are found by squaring, so a, b and r may be Fractions or `Symbolic` numbers.
+
+A number is exact, or an `Interval` that holds it. None is "not settled", and logic is three-valued.
+"""
+
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cmp_to_key, partial, reduce
+from itertools import count
+from math import isqrt, sqrt
+from operator import add, eq, ge, gt, le, lt, mul, ne
+from typing import Any, NamedTuple
+
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.facts import require
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.meter import longest, spend
+from blackwell_exact.kernel.numbers import Symbolic, show
+
+ROOTS = 5  # distinct square roots in one number; each multiplies the work by five
+
+_serial = count()
+
+IRRATIONAL_EXPONENT = 1_000  # the largest power of a root or of a parameter
+
+_ONE, _TWO, _MANY = (1,), (2,), range(1, 2**62)
+Truth = bool | None
+_TESTS: dict[str, Any] = {"<": lt, "<=": le, "==": eq, "!=": ne, ">=": ge, ">": gt}
+
+
+@dataclass(frozen=True)
+class Interval:
+    """Proved bounds on a real number that is not known exactly."""
+
+    lower: Fraction
+    upper: Fraction
+
+    def __str__(self) -> str:
+        return f"between {show(self.lower)} and {show(self.upper)}"
+
+
+class Radical(NamedTuple):
+    key: tuple[int, bool, Any]  # sorts after the key of every root in the radicand
+    radicand: Any
+
+
+class Surd:
+    """a + b sqrt(r), with r > 0. Every root in a and b sorts before this one."""
+
+    def __init__(self, a: Any, b: Any, root: Radical) -> None:
+        self.a, self.b, self.root = a, b, root
+        inner = [part.keys for part in (a, b, root.radicand) if isinstance(part, Surd)]
+        self.keys: set[object] = {root.key}.union(*inner)
+        limits.at_most(ROOTS, len(self.keys), "different square roots in one number")
+        self.digits: int = max(digits(a), digits(b))
+        limits.at_most(limits.INPUT_DIGITS, self.digits, "digits beside a root")
+
+    def __add__(self, other: Any) -> Any:
+        root, a, b, c, d = _over_one_root(self, other)
+        return _surd(a + c, b + d, root)
+
+    def __mul__(self, other: Any) -> Any:
+        root, a, b, c, d = _over_one_root(self, other)
+        return _surd(a * c + b * d * root.radicand, a * d + b * c, root)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __sub__(self, other: Any) -> Any:
+        return self + -other
+
+    def __rsub__(self, other: Any) -> Any:
+        return -self + other
+
+    def __truediv__(self, other: Any) -> Any:
+        return self * (Fraction(1) / other)
+
+    def __rtruediv__(self, other: Any) -> Any:
+        if sign(self) == 0:
+            raise ZeroDivisionError
+        norm = self.norm()
+        if sign(norm) == 0:  # the root is no new number: b sqrt(r) = a
+            return other / (self.a * 2)
+        return _surd(self.a / norm, -self.b / norm, self.root) * other
+
+    def norm(self) -> Any:
+        return self.a * self.a - self.b * self.b * self.root.radicand
+
+    def __float__(self) -> float:
+        return float(self.a) + float(self.b) * sqrt(self.root.radicand)
+
+    def __str__(self) -> str:
+        root = f"sqrt({show(self.root.radicand)})"
+        term = root if self.b == 1 else f"({show(self.b)})*{root}"
+        return term if self.a == 0 else f"{show(self.a)} + {term}"
+
+
+def sign(value: Any) -> int:
+    if not isinstance(value, Surd):
+        return 1 if value > 0 else -1 if value < 0 else 0
+    first, second = sign(value.a), sign(value.b)
+    return first * sign(value.norm()) if first * second < 0 else first or second
+
+
+def square_root(value: Any) -> Any:
+    """Of a number that is at least 0. A rational root comes back as a Fraction."""
+    if sign(value) == 0:
+        return Fraction(0)
+    if isinstance(value, Fraction):
+        root = Fraction(isqrt(value.numerator), isqrt(value.denominator))
+        if root * root == value:
+            return root
+        return Surd(Fraction(0), Fraction(1), Radical((0, False, value), value))
+    height = value.root.key[0] + 1 if isinstance(value, Surd) else 0
+    return Surd(Fraction(0), Fraction(1), Radical((height, True, next(_serial)), value))
+
+
+def digits(value: Any) -> int:
+    """About how many digits its longest numerator or denominator has, radicands aside."""
+    if type(value) is not Fraction and type(value) is not int:
+        return value.digits if type(value) is Surd else 0
+    return max(value.numerator.bit_length(), value.denominator.bit_length()) * 3 // 10
+
+
+def _surd(a: Any, b: Any, root: Radical) -> Any:
+    return a if isinstance(b, Fraction) and b == 0 else Surd(a, b, root)
+
+
+def _over_one_root(x: Surd, y: Any) -> tuple[Radical, Any, Any, Any, Any]:
+    """The later root of the two numbers, and each as a + b times that root."""
+    root = y.root if isinstance(y, Surd) and y.root.key > x.root.key else x.root
+    a, b, c, d = (
+        part
+        for each in (x, y)
+        for part in (
+            (each.a, each.b)
+            if isinstance(each, Surd) and each.root.key == root.key
+            else (each, Fraction(0))
+        )
+    )
+    return root, a, b, c, d
+
+
+NUMBER = (Fraction, Symbolic, Surd, Interval)
+_BY_SIZE: Any = cmp_to_key(lambda x, y: sign(x - y))
+
+
+def _ends(number: Any) -> tuple[Any, ...]:
+    return (number.lower, number.upper) if isinstance(number, Interval) else (number,)
+
+
+def _hull(numbers: Sequence[Any]) -> Any:
+    for number in numbers:
+        length = digits(number)
+        if length > 60 or type(number) is Surd:
+            limits.at_most(limits.CERTIFICATE_DIGITS, length, "digits in a number")
+            spend(10 * 5 ** len(number.keys) if type(number) is Surd else 1, 3 * length, 3 * length)
+    if len(numbers) == 1:
+        return numbers[0]
+    return Interval(min(numbers, key=_BY_SIZE), max(numbers, key=_BY_SIZE))
+
+
+def _folded(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    """For a function that is monotone in each argument, so that its extremes lie at the ends."""
+
+    def on_two(x: Any, y: Any) -> Any:
+        return _hull([function(a, b) for a in _ends(x) for b in _ends(y)])
+
+    return lambda *numbers: reduce(on_two, numbers)
+
+
+_sum, _product = _folded(add), _folded(mul)
+_least, _most = _folded(partial(min, key=_BY_SIZE)), _folded(partial(max, key=_BY_SIZE))
+
+
+def _negated(x: Any) -> Any:
+    return _hull([-end for end in _ends(x)])
+
+
+def _possible_signs(x: Any) -> set[int]:
+    signs = list(map(sign, _ends(x)))
+    return set(range(min(signs), max(signs) + 1))
+
+
+def _quotient(x: Any, y: Any) -> Any:
+    signs = _possible_signs(y)
+    require(signs != {0}, "this divides by zero")
+    return None if 0 in signs else _product(x, _hull([1 / end for end in _ends(y)]))
+
+
+def _root(x: Any) -> Any:
+    signs = _possible_signs(x)
+    require(signs != {-1}, "{} has no real square root", x)
+    return None if -1 in signs else _hull(list(map(square_root, _ends(x))))
+
+
+def _power(x: Any, exponent: Any) -> Any:
+    is_whole = isinstance(exponent, Fraction) and exponent.denominator == 1
+    require(is_whole, "the exponent {} is not a whole number; sqrt gives square roots", exponent)
+    n = abs(exponent.numerator)
+    if isinstance(x, Fraction):
+        size = n * (max(abs(x.numerator), x.denominator).bit_length() - 1) * 3 // 10
+        limits.at_most(limits.CERTIFICATE_DIGITS, size, "digits in a power")
+        power = _hull([x**n])
+    else:
+        limits.at_most(IRRATIONAL_EXPONENT, n, "factors in a power")
+        power = Fraction(1)
+        for bit in f"{n:b}":
+            power = _product(power, power, *[x] * int(bit))
+    return power if exponent >= 0 else _quotient(Fraction(1), power)
+
+
+def _compared(operator: str, x: Any, y: Any) -> Truth:
+    test = _TESTS[operator]
+    if isinstance(x, Fraction | Symbolic) and isinstance(y, Fraction | Symbolic):
+        return bool(test(x, y))
+    if isinstance(x, NUMBER) and isinstance(y, NUMBER):
+        answers = {bool(test(each, 0)) for each in _possible_signs(_sum(x, _negated(y)))}
+        return answers.pop() if len(answers) == 1 else None
+    alike = any(isinstance(x, sort) and isinstance(y, sort) for sort in (bool, str, Matrix))
+    require(alike, "{} cannot be compared with {}", describe(x), describe(y))
+    return bool(test(x, y))
+
+
+def _matrix_product(x: Matrix, y: Matrix) -> Matrix:
+    require(x.shape[1] == len(y), "shapes {} and {} cannot be multiplied", x.shape, y.shape)
+    bits = [max(map(longest, (*m.numerators, m.denominators))) for m in (x, y)]
+    limits.computed_matrix(len(x) * y.shape[1], sum(bits))
+    spend(len(x) * len(y) * y.shape[1] // 4, *bits)
+    return x @ y
+
+
+def _any(*truths: Truth) -> Truth:
+    return True if True in truths else None if None in truths else False
+
+
+def _not(truth: Truth) -> Truth:
+    return None if truth is None else not truth
+
+
+# For each operator: the sorts of its operands, how many it takes, and its meaning.
+_OPERATORS: dict[str, tuple[Any, Container[int], Callable[..., Any]]] = {
+    "+": (NUMBER, _MANY, _sum),
+    "*": (NUMBER, _MANY, _product),
+    "-": (NUMBER, _TWO, lambda x, y: _sum(x, _negated(y))),
+    "/": (NUMBER, _TWO, _quotient),
+    "**": (NUMBER, _TWO, _power),
+    "neg": (NUMBER, _ONE, _negated),
+    "abs": (NUMBER, _ONE, lambda x: _most(x, _negated(x), Fraction(0))),
+    "sqrt": (NUMBER, _ONE, _root),
+    "min": (NUMBER, _MANY, _least),
+    "max": (NUMBER, _MANY, _most),
+    "lower": (NUMBER, _ONE, lambda x: _ends(x)[0]),
+    "upper": (NUMBER, _ONE, lambda x: _ends(x)[-1]),
+    "@": (Matrix, _TWO, _matrix_product),
+    **{name: (NUMBER, _TWO, partial(_compared, name)) for name in ("<", "<=", ">=", ">")},
+    **{name: (object, _TWO, partial(_compared, name)) for name in ("==", "!=")},
+    "iff": (bool, _TWO, partial(_compared, "==")),
+    "not": (bool, _ONE, _not),
+    "or": (bool, _MANY, _any),
+    "and": (bool, _MANY, lambda *truths: _not(_any(*map(_not, truths)))),
+    # Alone, a premise that is false makes the implication true, and otherwise settles nothing.
+    "implies": (bool, (1, 2), lambda premise, conclusion=None: _any(_not(premise), conclusion)),
+    "unknown": (bool, (0,), lambda: None),
+}
+_TOLERATE_UNKNOWN = ("and", "or", "implies")
+
+
+def calculate(operator: str, values: Sequence[Any]) -> Any:
+    require(operator in _OPERATORS, "unknown operator {}", repr(operator[:40]))
+    sort, counts, meaning = _OPERATORS[operator]
+    require(len(values) in counts, "{} cannot take {} operands", operator, len(values))
+    settled = True
+    for value in values:
+        if value is None:
+            settled = False
+        elif not isinstance(value, sort):
+            require(False, "'{}' does not apply to {}", operator, describe(value))
+    return meaning(*values) if settled or operator in _TOLERATE_UNKNOWN else None
+
+
+def describe(value: Any) -> str:
+    for sort, name in ((bool, "a truth value"), ((int, *NUMBER), "a number"), (str, "a word")):
+        if isinstance(value, sort):
+            return name
+    name = "matrix" if isinstance(value, Matrix) else type(value).__name__
+    return "None" if value is None else f"{'an' if name[0] in 'AEIOU' else 'a'} {name}"
+
+
+def show_value(value: Any) -> str:
+    if isinstance(value, bool | None):
+        return {True: "true", False: "false", None: "not settled"}[value]
+    if isinstance(value, Matrix):
+        return value.inline()
+    return repr(value) if isinstance(value, str) else show(value)

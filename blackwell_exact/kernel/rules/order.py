@@ -1,0 +1,123 @@
+"""Blackwell's order, from a garbling or a decision problem."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.facts import (
+    Fact,
+    require,
+    require_pair,
+    require_prior,
+    require_stochastic,
+)
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import common_denominator, common_multiple, ratio
+from blackwell_exact.kernel.products import integer_product
+
+RelationName = Literal["equivalent", "dominates", "dominated", "incomparable"]
+RELATIONS: dict[tuple[bool, bool], RelationName] = {
+    (True, True): "equivalent",
+    (True, False): "dominates",
+    (False, True): "dominated",
+    (False, False): "incomparable",
+}
+
+
+def signal_costs(
+    P: Matrix, loss: Matrix, prior: Sequence[Fraction]
+) -> tuple[Iterable[Sequence[int]], int]:
+    """For each signal and action, the sum over states of prior x P x loss, over one denominator."""
+    tops = [weight.numerator for weight in prior]
+    bottoms = [w.denominator * p * l for w, p, l in zip(prior, P.denominators, loss.denominators)]
+    if max(bottoms).bit_length() > 256:  # a prior and a loss often share a long factor
+        tops, common = common_denominator(list(map(ratio, tops, bottoms)))
+    else:
+        common = common_multiple(bottoms)
+        tops = [top * (common // bottom) for top, bottom in zip(tops, bottoms)]
+    limits.witness(len(loss) * loss.shape[1], common)
+    weighted = [[top * entry for entry in row] for top, row in zip(tops, loss.numerators)]
+    return integer_product(list(zip(*P.numerators)), weighted), common
+
+
+def least_risk(P: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> Fraction:
+    """The Bayes risk: after each signal, take the action that costs least."""
+    costs, common = signal_costs(P, loss, prior)
+    return ratio(sum(map(min, costs)), common)
+
+
+def require_problem(loss: Matrix, prior: Sequence[Fraction], states: int) -> None:
+    require(len(loss) == states, "the loss has {} rows for {} states", len(loss), states)
+    require_prior(prior, states)
+
+
+def require_garbling(P: Matrix, Q: Matrix, garbling: Matrix) -> None:
+    """P and Q are experiments on the same states, and the garbling maps P's signals to Q's."""
+    require_pair(P, Q)
+    shape = (P.shape[1], Q.shape[1])
+    require(garbling.shape == shape, "the garbling's shape is {}, not {}", garbling.shape, shape)
+    require_stochastic(garbling, "the garbling")
+
+
+def risk_gap(P: Matrix, Q: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> Fraction:
+    return least_risk(P, loss, prior) - least_risk(Q, loss, prior)
+
+
+@dataclass(frozen=True)
+class OrderFact(Fact[bool]):
+    """Establishes whether P dominates Q."""
+
+    P: Matrix
+    Q: Matrix
+    asks = "dominates P Q"
+
+    def statement(self) -> str:
+        verb = "dominates" if self.established() else "does not dominate"
+        return f"{self.P.inline()} {verb} {self.Q.inline()}"
+
+
+@dataclass(frozen=True)
+class Garbling(OrderFact):
+    kind = "garbling"
+    garbling: Matrix
+
+    def check(self) -> bool:
+        require_garbling(self.P, self.Q, self.garbling)
+        require(self.P @ self.garbling == self.Q, "P times the garbling is not Q")
+        return True
+
+
+@dataclass(frozen=True)
+class Separation(OrderFact):
+    """A garbling never lowers a risk, so a problem that Q wins rules every garbling out."""
+
+    kind = "separation"
+    loss: Matrix
+    prior: tuple[Fraction, ...]
+
+    def check(self) -> bool:
+        require_pair(self.P, self.Q)
+        require_problem(self.loss, self.prior, len(self.P))
+        gap = risk_gap(self.P, self.Q, self.loss, self.prior)
+        require(gap > 0, "Q does not win the problem: P's risk minus Q's is {}", gap)
+        return False
+
+
+@dataclass(frozen=True)
+class Relation(Fact[str]):
+    kind = "relation"
+    relation: RelationName
+    forward: OrderFact
+    backward: OrderFact
+
+    def check(self) -> str:
+        same_pair = self.forward.P == self.backward.Q and self.forward.Q == self.backward.P
+        require(same_pair, "the two directions concern different experiments")
+        found = RELATIONS[self.forward.established(), self.backward.established()]
+        require(found == self.relation, "the relation is {}, not {}", found, self.relation)
+        return found
+
+    def statement(self) -> str:
+        return f"{self.relation}: {self.forward.statement()}, and {self.backward.statement()}"

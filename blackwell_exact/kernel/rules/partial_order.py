@@ -1,0 +1,128 @@
+"""The whole of Blackwell's order on a set of experiments, from far fewer witnesses than pairs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from itertools import groupby
+from operator import or_
+
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.facts import Fact, require, require_pair
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.rules.curves import CurveAbove
+from blackwell_exact.kernel.rules.order import Garbling, least_risk, require_problem
+
+EXPERIMENTS = 1_000
+PRODUCTS = 2_000_000_000  # multiplications needed to check one order
+_PRODUCTS_TO_READ = 10  # about what it costs to validate and sort one entry of an edge's ends
+
+Below = tuple[tuple[int, ...], ...]  # for each experiment, the positions of those it dominates
+
+
+@dataclass(frozen=True)
+class Edge:
+    upper: int
+    lower: int
+    garbling: Matrix | None  # with two states, the testing curves serve as well
+
+
+@dataclass(frozen=True)
+class Contest:
+    """A decision problem. No experiment dominates one that does better in it."""
+
+    loss: Matrix
+    prior: tuple[Fraction, ...]
+
+
+class Knowledge:
+    """Bit j of `below[i]` says that i dominates j, and of `beaten_by[i]` that it does not."""
+
+    def __init__(self, experiments: Sequence[Matrix]) -> None:
+        self.experiments = experiments
+        self.below = [1 << index for index in range(len(experiments))]
+        self.beaten_by = [0] * len(experiments)
+
+    def add_edge(self, upper: int, lower: int) -> None:
+        """Garblings compose, so all that dominates `upper` dominates all that is below `lower`."""
+        gained = self.below[lower]
+        self.below = [mask | gained if mask >> upper & 1 else mask for mask in self.below]
+
+    def add_contest(self, contest: Contest) -> None:
+        risks = {
+            index: least_risk(self.experiments[index], contest.loss, contest.prior)
+            for index in self._in_open_pairs()
+        }
+        better = 0
+        for _, group in groupby(sorted(risks, key=risks.__getitem__), risks.__getitem__):
+            tied = list(group)
+            for index in tied:
+                self.beaten_by[index] |= better
+            better |= sum(1 << index for index in tied)
+
+    def _in_open_pairs(self) -> list[int]:
+        everyone = (1 << len(self.below)) - 1
+        rivals = [everyone & ~(yes | no) for yes, no in zip(self.below, self.beaten_by)]
+        wanted = reduce(or_, rivals)
+        return [index for index, mask in enumerate(rivals) if mask or wanted >> index & 1]
+
+    def settles(self, upper: int, lower: int) -> bool:
+        return bool((self.below[upper] | self.beaten_by[upper]) >> lower & 1)
+
+    def order(self) -> Below:
+        everyone = range(len(self.below))
+        return tuple(tuple(j for j in everyone if mask >> j & 1) for mask in self.below)
+
+
+@dataclass(frozen=True)
+class WholeOrder(Fact[Below]):
+    kind = "partial-order"
+    names: tuple[str, ...]
+    experiments: tuple[Matrix, ...]
+    below: Below
+    edges: tuple[Edge, ...]
+    contests: tuple[Contest, ...]
+
+    def check(self) -> Below:
+        everyone = range(len(self.experiments))
+        self._refuse_too_large()
+        one_each = 0 < len(everyone) == len(self.names) == len(set(self.names))
+        require(one_each, "there must be experiments, each with a name of its own")
+        for experiment in self.experiments:
+            require_pair(experiment, experiment)
+            require(len(experiment) == len(self.experiments[0]), "the numbers of states differ")
+        known = Knowledge(self.experiments)
+        for edge in self.edges:
+            require(edge.upper in everyone and edge.lower in everyone, "an edge joins nothing")
+            P, Q = self.experiments[edge.upper], self.experiments[edge.lower]
+            (CurveAbove(P, Q) if edge.garbling is None else Garbling(P, Q, edge.garbling)).check()
+            known.add_edge(edge.upper, edge.lower)
+        for contest in self.contests:
+            require_problem(contest.loss, contest.prior, len(self.experiments[0]))
+            known.add_contest(contest)
+        complete = all(known.settles(i, j) for i in everyone for j in everyone)
+        require(complete, "some pair has neither a path of garblings nor a problem")
+        require(known.order() == self.below, "the witnesses prove another order")
+        return self.below
+
+    def statement(self) -> str:
+        lines = [
+            f"{name!r} = {experiment.inline()} dominates {self._listed(set(lower) - {index})}"
+            for index, (name, experiment, lower) in enumerate(
+                zip(self.names, self.experiments, self.below)
+            )
+        ]
+        return "\n".join([f"among these {len(lines)} experiments, and in no other case:", *lines])
+
+    def _listed(self, indices: Iterable[int]) -> str:
+        return ", ".join(repr(self.names[index]) for index in sorted(indices)) or "only itself"
+
+    def _refuse_too_large(self) -> None:
+        limits.at_most(EXPERIMENTS, len(self.experiments), "experiments in one order")
+        sizes = [len(each) * each.shape[1] for each in self.experiments]
+        actions = sum(contest.loss.shape[1] for contest in self.contests)
+        states = max(map(len, self.experiments), default=0)
+        entries = sum(len(K) * K.shape[1] for edge in self.edges if (K := edge.garbling))
+        reading = _PRODUCTS_TO_READ * max(sizes, default=0) * len(self.edges)
+        work = actions * sum(sizes) + states * entries + reading
+        limits.at_most(PRODUCTS, work, "products to check")

@@ -1,0 +1,411 @@
+"""Values that carry the fact behind them, so that evaluating a claim builds its certificate."""
+
+import inspect
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from importlib import import_module
+from itertools import chain
+from math import prod
+from typing import Any
+
+from blackwell_exact.errors import InputError, InvalidCertificate, Undecided, suggestion
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.arithmetic import NUMBER, Interval, Surd, describe, show_value
+from blackwell_exact.kernel.facts import Fact
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import Symbolic
+from blackwell_exact.kernel.rules.formulas import Operation, Word
+from blackwell_exact.kernel.rules.order import RELATIONS, Relation
+from blackwell_exact.language.run import RUN, STEP, attributes_of, spend, spend_on, trust
+from blackwell_exact.model.experiment import Names, names_in, positions
+from blackwell_exact.model.matrix import UserMatrix
+from blackwell_exact.model.variables import RandomVariable, apply
+from blackwell_exact.results import Result
+
+FORMULA_SIZE = 200_000  # facts and operations in a certificate, counting each use
+FORMULA_DEPTH = 30
+
+ITEMS = 2_000_000  # in a list or tuple, those inside it included
+
+COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
+_RATIONAL = {int, Fraction}
+_PYTHON: dict[str, Callable[..., Any]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,
+    "@": operator.matmul, "neg": operator.neg, "abs": abs, "<": operator.lt, "<=": operator.le,
+    "==": operator.eq, "!=": operator.ne, ">=": operator.ge, ">": operator.gt,
+}  # fmt: skip
+
+
+class Traced:
+    """`value` is what `fact` establishes. The rest serves the explanation.
+
+    `result` is the answer of a word, the reason why it gave none, or the variables of a loop.
+    """
+
+    __slots__ = ("depth", "fact", "has_sides", "parts", "result", "size", "source", "value")
+
+    def __init__(
+        self,
+        fact: Fact[Any],
+        result: Result[Any] | str | dict[str, Any] | None = None,
+        parts: Sequence[Any] = (),
+    ) -> None:
+        self.fact, self.result, self.parts = fact, result, parts
+        self.value = fact.established()
+        self.source, self.has_sides = "", False
+        self.size = self.depth = 1
+
+
+def trace(value: Any) -> Any:
+    return Traced(value.fact, value) if isinstance(value, Result) else value
+
+
+def unknown(reason: str) -> Traced:
+    return Traced(Operation("unknown", ()), reason)
+
+
+def value_of(value: Any) -> Any:
+    return value.value if type(value) is Traced else value
+
+
+def operate(operator: str, *operands: Any) -> Traced:
+    """Apply one of the checker's operators to results, traced values and constants."""
+    parts = list(map(trace, operands))
+    size = depth = 1
+    given: list[Any] = []
+    for part in parts:
+        if type(part) is Traced:
+            size, depth = size + part.size, max(depth, part.depth + 1)
+            given.append(part.fact)
+        elif part is None:
+            raise InputError(f"'{operator}' does not apply to None")
+        else:
+            sort = type(part)
+            given.append(Fraction(part) if sort is int else Word(part) if sort is str else part)
+    limits.at_most(FORMULA_SIZE, size, "operations in a formula")
+    limits.at_most(FORMULA_DEPTH, depth, "levels of nesting in a formula")
+    try:
+        traced = Traced(Operation(operator, tuple(given)), None, parts)
+    except InvalidCertificate as error:
+        raise InputError(str(error)) from None
+    traced.size, traced.depth = size, depth
+    return traced
+
+
+_CHECKED = (int, str, type(None), Traced, Matrix, list, tuple, range, dict, *NUMBER)
+
+
+def calculate(name: str, *operands: Any) -> Any:
+    """Any operator but the logical ones. Comparisons are always traced, constants seldom."""
+    if not all(isinstance(each, _CHECKED) for each in operands):
+        return _on_other_objects(name, operands)
+    for each in operands:
+        if type(each) is Traced and type(each.value) is Surd:
+            spend(STEP * 4 ** len(each.value.keys))
+    if name in COMPARISONS:
+        return _compare(name, *operands)
+    if name in ("//", "%"):
+        x, y = _rationals(name, operands)
+        return x // y if name == "//" else x % y
+    if name == "@":
+        return _matrix_product(*operands)
+    first = operands[0]
+    if name in ("+", "*") and type(first) is Traced and _operator_of(first) == name:
+        spend(len(first.parts))
+        operands = (*first.parts, *operands[1:])  # so that a long sum is not a deep one
+    traced = operate(name, *operands)
+    spend_on(traced.value)
+    # On parameters these three take a different branch in each piece, which a region must show.
+    branches = name in ("abs", "min", "max") and any(isinstance(x, Symbolic) for x in operands)
+    if branches or traced.size > 1 or isinstance(traced.value, Surd):
+        return traced
+    return whole_if_so(traced.value)
+
+
+def whole_if_so(number: Any) -> Any:
+    return number.numerator if type(number) is Fraction and number.denominator == 1 else number
+
+
+def _operator_of(traced: Traced) -> str | None:
+    return getattr(traced.fact, "operator", None) if traced.parts else None
+
+
+def _rationals(name: str, operands: Sequence[Any]) -> list[Any]:
+    values = list(map(plain, operands))
+    if not set(map(type, values)) <= _RATIONAL:
+        raise InputError(f"'{name}' takes two rational numbers")
+    operate("/", 1, values[1])  # refuses zero
+    return values
+
+
+def _on_other_objects(name: str, operands: Sequence[Any]) -> Any:
+    if any(map(is_algebraic, operands)):
+        algebraic = import_module("blackwell_exact.decoding.expressions")
+        return algebraic.calculate(name, list(map(value_of, operands)))
+    values = list(map(plain, operands))
+    if any(isinstance(value, RandomVariable) for value in values):
+        return pointwise(lambda *numbers: _on_outcome(name, numbers), *values)
+    if name == "+" and len(values) != 2:
+        return sum(values[1:], values[0])
+    own_equality = any(
+        not isinstance(value, _CHECKED) and "__eq__" in vars(type(value)) for value in values
+    )
+    try:
+        if name in _PYTHON and (name not in ("==", "!=") or own_equality):
+            answer = _PYTHON[name](*values)
+            if type(answer) is not bool:
+                return trace(answer)
+    except TypeError:
+        pass
+    raise InputError(f"'{name}' does not apply to {' and '.join(map(describe, values))}")
+
+
+def _on_outcome(name: str, values: Sequence[Any]) -> Any:
+    if name in ("==", "!="):
+        return int(_PYTHON[name](*values))
+    result = plain(calculate(name, *values))
+    return int(result) if type(result) is bool else result
+
+
+def pointwise(function: Callable[..., Any], *variables: Any) -> RandomVariable:
+    spend(outcomes_and_items(variables)[0] * STEP * 4)
+    return apply(function, *variables)
+
+
+def is_algebraic(value: Any) -> bool:
+    return hasattr(value, "is_Rational")
+
+
+def _compare(name: str, left: Any, right: Any) -> Traced:
+    x, y = value_of(left), value_of(right)
+    if name in ("==", "!=") and type(x) not in _RATIONAL:
+        if isinstance(x, Matrix) or isinstance(y, Matrix):
+            left, right = _as_matrices(left, right)
+        elif isinstance(x, list | tuple) and isinstance(y, list | tuple):
+            equal = _sequences_equal(x, y)
+            return equal if name == "==" else operate("not", equal)
+        elif isinstance(x, str) and isinstance(y, str):
+            _refuse_misspelt_relation(left, right)
+    return operate(name, left, right)
+
+
+def _sequences_equal(first: Sequence[Any], second: Sequence[Any]) -> Traced:
+    if len(first) != len(second) or not first:
+        return operate("==", len(first), len(second))
+    spend(len(first) * STEP)
+    return connect("and", (calculate("==", a, b) for a, b in zip(first, second)))
+
+
+def _refuse_misspelt_relation(*sides: Any) -> None:
+    if any(type(side) is Traced and isinstance(side.fact, Relation) for side in sides):
+        for text in set(map(value_of, sides)) - set(RELATIONS.values()):
+            listed = f"; the relations are {', '.join(RELATIONS.values())}"
+            hint = suggestion(text, RELATIONS.values()) or listed
+            raise InputError(f"{text!r} is not a relation{hint}")
+
+
+def _as_matrices(left: Any, right: Any) -> list[Any]:
+    """Both as matrices, with the second's named rows and columns in the order of the first's."""
+    (states, signals), (rows, columns) = names_in(value_of(left)), names_in(value_of(right))
+    if states and rows and len(states) == len(rows):
+        positions(states, rows)  # refuses other states
+    right = _reordered(right, _order(states, rows), _order(signals, columns))
+    return list(map(_as_matrix, (left, right)))
+
+
+def _as_matrix(value: Any) -> Any:
+    return UserMatrix(plain(value)) if isinstance(value, list | tuple) else value
+
+
+def _order(wanted: Names, names: Names) -> list[int] | None:
+    """None unless these are the same names in another order."""
+    if wanted and names and wanted != names and set(wanted) == set(names):
+        return positions(wanted, names)
+    return None
+
+
+def _reordered(value: Any, rows: list[int] | None, columns: list[int] | None = None) -> Any:
+    if not (rows or columns):
+        return value
+    matrix = value_of(value)
+    rows, columns = rows or [*range(len(matrix))], columns or [*range(matrix.shape[1])]
+    numerators = [[matrix.numerators[s][x] for x in columns] for s in rows]
+    return Matrix.from_integers(numerators, [matrix.denominators[s] for s in rows])
+
+
+def _matrix_product(left: Any, right: Any) -> Traced:
+    """Names are matched and kept, as in `garble`, though the factors need not be stochastic."""
+    (states, inner), (rows, signals) = names_in(value_of(left)), names_in(value_of(right))
+    factors = _as_matrix(left), _as_matrix(_reordered(right, _order(inner, rows)))
+    first, second = map(value_of, factors)
+    if isinstance(first, Matrix) and isinstance(second, Matrix):
+        bits = min(max(each.denominators).bit_length() for each in (first, second))
+        spend(len(first) * prod(second.shape) * (1 + bits // 256) // 4)
+    traced = operate("@", *factors)
+    charge(traced.value)
+    if traced.value is not None:
+        vars(traced.value).update(states=states, signals=signals)  # what `names_in` reads
+    return traced
+
+
+def truth_of(value: Any) -> bool | None:
+    """None if it is not settled. Nothing but a truth value counts as true or false."""
+    if type(value) is bool:
+        return value
+    if type(value) is Traced and (value.value is None or type(value.value) is bool):
+        return value.value
+    found = value_of(value)
+    shown = f" ({show_value(found)})" if isinstance(found, (int, str, *NUMBER)) else ""
+    raise InputError(
+        f"expected something true or false, not {describe(found)}{shown}; compare it with "
+        "==, < or >"
+    )
+
+
+def connect(name: str, operands: Iterable[Any]) -> Traced:
+    """'and' or 'or', taking no more operands than settle it."""
+    decisive, taken = name == "or", []
+    for operand in operands:
+        taken.append(operand)
+        limits.at_most(FORMULA_SIZE // 2, len(taken), f"parts in one '{name}'")
+        if truth_of(operand) is decisive:
+            break
+    if len(taken) == 1 and type(taken[0]) is Traced and not RUN.get().regional:
+        return taken[0]
+    return operate(name, *(taken or [not decisive]))
+
+
+def plain(value: Any) -> Any:
+    """The value as a word receives it, with no trace."""
+    sort = type(value)
+    if sort is Traced:
+        if value.value is None:
+            raise Undecided(value.result if isinstance(value.result, str) else "it is not settled")
+        if isinstance(value.value, Surd | Interval):
+            remedy = "use .lower or .upper" if isinstance(value.value, Interval) else "compare it"
+            raise InputError(f"{show_value(value.value)} is not a rational number; {remedy}")
+        return value.value
+    if sort is dict:
+        return {key: plain(item) for key, item in value.items()}
+    if sort is not list and sort is not tuple:
+        return value
+    sorts = set(map(type, value))
+    is_table = sorts == {list}
+    spend(
+        sum(map(len, value))
+        if is_table
+        else len(value)
+        if sorts <= _RATIONAL
+        else len(value) * STEP // 2
+    )
+    if is_table:
+        sorts = set(map(type, chain.from_iterable(value)))
+    return value if sorts <= _RATIONAL else sort(map(plain, value))
+
+
+def charge(value: Any) -> Any:
+    """Pay for a value that has just been built, and refuse it if it is too large."""
+    if isinstance(value, Matrix):
+        spend(prod(value.shape) * (1 + max(value.denominators).bit_length() // 64))
+    elif isinstance(value, list | tuple | dict | RandomVariable):
+        outcomes, items = outcomes_and_items(value)
+        limits.at_most(limits.MATRIX_ENTRIES, outcomes * items, "values of the random variables")
+    return value
+
+
+def outcomes_and_items(value: Any) -> tuple[int, int]:
+    """The outcomes of the variables in nested lists, and the items, counting each use of one."""
+    sources: dict[object, int] = {}
+    items, level = 0, [(value, 1)]
+    for _ in range(limits.NESTING):
+        below: dict[int, tuple[Any, int]] = {}  # by identity, with the number of uses
+        for each, uses in level:
+            inside: Any = ()
+            if isinstance(each, RandomVariable):
+                sources.update((s.key, len(s.probabilities)) for s in each.sources)
+                inside = each.values[:1]
+            elif isinstance(each, list | tuple | dict):
+                inside = each.values() if isinstance(each, dict) else each
+                items += len(each) * uses
+                limits.at_most(ITEMS, items, "items in a list")
+            spend(len(inside) + STEP // 5)
+            if not set(map(type, inside)) <= _RATIONAL:
+                for part in inside:
+                    below[id(part)] = part, below.get(id(part), (part, 0))[1] + uses
+        if not (level := list(below.values())):
+            # In a list, unlike a tuple, the variables need not meet on one space.
+            return 1 if type(value) is list else prod(sources.values()), max(items, 1)
+    raise InputError(f"lists are nested more than {limits.NESTING} deep")
+
+
+def call(name: str, word: Callable[..., Any], given: list[Any], named: dict[str, Any]) -> Any:
+    spend(STEP)
+    try:
+        return accepted(word(*given, **named))
+    except (InputError, InvalidCertificate):
+        raise
+    except (TypeError, ValueError, ArithmeticError, LookupError, AttributeError) as error:
+        raise InputError(_misuse(name, word, given, named, error)) from error
+
+
+def accepted(value: Any) -> Any:
+    """What a word or an attribute gave, as a value of the language."""
+    if isinstance(value, Result):
+        return trace(value)
+    if isinstance(value, float):
+        raise InputError(f"{value} is a float, and a claim needs exact numbers")
+    if is_algebraic(value):
+        trust("FLINT")
+        return import_module("blackwell_exact.decoding.expressions").settled(value)
+    return charge(value)
+
+
+def _misuse(
+    name: str, word: Callable[..., Any], given: list[Any], named: dict[str, Any], error: Exception
+) -> str:
+    signature = inspect.signature(word)
+    shown = [key for key in signature.parameters if key != "names"]
+    usage = f"{name}({', '.join(shown)})"
+    try:
+        signature.bind(*given, **named)
+    except TypeError as mismatch:
+        hints = [suggestion(key, shown) for key in named if key not in signature.parameters]
+        return f"{mismatch}; the arguments are {usage}{''.join(hints)}"
+    return f"the arguments do not suit {usage} ({error})"
+
+
+def attribute(value: Any, name: str) -> Any:
+    owner = value
+    readable = []
+    if type(value) is Traced:
+        if name == "value" or value.value is None:
+            return value
+        if name in ("lower", "upper"):
+            return operate(name, value)
+        readable = ["value", *["lower", "upper"] * isinstance(value.value, Interval)]
+        owner = value.result if isinstance(value.result, Result) else value.value
+    readable += attributes_of(owner)
+    if name not in readable:
+        hint = suggestion(name, readable) or f"; it has {', '.join(readable) or 'none'}"
+        raise InputError(f"{describe(owner)} has no attribute {name!r}{hint}")
+    found = getattr(owner, name)
+    if found is None:
+        raise InputError(f"this {type(owner).__name__} has no {name}")
+    return value if type(value) is Traced and found is value.value else accepted(found)
+
+
+def item(container: Any, index: Any) -> Any:
+    found, key = value_of(container), whole_if_so(plain(index))
+    if isinstance(found, str) or not hasattr(found, "__getitem__"):
+        raise InputError(f"{describe(found)} has no items")
+    if isinstance(key, tuple) and key:
+        for part in key:
+            found = item(found, part)
+        return found
+    if type(key) is not int and not (type(key) is str and isinstance(found, dict)):
+        raise InputError(f"an index must be a whole number, not {describe(key)}")
+    try:
+        return accepted(found[key])
+    except LookupError:
+        raise InputError(f"there is no item {key!r}; positions count from 0") from None

@@ -1,0 +1,138 @@
+"""The words that belong to no topic: logic, arithmetic, experiments and random variables."""
+
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import Any
+
+from blackwell_exact.errors import InputError
+from blackwell_exact.kernel.arithmetic import describe
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.language.operators import (
+    Traced,
+    calculate,
+    connect,
+    operate,
+    plain,
+    truth_of,
+    value_of,
+)
+from blackwell_exact.language.run import STEP, Deferred, by_name, data_path, remark, spend, word
+from blackwell_exact.model import operations, variables
+from blackwell_exact.model.experiment import Experiment, as_experiment
+from blackwell_exact.model.matrix import Rows, UserMatrix
+from blackwell_exact.model.numbers import whole
+from blackwell_exact.model.problem import DecisionProblem
+
+
+def items_of(value: Any) -> Iterator[Any]:
+    """The items of a list, a range, a matrix or a comprehension, each paid for."""
+    found = value_of(value)
+    sized = hasattr(found, "__len__") and hasattr(found, "__getitem__")
+    if isinstance(found, str | dict) or not (sized or isinstance(found, Iterator)):
+        raise InputError(f"expected a list or a range, not {describe(found)}")
+    in_order = isinstance(found, Iterator | range | list | tuple)
+    for item in found if in_order else map(found.__getitem__, range(len(found))):
+        spend(STEP)
+        yield item
+
+
+def _operands(given: tuple[Any, ...]) -> Iterator[Any]:
+    return items_of(given[0] if len(given) == 1 else given)
+
+
+def _connective(name: str) -> Callable[..., Traced]:
+    return lambda first, *others: connect(name, _operands((first, *others)))
+
+
+def _extreme(name: str) -> Callable[..., Any]:
+    def extreme(*numbers: Any) -> Any:
+        operands = list(_operands(numbers))
+        if not operands:
+            raise InputError(f"an empty list has no {name}")
+        return calculate(name, *operands)
+
+    return extreme
+
+
+def _sum(numbers: Any) -> Any:
+    return calculate("+", *(list(items_of(numbers)) or [0]))
+
+
+@word(lazy={"conclusion": ()})
+def _implies(premise: Any, conclusion: Deferred) -> Traced:
+    if truth_of(premise) is False:
+        return operate("implies", premise)
+    truth_of(consequence := conclusion.evaluate())
+    return operate("implies", premise, consequence)
+
+
+def _range(*ends: Any) -> range:
+    if not 1 <= len(ends) <= 3:
+        raise InputError("write range(stop), range(start, stop) or range(start, stop, step)")
+    return range(*[whole(plain(end), "each end of a range", least=-(10**18)) for end in ends])
+
+
+def _length(items: Any) -> int:
+    found = value_of(items)
+    return sum(1 for _ in items_of(found)) if isinstance(found, Iterator) else len(found)
+
+
+def garble(experiment: Rows, garbling: Rows) -> Traced:
+    """Traced, so that `garble(P, K) == Q` has the checker multiply."""
+    P = as_experiment(experiment)
+    K = operations.garbling_of(P, garbling)
+    image: Traced = calculate("@", P, K)
+    image.value = Experiment(image.value, P.states, K.signals)
+    return image
+
+
+def _file_reader(name: str) -> Callable[..., Any]:
+    def read(file: str, **options: Any) -> Any:
+        reader = getattr(import_module("blackwell_exact.files.tables"), name)
+        matrix, notes = reader(data_path(file), **options)
+        for note in notes:
+            remark(note)
+        return matrix
+
+    return read
+
+
+def transpose(matrix: Rows) -> Matrix:
+    return UserMatrix(list(zip(*UserMatrix(matrix))))
+
+
+LOGIC: dict[str, Any] = {  # these see traced values, and keep the trace
+    "all": _connective("and"),
+    "any": _connective("or"),
+    "min": _extreme("min"),
+    "max": _extreme("max"),
+    "sum": _sum,
+    "abs": lambda number: calculate("abs", number),
+    "sqrt": lambda number: calculate("sqrt", number),
+    "implies": _implies,
+    "iff": lambda first, second: operate("iff", first, second),
+    "range": _range,
+    "len": _length,
+}
+
+
+_OPERATIONS = (
+    "bsc bec z_channel erasure randomised_response truncated_geometric perfect blank "
+    "product copies mixture restrict minimal posteriors"
+)
+_VARIABLES = "uniform bernoulli distribution points about prior_of"
+WORDS: dict[str, Any] = {
+    **LOGIC,
+    **{name: getattr(operations, name) for name in _OPERATIONS.split()},
+    **{name: getattr(variables, name) for name in _VARIABLES.split()},
+    **by_name(Experiment, Experiment.from_counts, DecisionProblem, transpose, garble),
+    "Matrix": UserMatrix,
+    "table": _file_reader("read_table"),
+    "loss_table": _file_reader("read_matrix"),
+}
+ATTRIBUTES = {
+    "DecisionProblem": "loss prior",
+    "Matrix": "shape",
+    "Experiment": "states signals",
+    "Posterior": "signal probability belief",
+}

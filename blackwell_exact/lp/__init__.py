@@ -1,0 +1,1 @@
+"""Linear and convex programs. They only propose: nothing here decides a verdict."""

@@ -1,1 +1,0 @@
-"""From activations to finitely many cells, and so to counts."""

@@ -1,1 +1,0 @@
-"""Everything that takes a PyTorch module, and so needs the torch extra."""

@@ -1,0 +1,65 @@
+"""Words for activation files. Each is exact about the binned evaluation samples, and no more."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from blackwell_exact.errors import InputError
+from blackwell_exact.kernel.rules.neural import HashedFile
+from blackwell_exact.language.run import data_path, narrow_scope, remark
+from blackwell_exact.model.numbers import whole
+from blackwell_exact.order.deficiency import deficiency
+from blackwell_exact.order.dominance import compare, dominates
+from blackwell_exact.results import Result
+
+if TYPE_CHECKING:
+    from blackwell_exact.neural.binning import Binning
+
+
+def _on_binned(question: Callable[..., Result[Any]]) -> Callable[..., Result[Any]]:
+    def ask(
+        A: str, B: str, labels: str, cells: str = "auto", size: int | None = None, seed: int = 0
+    ) -> Result[Any]:
+        from blackwell_exact.files.arrays import sha256
+        from blackwell_exact.neural.binning import BinnedResult
+
+        if not isinstance(cells, str):
+            raise InputError('cells are named in quotes, such as cells="kmeans"')
+        sources = tuple(map(_source, (A, B, labels)))
+        files = tuple(map(HashedFile, (A, B, labels), map(sha256, sources)))
+        size = None if size is None else whole(size, "the size", least=1)
+        binning = _binning(sources, files, cells, size, whole(seed, "the seed"))
+        answer = question(*binning.evaluation.experiments(), names=(A, B))
+        narrow_scope("these binned samples")
+        for note in binning.notes():
+            remark(note)
+        return BinnedResult(binning, answer, files)
+
+    return ask
+
+
+def _source(name: object) -> str:
+    from blackwell_exact.files.arrays import split_source
+
+    file, member = split_source(name) if isinstance(name, str) else (None, None)
+    return str(data_path(name)) if member is None else f"{data_path(str(file))}:{member}"
+
+
+@lru_cache(maxsize=8)
+def _binning(
+    sources: tuple[str, ...], files: tuple[HashedFile, ...], cells: str, size: int | None, seed: int
+) -> "Binning":
+    """Claims on the same files share one binning. The hashes in the key keep it current."""
+    from blackwell_exact.files.arrays import read_array, read_labels
+    from blackwell_exact.neural.binning import Binning
+    from blackwell_exact.neural.layers import Layer
+
+    A, B = (Layer.of(read_array(source), file.name) for source, file in zip(sources, files[:2]))
+    return Binning.fit(A, B, read_labels(sources[2]), cells, size, seed)
+
+
+WORDS = {
+    "binned_dominates": _on_binned(dominates),
+    "binned_relation": _on_binned(compare),
+    "binned_deficiency": _on_binned(deficiency),
+}

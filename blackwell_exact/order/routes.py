@@ -1,0 +1,199 @@
+"""Choosing the search that suits a pair, and putting its witnesses before the checker."""
+
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from blackwell_exact.errors import InvalidCertificate
+from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.facts import Fact
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import common_denominator, ratio
+from blackwell_exact.kernel.rules.curves import CurveAbove, CurveGap, widest_gap
+from blackwell_exact.kernel.rules.deficiency import BoundedDeficiency, ExactDeficiency
+from blackwell_exact.kernel.rules.order import Garbling, OrderFact, Separation
+from blackwell_exact.model.experiment import Experiment
+from blackwell_exact.model.operations import merge_signals, signal_classes
+from blackwell_exact.model.problem import Prior, read_prior
+from blackwell_exact.order.small import exact_bracket, order_witness
+from blackwell_exact.order.two_states import two_state_bracket
+from blackwell_exact.order.witnesses import Bracket, Problem, unit_problem
+
+F = TypeVar("F", bound=Fact[Any])
+PROGRAM_SIZE = 50_000_000  # coefficients of the linear program that looks for a garbling
+ZERO_ONE = Matrix([[0, 1], [1, 0]])
+
+# Tableau sizes at which the interior-point method overtakes the exact simplex.
+_SMALL_ORDER, _SMALL_ELIMINATION, _SMALL_DEFICIENCY = 1200, 30_000, 3000
+_SMALL_CURVES = 100  # signals x signals; beyond it, two states are settled by their curves
+
+
+def settle_dominance(P: Experiment, Q: Experiment, solver: str | None = None) -> OrderFact:
+    if not solver and _suits_curves(P, Q):
+        above = CurveAbove(P, Q)
+        gap, prior = above.widest
+        return Separation(P, Q, ZERO_ONE, prior) if gap else above
+    if not solver and _is_small_order(P, Q):
+        return _order_fact(P, Q, order_witness(P, Q))
+    return _first_confirmed(
+        _order_fact(P, Q, witness) for witness in _order_witnesses(P, Q, solver)
+    )
+
+
+def settle_deficiency(
+    P: Experiment, Q: Experiment, prior: Prior | None, solver: str | None = None
+) -> ExactDeficiency | CurveGap:
+    if prior is None and not solver and _suits_curves(P, Q):
+        return CurveGap(P, Q, widest_gap(P, Q)[0])
+    return attain_deficiency(P, Q, prior, solver)
+
+
+def attain_deficiency(
+    P: Experiment, Q: Experiment, prior: Prior | None, solver: str | None = None
+) -> ExactDeficiency:
+    """The exact deficiency, with a garbling and a problem that attain it."""
+    return _first_confirmed(
+        ExactDeficiency(P, Q, prior is not None, garbling, *problem, value)
+        for garbling, problem, value, _ in _brackets(P, Q, prior, Fraction(0), solver)
+    )
+
+
+def bound_deficiency(
+    P: Experiment, Q: Experiment, prior: Prior | None, width: Fraction
+) -> BoundedDeficiency | CurveGap:
+    if prior is None and _suits_curves(P, Q):
+        return CurveGap(P, Q, widest_gap(P, Q)[0])
+    return _first_confirmed(
+        BoundedDeficiency(P, Q, prior is not None, garbling, *problem, lower, upper)
+        for garbling, problem, lower, upper in _brackets(P, Q, prior, width, None)
+    )
+
+
+def _first_confirmed(facts: Iterable[F]) -> F:
+    refusal = None
+    for fact in facts:
+        try:
+            fact.established()
+        except InvalidCertificate as error:
+            refusal = error
+        else:
+            return fact
+    raise refusal or InvalidCertificate("the search proposed nothing")
+
+
+def _order_fact(P: Experiment, Q: Experiment, witness: Matrix | Problem) -> OrderFact:
+    return Garbling(P, Q, witness) if isinstance(witness, Matrix) else Separation(P, Q, *witness)
+
+
+def _order_witnesses(
+    P: Experiment, Q: Experiment, solver: str | None
+) -> Iterator[Matrix | Problem]:
+    limits.at_most(limits.MATRIX_ENTRIES, P.shape[1] * Q.shape[1], "entries in the garbling")
+    pair = Reduction(P, Q)
+    witnesses: Iterable[Matrix | Problem]
+    if not solver and _is_small_order(pair.P, pair.Q):
+        witnesses = [order_witness(pair.P, pair.Q)]
+    elif not solver and (permutation := pair.relabelling()):
+        witnesses = [permutation]
+    else:
+        witnesses = _search(pair, read_prior(None, len(P)), solver, lambda s: s.order_witnesses())
+    for witness in witnesses:
+        yield pair.lift(witness) if isinstance(witness, Matrix) else witness
+
+
+def _brackets(
+    P: Experiment, Q: Experiment, prior: Prior | None, width: Fraction, solver: str | None
+) -> Iterator[Bracket]:
+    if not solver and _is_small_deficiency(P, Q):
+        yield exact_bracket(P, Q, prior)
+        return
+    limits.at_most(limits.MATRIX_ENTRIES, P.shape[1] * Q.shape[1], "entries in the garbling")
+    if not solver and _suits_curves(P, Q):
+        yield two_state_bracket(P, Q, prior)
+        return
+    if not width and isinstance(order := settle_dominance(P, Q, solver), Garbling):
+        yield Bracket(
+            order.garbling, unit_problem(Matrix([[0]] * len(P)), prior), Fraction(0), Fraction(0)
+        )
+    pair = Reduction(P, Q)
+    if not solver and _is_small_deficiency(pair.P, pair.Q):
+        brackets: Iterable[Bracket] = [exact_bracket(pair.P, pair.Q, prior)]
+    else:
+        brackets = _search(pair, prior, solver, lambda search: search.brackets(width))
+    for bracket in brackets:
+        yield bracket._replace(garbling=pair.lift(bracket.garbling))
+
+
+def _search(
+    pair: "Reduction", prior: Prior | None, solver: str | None, ask: Callable[[Any], Iterator[Any]]
+) -> Iterator[Any]:
+    (k, n), m = pair.P.shape, pair.Q.shape[1]
+    what = "coefficients in the linear program (states x Q's signals x (P's signals + 2 states))"
+    limits.at_most(PROGRAM_SIZE, k * m * (n + 2 * k), what)
+    from blackwell_exact.order.large import Search, suitable_threads
+
+    with suitable_threads(pair.P, pair.Q):
+        yield from ask(Search(pair.P, pair.Q, prior, solver))
+
+
+def _suits_curves(P: Matrix, Q: Matrix) -> bool:
+    many = len(P) == 2 and P.shape[1] * Q.shape[1] > _SMALL_CURVES
+    return many and P.is_rational() and Q.is_rational()
+
+
+def _is_small_order(P: Matrix, Q: Matrix) -> bool:
+    if not (P.is_rational() and Q.is_rational()):
+        return True
+    (k, n), m = P.shape, Q.shape[1]
+    tableau, rank = _weighed(k * m * (n - k) * m, P, Q), min(k, n)
+    return tableau <= _SMALL_ORDER and k * rank * (n + m + rank) <= _SMALL_ELIMINATION
+
+
+def _is_small_deficiency(P: Matrix, Q: Matrix) -> bool:
+    if not (P.is_rational() and Q.is_rational()):
+        return True
+    (k, n), m = P.shape, Q.shape[1]
+    return _weighed((n + k * m) * (n + k) * m, P, Q) <= _SMALL_DEFICIENCY
+
+
+def _weighed(size: int, P: Matrix, Q: Matrix) -> int:
+    """A tableau of long numbers counts as up to twenty times its size."""
+    return size * min(20, 1 + max(P.denominators + Q.denominators).bit_length() // 128)
+
+
+class Reduction:
+    """`.P` and `.Q` are the minimal forms. A decision problem needs no lifting."""
+
+    def __init__(self, P: Experiment, Q: Experiment) -> None:
+        self.full = P, Q
+        self.sources, self.targets = signal_classes(P), signal_classes(Q)
+        self.P, self.Q = merge_signals(P, self.sources), merge_signals(Q, self.targets)
+
+    def relabelling(self) -> Matrix | None:
+        """The permutation that turns `.P` into `.Q`, if there is one."""
+        peaks = [ratio(max(each.numerators[0]), each.denominators[0]) for each in (self.P, self.Q)]
+        if self.P.shape != self.Q.shape or peaks[0] != peaks[1]:
+            return None
+        place = {column: y for y, column in enumerate(zip(*self.Q))}
+        images = [place.get(column, -1) for column in zip(*self.P)]
+        if -1 in images:
+            return None
+        rows = [[0] * y + [1] + [0] * (len(images) - 1 - y) for y in images]
+        return Matrix.from_integers(rows, [1] * len(rows))
+
+    def lift(self, garbling: Matrix) -> Matrix:
+        P, Q = self.full
+        rows, denominators = garbling.numerators, garbling.denominators
+        if self.Q is not Q:
+            origins, shares = [0] * Q.shape[1], [ratio(0, 1)] * Q.shape[1]
+            masses = list(map(sum, zip(*Q.numerators)))
+            for merged, group in enumerate(self.targets):
+                total = sum(masses[y] for y in group)
+                for y in group:
+                    origins[y], shares[y] = merged, ratio(masses[y], total)
+            weights, one = common_denominator(shares)
+            rows = tuple(tuple([row[y] * w for y, w in zip(origins, weights)]) for row in rows)
+            denominators = tuple(own * one for own in denominators)
+        merged_row = {x: merged for merged, group in enumerate(self.sources) for x in group}
+        order = [merged_row.get(x, 0) for x in range(P.shape[1])]  # an empty signal can go anywhere
+        return Matrix.from_integers([rows[x] for x in order], [denominators[x] for x in order])

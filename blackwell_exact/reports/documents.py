@@ -1,0 +1,171 @@
+"""An audit as Markdown, as JUnit XML for CI, and as one self-contained HTML page."""
+
+import json
+import re
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from textwrap import indent
+from typing import get_args
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from blackwell_exact.claims.outcome import Audit, Outcome, Verdict
+from blackwell_exact.errors import InvalidCertificate
+from blackwell_exact.kernel.numbers import printable, show
+from blackwell_exact.kernel.reading import Json, read_rational
+
+# Whatever could start emphasis, a link, HTML, mathematics, a table cell, a mention or a list.
+_MARKUP = re.compile(r"[\\`*_\[\]<>#|~$&!@]|^[-+=]|(?<=[0-9])[.)](?= |$)|:(?=//)")
+
+_PROBLEMS = {"unexpected": "failure", "error": "error"}
+_COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def verdict_words(outcome: Outcome) -> str:
+    """Such as 'refuted, as expected'."""
+    if outcome.status == "unexpected":
+        return f"{outcome.verdict}, but expected {outcome.expected}"
+    return outcome.verdict + ", as expected" * (outcome.verdict == "refuted")
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def evidence_text(outcome: Outcome) -> str:
+    """The explanation and the witnesses, for a fixed-width font."""
+    lines = list(map(printable, outcome.explanation))
+    for caption, table in outcome.tables.items():
+        lines += [f"{printable(caption)}:", indent(table.text(), "  ")]
+    return "\n".join(lines)
+
+
+def records(data: Json) -> Iterator[dict[str, Json]]:
+    """Every record in a certificate, outermost first. Matrices are not entered."""
+    if isinstance(data, dict):
+        yield data
+    for part in data.values() if isinstance(data, dict) else data or ():
+        if isinstance(part, dict) or (isinstance(part, list) and not _is_matrix(part)):
+            yield from records(part)
+
+
+def _is_matrix(rows: list[Json]) -> bool:
+    return bool(rows) and all(type(row) is list and set(map(type, row)) == {str} for row in rows)
+
+
+def exact_values(outcome: Outcome) -> list[tuple[str, str]]:
+    """Each number that the explanation rounds, with its exact text from the certificate."""
+    explanation = "\n".join(outcome.explanation)
+    if "~" not in explanation:
+        return []
+    found = set()
+    for record in records(outcome.certificate):
+        for text in (value for value in record.values() if isinstance(value, str)):
+            with suppress(InvalidCertificate):  # words, not a number
+                found.add((show(read_rational(text)), text))
+    return sorted(pair for pair in found if pair[0].startswith("~") and pair[0] in explanation)
+
+
+def render_markdown(audit: Audit) -> str:
+    parts = ["## Audit", f"{escape(audit.summary())}."]
+    rows = [
+        f"| {escape(outcome.id)} | {_verdict(outcome)} | {escape(outcome.scope)} |"
+        for outcome in audit.outcomes
+    ]
+    parts.append("\n".join(["| claim | verdict | scope |", "|---|---|---|", *rows]))
+    for outcome in audit.outcomes:
+        parts += _section(outcome)
+    return "\n\n".join(parts) + "\n"
+
+
+def escape(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """A code block that nothing in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "\n".join([fence + language, *map(printable, text.rstrip().split("\n")), fence])
+
+
+def _verdict(outcome: Outcome) -> str:
+    words = verdict_words(outcome)
+    return words if outcome.status == "ok" else f"**{words}**"
+
+
+def _section(outcome: Outcome) -> list[str]:
+    scope = f" ({escape(outcome.scope)})" if outcome.scope else ""
+    parts = [f"### {escape(outcome.id)}"]
+    if outcome.says.strip():
+        parts.append(f"> {escape(outcome.says)}")
+    parts.append(f"{_verdict(outcome)}{scope}, at {escape(outcome.file)}:{outcome.line}")
+    if evidence := evidence_text(outcome):
+        parts.append(fenced(evidence))
+    if outcome.counterexample:
+        parts += ["The instance as a claim:", fenced(outcome.counterexample, "yaml")]
+    if exact := exact_values(outcome):
+        listed = fenced("\n".join(f"{shown} is {text}" for shown, text in exact))
+        parts += ["<details><summary>Exact values</summary>", listed, "</details>"]
+    return parts
+
+
+def render_junit(audit: Audit) -> str:
+    root = Element("testsuites", name="blackwell audit")
+    for file, outcomes in groupby(audit.outcomes, lambda outcome: outcome.file):
+        root.append(_suite(printable(file), list(outcomes)))
+    if audit.interrupted:  # or CI would pass on the claims that happened to come first
+        suite = SubElement(root, "testsuite", name="audit")
+        case = SubElement(suite, "testcase", classname="audit", name="finished")
+        SubElement(case, "error", message=audit.summary())
+    for group in (root, *root):
+        for attribute, tag in _COUNTED.items():
+            group.set(attribute, str(len(list(group.iter(tag)))))
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _suite(file: str, outcomes: Sequence[Outcome]) -> Element:
+    suite = Element("testsuite", name=file, time=f"{sum(o.seconds for o in outcomes):.3f}")
+    for outcome in outcomes:
+        case = SubElement(suite, "testcase", classname=file, name=printable(outcome.id), file=file)
+        case.attrib |= {"line": str(outcome.line), "time": f"{outcome.seconds:.3f}"}
+        detail = outcome.cited or outcome.scope or next(iter(outcome.explanation), "")
+        message = one_line(f"{verdict_words(outcome)}: {detail}")
+        if outcome.status in _PROBLEMS:
+            problem = SubElement(case, _PROBLEMS[outcome.status], message=message)
+            problem.text = f"{one_line(outcome.says)}\n{evidence_text(outcome)}".strip()
+        elif outcome.verdict in ("open", "cited"):  # never counted as passed
+            SubElement(case, "skipped", message=message)
+        else:
+            SubElement(case, "system-out").text = message
+    return suite
+
+
+def render_html(audit: Audit) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        each.__name__: each for each in (printable, one_line, verdict_words, exact_values, data_url)
+    }
+    tally = Counter(outcome.verdict for outcome in audit.outcomes)
+    page = environment.get_template("audit.html.jinja").render(
+        audit=audit,
+        claims=zip(audit.outcomes, audit.certificate_names()),
+        counts={verdict: tally[verdict] for verdict in get_args(Verdict)},
+        troubled=sum(outcome.status != "ok" for outcome in audit.outcomes),
+    )
+    return page.encode(errors="backslashreplace").decode()  # YAML can spell lone surrogates
+
+
+def data_url(certificate: Json) -> str:
+    return "data:application/json;base64," + b64encode(json.dumps(certificate).encode()).decode()

@@ -1,0 +1,1 @@
+"""Garblings within a class."""

@@ -1,1 +1,0 @@
-"""Searches that propose witnesses. Nothing here decides a verdict."""

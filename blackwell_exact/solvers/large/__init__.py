@@ -1,1 +1,0 @@
-"""The interior-point method for large pairs, and its repair to exact witnesses."""

@@ -1,1 +1,0 @@
-"""Witnesses for two states, with no linear program."""

@@ -1,0 +1,70 @@
+"""Certificates saved by each format version must keep opening, and survive damage gracefully."""
+
+import copy
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import blackwell_exact as bx
+from blackwell_exact.kernel.facts import KINDS
+
+SAVED = sorted(Path(__file__).parents[1].glob("saved/v*/*.json"))
+JUNK = [None, True, 0, -1, 10**30, 0.5, "", "0", "-1", "7/3", "1/0", "x", [], [[]], [["1"]], {}]
+
+
+def places(data, path=()):
+    """The path to every value inside JSON data."""
+    children = (
+        data.items()
+        if isinstance(data, dict)
+        else enumerate(data)
+        if isinstance(data, list)
+        else ()
+    )
+    for key, child in children:
+        yield (*path, key)
+        yield from places(child, (*path, key))
+
+
+def changed(data, path, change):
+    """A copy in which change(container, key) has been applied at the path."""
+    data = container = copy.deepcopy(data)
+    for key in path[:-1]:
+        container = container[key]
+    change(container, path[-1])
+    return data
+
+
+def test_each_kind_has_a_saved_certificate():
+    assert {json.loads(file.read_text())["kind"] for file in SAVED} == set(KINDS)
+
+
+def test_saved_certificates_pass_on_the_standard_library_alone():
+    program = (
+        "import sys, blackwell_exact as bx; print(sum(bool(bx.check(f)) for f in sys.argv[1:]))"
+    )
+    bare = [sys.executable, "-S", "-c", program, *SAVED]
+    root = Path(bx.__file__).parents[1]
+    assert subprocess.check_output(bare, text=True, cwd=root) == f"{len(SAVED)}\n"
+
+
+@pytest.mark.parametrize("file", SAVED, ids=lambda file: file.stem)
+def test_damage_is_refused_or_harmless_but_never_a_crash(file):
+    data, draw, refused = json.loads(file.read_text()), random.Random(0), 0
+    paths = list(places(data))
+    changes = [
+        lambda box, key: box.pop(key),
+        lambda box, key: box.__setitem__(key, copy.deepcopy(draw.choice(JUNK))),
+        lambda box, key: box.__setitem__(key, copy.deepcopy(draw.choice(JUNK))),
+        lambda box, key: box.__setitem__(key, box[key] * 2 if isinstance(box[key], list) else "2"),
+    ]
+    for _ in range(150):
+        try:
+            assert bx.check(changed(data, draw.choice(paths), draw.choice(changes))).summary()
+        except (bx.InvalidCertificate, bx.InputError):
+            refused += 1
+    assert refused > 75
