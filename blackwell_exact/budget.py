@@ -1,13 +1,15 @@
 """The time allowed to long work, and how it reports its progress."""
 
 import time
+from _thread import interrupt_main
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
 from math import inf
+from threading import Timer
 
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.numbers import show
 from blackwell_exact.model.numbers import Number, exact
 
@@ -52,3 +54,21 @@ class Budget:
 
 def silent(step: str, done: int, total: int | None) -> None:
     pass
+
+
+@contextmanager
+def stopped_after(seconds: float | None) -> Iterator[None]:
+    """Raise Undecided from Python code that is still running then. For the main thread only."""
+    timer = Timer(seconds or 0, interrupt_main)
+    timer.daemon, budget = True, Budget(seconds or inf)
+    try:
+        try:
+            if seconds:
+                timer.start()
+            yield
+        finally:
+            timer.cancel()
+    except KeyboardInterrupt:
+        if budget.left():
+            raise
+        raise Undecided(f"it did not finish within the time limit of {seconds:g} s") from None

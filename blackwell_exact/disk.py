@@ -1,6 +1,7 @@
 """The one way that files are written."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from blackwell_exact.errors import InputError
@@ -21,3 +22,10 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def refuse_overwriting(inputs: Iterable[str | Path], *outputs: Path | None) -> None:
+    read = set(map(os.path.realpath, inputs))
+    for output in outputs:
+        if output is not None and os.path.realpath(output) in read:
+            raise InputError(f"{output} is one of the tables or arrays; name another file to write")

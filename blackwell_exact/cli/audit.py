@@ -2,16 +2,13 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from blackwell_exact.cli.options import progress_bar
 from blackwell_exact.disk import write_atomically
 from blackwell_exact.kernel.reading import read_text
-
-if TYPE_CHECKING:
-    from blackwell_exact.claims.outcome import Audit
 
 
 def _option(help: str, metavar: str | None = None, *names: str) -> Any:
@@ -81,7 +78,7 @@ def audit(
         if changed is not None:
             print(f"\n{len(changed)} changed since {since}", *changed, sep="\n    ")
     if certificates:
-        _save_certificates(result, certificates)
+        import_module("blackwell_exact.claims.certificates").save_all(result, certificates, partial)
     for form, file in {"markdown": markdown, "junit": junit, "html": html}.items():
         if file:
             render = getattr(import_module("blackwell_exact.reports.documents"), f"render_{form}")
@@ -89,11 +86,3 @@ def audit(
     if plot:
         import_module("blackwell_exact.reports.pictures.claims").save_audit_plots(result, plot)
     raise typer.Exit(130 if result.interrupted else result.exit_status)
-
-
-def _save_certificates(result: "Audit", folder: Path) -> None:
-    from blackwell_exact.results import save
-
-    for outcome, name in zip(result.outcomes, result.certificate_names()):
-        if outcome.certificate:
-            save(outcome.certificate, folder / f"{name}.json")

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from blackwell_exact.cli.options import Certificate, Json, Plot, progress_bar, refuse_overwriting
+from blackwell_exact.cli.options import Certificate, Json, Plot, progress_bar
+from blackwell_exact.disk import refuse_overwriting
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.writing import to_data
 from blackwell_exact.neural.bridge import Bridge, Direction

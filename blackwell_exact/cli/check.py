@@ -1,13 +1,11 @@
 """`blackwell check`: recheck saved certificates with no solver."""
 
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from blackwell_exact.budget import stopped_after
 from blackwell_exact.errors import InputError, InvalidCertificate, Undecided
 from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.results import check as recheck
@@ -37,7 +35,7 @@ def check(
 
 def _check_one(file: Path, seconds: float | None) -> int:
     try:
-        with _time_limit(seconds):
+        with stopped_after(seconds):
             status, text = 0, recheck(file).summary()
     except InvalidCertificate as error:
         status, text = 1, str(error)
@@ -49,18 +47,3 @@ def _check_one(file: Path, seconds: float | None) -> int:
     for line in text.split("\n"):
         print(f"    {printable(line)}")
     return status
-
-
-@contextmanager
-def _time_limit(seconds: float | None) -> Iterator[None]:
-    def stop(*_: object) -> None:
-        raise Undecided(f"the check did not finish in {seconds:g} seconds")
-
-    if seconds:
-        signal.signal(signal.SIGALRM, stop)
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        if seconds:
-            signal.setitimer(signal.ITIMER_REAL, 0)

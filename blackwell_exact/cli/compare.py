@@ -13,9 +13,9 @@ from blackwell_exact.cli.options import (
     Solver,
     load,
     paths,
-    refuse_overwriting,
     with_table_options,
 )
+from blackwell_exact.disk import refuse_overwriting
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import Prior, read_prior

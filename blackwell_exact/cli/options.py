@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
@@ -14,7 +14,6 @@ from typing import Annotated, Any
 import typer
 
 from blackwell_exact.budget import Progress, silent
-from blackwell_exact.errors import InputError
 from blackwell_exact.files.tables import match_states, read_table
 from blackwell_exact.files.tables.grid import SWITCHES, TableOptions
 from blackwell_exact.kernel.numbers import printable
@@ -44,13 +43,6 @@ _FLAGS = {
     "decimal": ("--decimal", "MARK", "The decimal mark: . or ,"),
     "digits": ("--digits", "N", "Round entries to N decimals."),
 }
-
-
-def refuse_overwriting(inputs: Iterable[str | Path], *outputs: Path | None) -> None:
-    read = set(map(os.path.realpath, inputs))
-    for output in outputs:
-        if output is not None and os.path.realpath(output) in read:
-            raise InputError(f"{output} is one of the tables or arrays; name another file to write")
 
 
 @contextmanager

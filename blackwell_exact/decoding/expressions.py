@@ -9,13 +9,7 @@ from typing import Any
 
 from flint import fmpq, fmpz_poly
 
-from blackwell_exact.decoding.algebraic import (
-    OPERATIONS,
-    Algebraic,
-    Roots,
-    TooClose,
-    algebraic,
-)
+from blackwell_exact.decoding.algebraic import OPERATIONS, Algebraic, Roots, TooClose, algebraic
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import Surd, describe

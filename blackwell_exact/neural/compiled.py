@@ -5,10 +5,11 @@ A block is samples x features. A kernel that assigns cells gives -1 to a sample 
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
-from numba import njit
+
+from blackwell_exact.jit import jit
 
 F = TypeVar("F", bound=Callable[..., Any])
 Array = np.ndarray
@@ -18,8 +19,8 @@ _CHUNK = 128  # rows that stay in the cache while BLAS and a loop take turns on 
 
 def kernel(function: F) -> F:
     # These flags let sums vectorise, and still keep NaN and infinity.
-    compiler = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-    return cast(F, compiler(function))
+    compiler = jit(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+    return compiler(function)
 
 
 @kernel

@@ -8,7 +8,8 @@ from math import gcd
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+
+from blackwell_exact.jit import jit
 
 LIMB_BITS = 40
 Ints = Any  # an array of int64
@@ -34,7 +35,7 @@ class Found(NamedTuple):
     complexity: Ints
 
 
-@njit(cache=True)
+@jit()
 def advance(tables: Tables, chosen: Ints, best: Ints, depth: int, found: Found) -> tuple[int, int]:
     """Fill `found` with the next problems. Returns their number, and the depth to resume from.
 
@@ -68,7 +69,7 @@ def advance(tables: Tables, chosen: Ints, best: Ints, depth: int, found: Found) 
     return count, depth
 
 
-@njit(cache=True)
+@jit()
 def _is_dominated(levels: Ints, chosen: Ints, depth: int) -> bool:
     """Only an earlier action can lose no more in every state."""
     for earlier in range(depth):
@@ -83,7 +84,7 @@ def _is_dominated(levels: Ints, chosen: Ints, depth: int) -> bool:
     return False
 
 
-@njit(cache=True)
+@jit()
 def _is_reduced(levels: Ints, chosen: Ints) -> bool:
     """Can the losses be neither lowered in some state nor all divided by a common factor?"""
     factor = 0
@@ -98,7 +99,7 @@ def _is_reduced(levels: Ints, chosen: Ints) -> bool:
     return factor == 1
 
 
-@njit(cache=True)
+@jit()
 def _is_first_of_its_kind(images: Ints, chosen: Ints, image: Ints) -> bool:
     for symmetry in range(len(images)):
         for index in range(len(chosen)):  # an insertion sort, which allocates nothing
@@ -115,14 +116,14 @@ def _is_first_of_its_kind(images: Ints, chosen: Ints, image: Ints) -> bool:
     return True
 
 
-@njit(cache=True)
+@jit()
 def _update_best(ranks: Ints, best: Ints, depth: int, action: int) -> None:
     for signal in range(ranks.shape[1]):
         rival = best[depth - 1, signal] if depth else action
         best[depth, signal] = action if ranks[action, signal] < ranks[rival, signal] else rival
 
 
-@njit(cache=True)
+@jit()
 def _add_risks(limbs: Ints, split: int, best: Ints, risks: Ints) -> int:
     """Write both risks, and return the sign of their difference."""
     carry = low_bits = 0
@@ -139,7 +140,7 @@ def _add_risks(limbs: Ints, split: int, best: Ints, risks: Ints) -> int:
     return int(np.sign(carry if carry else low_bits))
 
 
-@njit(cache=True)
+@jit()
 def _complexity(levels: Ints, chosen: Ints) -> int:
     """Orders problems of one size by their greatest loss, then by the sum of their losses."""
     greatest = total = 0
