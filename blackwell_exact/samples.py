@@ -42,7 +42,8 @@ class Samples:
                 f"{name} has no features: its shape is {tuple(array.shape)}; "
                 "give one row of numbers for each sample"
             )
-        return cls(array, name, _spacing(array))
+        kind = getattr(array.dtype, "name", None) or str(array.dtype).removeprefix("torch.")
+        return cls(array, name, _SPACINGS.get(kind, EPS))
 
     def __len__(self) -> int:
         return int(self.array.shape[0]) if self.rows is None else len(self.rows)
@@ -73,7 +74,7 @@ class Samples:
 
     def release(self) -> None:
         """Hand a mapped file's pages back, so that resident memory does not grow with the file."""
-        owner = getattr(self.array, "bits", self.array)
+        owner = self.array
         while isinstance(owner, np.ndarray) and isinstance(owner.base, np.ndarray):
             owner = owner.base
         # A copy-on-write map would lose its changes.
@@ -105,8 +106,8 @@ def _numbers(values: Any, name: str) -> np.ndarray:
         array = as_array(values)
         if array.dtype.kind == "O":  # as pandas gives for mixed columns; whole numbers stay whole
             array = np.array(array.tolist())
-        if array.dtype.kind == "O" or array.dtype.name == "bfloat16":
-            array = array.astype(np.float64)
+        if array.dtype.name in ("object", "bfloat16"):
+            array = array.astype(np.float64 if array.dtype == object else np.float32)
     except (TypeError, ValueError, RuntimeError, OverflowError):
         raise InputError(
             f"{name}: the samples differ in shape or are not numbers; give rows of one length"
@@ -114,8 +115,3 @@ def _numbers(values: Any, name: str) -> np.ndarray:
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name}: expected real numbers, not values of type {array.dtype}")
     return array
-
-
-def _spacing(array: Any) -> float:
-    kind = getattr(array.dtype, "name", None) or str(array.dtype).removeprefix("torch.")
-    return float(getattr(array, "eps", _SPACINGS.get(kind, EPS)))

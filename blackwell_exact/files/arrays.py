@@ -43,43 +43,21 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
 )
-_SAFETENSORS_TYPES = {"BOOL": "?", "BF16": "<u2"} | {
-    f"{kind}{8 * size}": f"<{kind.lower()}{size}"
-    for kind, sizes in {"F": (2, 4, 8), "I": (1, 2, 4, 8), "U": (1, 2, 4, 8)}.items()
-    for size in sizes
+_SAFETENSORS_TYPES = {"BOOL": "?", "BF16": "bfloat16"} | {
+    name: f"<{name[0].lower()}{int(name[1:]) // 8}"
+    for name in ("F16", "F32", "F64", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64")
 }
-
 LAYERS = 500  # of one model
+LINES = 10_000_000
 
 Cells = list[tuple[int, str]]  # each with the number of its line
-
-LINES = 10_000_000
 
 _HEADINGS = {"label", "labels", "class", "target", "y"}
 _MISSING = {"", "nan", "NaN", "NA", "n/a", "N/A", "#N/A", "<NA>"}
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.0+)?|-?[0-9]\.[0-9]{18}e\+0[0-9]")
 
 
-class Bfloat16Array:
-    """Mapped bfloat16 numbers, which numpy lacks. Indexing widens them to float32, exactly."""
-
-    dtype = np.dtype(np.float32)
-    eps = 2.0**-7
-
-    def __init__(self, bits: np.ndarray) -> None:
-        self.bits, self.shape, self.ndim = bits, bits.shape, bits.ndim
-
-    def __len__(self) -> int:
-        return len(self.bits)
-
-    def __getitem__(self, index: Any) -> np.ndarray:
-        return np.asarray(np.asarray(self.bits[index], np.uint32) << 16).view(np.float32)
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return self[...].astype(dtype or self.dtype, copy=False)
-
-
-def read_array(source: Source) -> Any:
+def read_array(source: Source) -> np.ndarray:
     """A read-only array of at least one axis, whose values stay on disk until they are used."""
     file, name = split_source(source)
     reader = {".npy": _npy, ".npz": _npz, ".safetensors": _safetensors}.get(file.suffix.lower())
@@ -92,14 +70,6 @@ def read_array(source: Source) -> Any:
         if array.ndim == 0:
             raise InputError("holds a single value; give one row for each sample")
     return array
-
-
-def array_names(file: Path) -> list[str]:
-    """Of a .npz file in the order in which they were saved, or of a safetensors file."""
-    with _opened(file) as stream:
-        if file.suffix.lower() == ".npz":
-            return list(_members(zipfile.ZipFile(stream)))
-        return _tensor_names(stream)
 
 
 @contextmanager
@@ -189,20 +159,21 @@ def _tensor_names(stream: IO[bytes]) -> list[str]:
 
     try:
         with safe_open(stream.name, "numpy") as tensors:
-            return list(tensors.keys())
+            return sorted(tensors.keys(), key=_by_number)  # the format keeps no order
     except SafetensorError as error:
         raise ValueError(error) from None
 
 
-def _safetensors(stream: IO[bytes], name: str | None) -> np.ndarray | Bfloat16Array:
+def _safetensors(stream: IO[bytes], name: str | None) -> np.ndarray:
     name = chosen_name(name, _tensor_names(stream))
-    # The library copies what it reads, and cannot give bfloat16 without torch.
+    # The library copies what it reads, where a map keeps it on disk.
     entry = json.loads(stream.read(int.from_bytes(stream.read(8), "little")))[name]
     if entry["dtype"] not in _SAFETENSORS_TYPES:
         raise InputError(f"{name!r} has the type {entry['dtype']}; save it as float32")
+    if entry["dtype"] == "BF16":
+        import ml_dtypes  # noqa: F401  teaches numpy the type, and is slow to load
     start, dtype = stream.tell() + entry["data_offsets"][0], _SAFETENSORS_TYPES[entry["dtype"]]
-    array = np.memmap(stream, dtype, "r", start, tuple(entry["shape"]))
-    return Bfloat16Array(array) if entry["dtype"] == "BF16" else array
+    return np.memmap(stream, dtype, "r", start, tuple(entry["shape"]))
 
 
 def read_layers(source: str) -> dict[str, Any]:
@@ -221,9 +192,10 @@ def read_layers(source: str) -> dict[str, Any]:
 
 
 def _layer_names(file: Path) -> list[str]:
-    if file.suffix.lower() == ".safetensors":  # which keeps no order
-        return sorted(array_names(file), key=_by_number)
-    return array_names(file) if file.suffix.lower() == ".npz" else []
+    with _opened(file) as stream:
+        if file.suffix.lower() == ".npz":
+            return list(_members(zipfile.ZipFile(stream)))
+        return _tensor_names(stream) if file.suffix.lower() == ".safetensors" else []
 
 
 def _by_number(name: str) -> str:

@@ -37,8 +37,8 @@ def test_bfloat16_is_widened_exactly_and_only_when_read():
     tensor = torch.randn(5, 3, generator=torch.Generator().manual_seed(0)).bfloat16()
     save_tensors({"x": tensor}, "x.safetensors")
     array = read_array("x.safetensors")
-    assert isinstance(array.bits, np.memmap)
-    assert np.array_equal(array, tensor.float()) and np.array_equal(array[1:3], tensor[1:3].float())
+    assert isinstance(array, np.memmap) and array.dtype.name == "bfloat16"
+    assert np.array_equal(array.astype("f4"), tensor.float())
     assert np.array_equal(SignPatterns().fit_transform(array), SignPatterns().fit_transform(tensor))
 
 
