@@ -2,9 +2,10 @@
 
 import mmap
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -115,3 +116,79 @@ def _numbers(values: Any, name: str) -> np.ndarray:
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name}: expected real numbers, not values of type {array.dtype}")
     return array
+
+
+def common_length(layers: Sequence[Samples]) -> int:
+    for layer in layers:
+        if len(layer) != len(layers[0]):
+            raise InputError(
+                f"{layers[0].name} has {len(layers[0])} samples but {layer.name} has {len(layer)}; "
+                "rows are samples, and both must list the same ones in the same order"
+            )
+    return len(layers[0])
+
+
+def require_finite(
+    rows: np.ndarray, name: str, samples: Any = None, first_feature: int = 0
+) -> None:
+    """`samples` numbers the rows, if they are part of a larger array."""
+    if not np.isfinite(rows).all():
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        raise InputError(
+            f"{name}: sample {row if samples is None else samples[row]} has the value "
+            f"{rows[row, column]} at feature {first_feature + column} (counting from 0); "
+            "drop or fill that sample"
+        )
+
+
+class Labels(NamedTuple):
+    """Sample i has the label `names[codes[i]]`."""
+
+    names: tuple[str, ...]
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, given: Any) -> "Labels":
+        if isinstance(given, Labels):
+            return given
+        try:
+            values = as_array(given)
+        except ValueError:
+            raise InputError("the labels differ in shape; give one label for each sample") from None
+        if values.dtype.kind == "U" and isinstance(given, list | tuple):
+            values = np.array(given, object)  # among strings, numpy would spell NaN as a label
+        values = values[:, 0] if values.shape[1:] == (1,) else values
+        if values.ndim != 1 or not len(values):
+            raise InputError(
+                f"the labels have shape {values.shape}; give one label for each sample "
+                "(from one-hot rows, by argmax)"
+            )
+        if values.dtype.kind in "iu" and values.min() >= 0 and values.max() < 1 << 16:
+            values = values.astype(np.intp, copy=False)  # counting is far quicker than sorting
+            present = np.bincount(values) > 0
+            codes = values if present.all() else (np.cumsum(present) - 1)[values]
+            return cls(tuple(map(str, np.flatnonzero(present))), codes)
+        for sample, label in enumerate(values.tolist() if values.dtype.kind in "fO" else ()):
+            if not isinstance(label, str) and str(label) in ("nan", "None", "<NA>"):
+                raise InputError(f"the label of sample {sample} is missing (NaN or None)")
+        values = values.astype(str) if values.dtype.kind == "O" else values
+        names, codes = np.unique(values, return_inverse=True)
+        return cls(tuple(map(_label_name, names.tolist())), codes)
+
+    def subset(self, indices: np.ndarray) -> "Labels":
+        return Labels(self.names, self.codes[indices])
+
+    def notes(self) -> list[str]:
+        """Labels that may be one label, typed in two ways."""
+        seen: dict[str, str] = {}
+        pairs = [(seen.setdefault("".join(n.casefold().split()), n), n) for n in self.names]
+        return [f"The labels {a!r} and {b!r} were kept apart." for a, b in pairs if a != b]
+
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.names))
+
+
+def _label_name(label: Any) -> str:
+    if isinstance(label, bytes):
+        return label.decode(errors="backslashreplace")
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)

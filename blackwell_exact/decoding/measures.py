@@ -4,7 +4,7 @@ Rows are samples. Columns are centred first, and C = X^T X / M. Distances are no
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any, Literal
 
@@ -36,43 +36,25 @@ MEASURES = {
 Layers = Mapping[str, Any]  # activations by layer name
 
 
-class Representation:
-    """One side of a comparison. Its kernels are kept, since a layer meets many others."""
-
-    def __init__(self, moments: Moments, place: int) -> None:
-        self.moments, self.place, self.name = moments, place, moments.names[place]
-        self._kernels: dict[Any, Kernel] = {}
-
-    def kernel(self, G: Regulariser | str) -> Kernel:
-        if G not in self._kernels:
-            self._kernels[G] = Kernel(self.moments, self.place, G)
-        return self._kernels[G]
-
-    @property
-    def participation_ratio(self) -> Real:
-        """(Tr C)^2 / Tr C^2."""
-        require_variation(self.moments, self.place, "its participation ratio")
-        kernel = self.kernel(IDENTITY)
-        return self.moments.arithmetic.publish(kernel.trace**2 / kernel.squared_norm)
-
-
 class Similarity:
     """Each measure is computed when first read: a float, or exactly a Fraction or sympy number."""
 
-    def __init__(self, x: Representation, y: Representation, ridge: Any = 0) -> None:
-        self._x, self._y, self._moments = x, y, x.moments
-        self._arithmetic = x.moments.arithmetic
+    def __init__(self, moments: Moments, places: tuple[int, int], ridge: Any = 0) -> None:
+        x, y = self._places = places
+        self._moments, self._arithmetic = moments, moments.arithmetic
         self._publish, self._sqrt = self._arithmetic.publish, self._arithmetic.sqrt
         self._pairs: dict[Any, KernelPair] = {}
         self._ridged = Regulariser(1, self._arithmetic.scalar(ridge, "the ridge"))
         self.kernels(self._ridged)  # refuses a negative ridge now
         self.ridge, self.exact = self._publish(self._ridged.b), self._arithmetic.exact
-        self.names, self.samples = (x.name, y.name), x.moments.samples
-        self.features = (x.moments.widths[x.place], x.moments.widths[y.place])
+        self.names, self.samples = (moments.names[x], moments.names[y]), moments.samples
+        self.features = (moments.widths[x], moments.widths[y])
 
     def kernels(self, G: Regulariser | str) -> KernelPair:
         if G not in self._pairs:
-            self._pairs[G] = KernelPair(self._x.kernel(G), self._y.kernel(G))
+            moments = self._moments
+            own = (moments.kernels.setdefault((i, G), Kernel(moments, i, G)) for i in self._places)
+            self._pairs[G] = KernelPair(*own)
         return self._pairs[G]
 
     @cached_property
@@ -113,7 +95,7 @@ class Similarity:
     @cached_property
     def debiased_cka(self) -> Real:
         """CKA from the unbiased estimate of HSIC (Song et al. 2012). It can be negative."""
-        moments, x, y = self._moments, self._x.place, self._y.place
+        moments, (x, y) = self._moments, self._places
         if moments.weighted or not moments.centred or self.samples < 4:
             raise Undefined("debiased CKA needs at least 4 samples, centred and with no weights")
         own = [self._hsic(place, place) for place in (x, y)]
@@ -135,11 +117,17 @@ class Similarity:
 
     @property
     def ranks(self) -> tuple[int, int]:
-        return self._x.kernel(COVARIANCE).rank, self._y.kernel(COVARIANCE).rank
+        return self.kernels(COVARIANCE).x.rank, self.kernels(COVARIANCE).y.rank
 
     @property
     def participation_ratios(self) -> tuple[Real, Real]:
-        return self._x.participation_ratio, self._y.participation_ratio
+        """(Tr C)^2 / Tr C^2 for each."""
+        x, y = self.kernels(IDENTITY).x, self.kernels(IDENTITY).y
+        for kernel in (x, y):
+            require_variation(self._moments, kernel.place, "its participation ratio")
+        return self._publish(x.trace**2 / x.squared_norm), self._publish(
+            y.trace**2 / y.squared_norm
+        )
 
     def bounds(self, G: Regulariser | str = IDENTITY) -> ProcrustesBounds:
         """Both bounds of Proposition 3, with their slack."""
@@ -221,7 +209,7 @@ def _named(batch: Sequence[Any]) -> Batch:
 def similarity_of(moments: Moments, ridge: Any = 0) -> Similarity:
     for place in (0, 1):
         require_variation(moments, place, "CKA")
-    return Similarity(Representation(moments, 0), Representation(moments, 1), ridge)
+    return Similarity(moments, (0, 1), ridge)
 
 
 class LayerGrid:
@@ -229,8 +217,7 @@ class LayerGrid:
 
     def __init__(self, moments: Moments, rows: Iterable[str], columns: Iterable[str], ridge: Any):
         self.rows, self.columns, self.samples = tuple(rows), tuple(columns), moments.samples
-        self._layers = [Representation(moments, place) for place in range(len(moments.names))]
-        self._ridge = ridge
+        self._pair = partial(Similarity, moments, ridge=ridge)
         self._values: dict[str, Array] = {}
         self.ridge = self[self.rows[0], self.columns[0]].ridge
 
@@ -238,8 +225,8 @@ class LayerGrid:
         for name, known in zip(names, (self.rows, self.columns)):
             if name not in known:
                 raise InputError(f"there is no layer {name!r}{suggestion(str(name), known)}")
-        first, second = self.rows.index(names[0]), len(self.rows) + self.columns.index(names[1])
-        return Similarity(self._layers[first], self._layers[second], self._ridge)
+        row, column = self.rows.index(names[0]), self.columns.index(names[1])
+        return self._pair((row, len(self.rows) + column))
 
     def values(self, measure: str = "cka") -> Array:
         """A masked array, rows by columns. A pair is masked where the measure is 0/0."""

@@ -7,16 +7,21 @@ at their weighted means, cross(i, j) = X_i^T diag(w) X_j / W. Without weights, t
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from blackwell_exact.decoding.arithmetic import Arithmetic, Array, Inverse, Real
+from blackwell_exact.decoding.arithmetic import Array, Inverse, Real
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.model.numbers import exact
-from blackwell_exact.samples import EPS, Samples
+from blackwell_exact.samples import EPS, Samples, common_length, require_finite
 
+if TYPE_CHECKING:
+    from blackwell_exact.decoding.rationals import Rationals
+
+Arithmetic: TypeAlias = "Floats | Rationals"
 _GIVEN_ROUNDING = 1e-6  # relative, in a G or K_z that may have been computed in float32
 
 EXACT_FEATURES = 32
@@ -26,7 +31,7 @@ SPREADS = {"float64": 1e70, "float32": 1e15}  # beyond these, or their inverses,
 
 
 class Floats:
-    """An `Arithmetic`."""
+    """What the formulas need beyond + - * / and @. `Rationals` has the same methods."""
 
     exact = False
 
@@ -47,7 +52,7 @@ class Floats:
             raise InputError(f"{name} must be a finite number, not {str(value)[:40]!r}")
         return number
 
-    def publish(self, value: float) -> float:
+    def publish(self, value: Real) -> Real:
         if not math.isfinite(value):
             raise InputError("a result overflows float64; rescale the data or the regulariser")
         return float(value)
@@ -56,9 +61,11 @@ class Floats:
         return math.sqrt(value)
 
     def settle(self, value: float, size: float) -> float:
+        """A difference that cannot be negative, as 0 if rounding terms of this size explains it."""
         return 0.0 if value <= 8 * EPS * size < math.inf else value
 
     def invert(self, matrix: Array, floor: Array) -> Inverse:
+        """Invert a positive semidefinite matrix where it exceeds diag(floor)."""
         live = matrix.diagonal() > floor
         scale = 1 / np.sqrt(floor[live])
         scaled = (matrix if live.all() else matrix[np.ix_(live, live)]) * scale * scale[:, None]
@@ -75,16 +82,20 @@ class Floats:
         return _is_symmetric(matrix) and bool(values[0] >= -_GIVEN_ROUNDING * values[-1])
 
     def mirror(self, block: Array) -> Array:
+        """The block of the swapped pair, if it is just the transpose."""
         return block.T
 
     def root_trace(self, block: Array, mirrored: Array) -> float:
+        """The sum of the square roots of the eigenvalues of block @ mirrored."""
         return float(np.linalg.svdvals(block).sum())
 
     def nuclear_norm(self, gram: Array, signs: Array) -> float:
+        """The sum of the absolute eigenvalues of diag(signs) @ gram."""
         factor = gram_factor(gram)
         return float(abs(np.linalg.eigvalsh(factor.T * signs @ factor)).sum())
 
     def extreme(self, left: Array, right: Array, weights: Array, top: bool) -> tuple[float, Array]:
+        """An end of the spectrum of left @ right, which the weights make self-adjoint."""
         root = np.sqrt(weights)[:, None]
         # One more column than the range needs, so that the eigenvalue 0 is seen if it is there.
         basis = np.linalg.qr(np.hstack([left * root, root]))[0]
@@ -95,17 +106,9 @@ class Floats:
         return values[place], task * np.sign(task[abs(task).argmax()])
 
     def shortest(self, matrix: Array, image: Array, rank: int) -> Array:
+        """The shortest w with matrix @ w == image."""
         left, values, right = np.linalg.svd(matrix, full_matrices=False)
         return right[:rank].T / values[:rank] @ (left[:, :rank].T @ image)
-
-
-def require_finite(rows: Array, name: str, first_row: int = 0, first_column: int = 0) -> None:
-    if not np.isfinite(rows).all():
-        row, column = np.argwhere(~np.isfinite(rows))[0]
-        raise InputError(
-            f"{name} has the value {rows[row, column]} in row {first_row + row + 1}, "
-            f"column {first_column + column + 1}; drop or fill that sample"
-        )
 
 
 def _is_symmetric(matrix: Array) -> bool:
@@ -151,6 +154,11 @@ class Moments(ABC):
     centred: bool
     weighted: bool
 
+    @cached_property
+    def kernels(self) -> dict[Any, Any]:
+        """By place and regulariser. They are kept, since a layer meets many others."""
+        return {}
+
     @abstractmethod
     def cross(self, i: int, j: int) -> Array:
         """The covariance of two representations' features."""
@@ -181,29 +189,36 @@ class HeldMoments(Moments):
         self.arithmetic, self.names, self.centred = arithmetic, list(named), centre
         self._covariances: dict[int, Array] = {}
         self.weighted = weights is not None
-        self._load(list(named.values()), weights)
-
-    def _load(self, given: list[Any], weights: Any) -> None:
-        arrays = list(map(self.arithmetic.read, given, self.names))
-        self.widths = [array.shape[1] for array in arrays]
-        self._weigh(require_same_count(self.names, list(map(len, arrays))), weights)
-        self._data = list(map(self.centre, arrays))
-        if self.arithmetic.exact:
-            limits.at_most(EXACT_FEATURES, max(self.widths), "features for exact mode")
-            self._floors = [np.zeros(width, object) for width in self.widths]
-            return
-        self._floors = []
-        for name, values, raw, centred in zip(self.names, given, arrays, self._data):
-            with np.errstate(over="ignore"):
-                spread, size = self.shares @ centred**2, self.shares @ raw**2
-            require_in_range(name, spread.sum())
-            self._floors.append(rounding_floor(spread, size, Samples.of(values, name).eps))
-
-    def _weigh(self, samples: int, weights: Any) -> None:
-        require_samples(samples, self.centred)
-        self.samples, self.weights = samples, read_weights(self.arithmetic, weights, samples)
-        require_some_weight(self.weights.sum())
+        layers = [
+            Samples.of(arithmetic.read(values, name) if arithmetic.exact else values, name)
+            for name, values in named.items()
+        ]
+        self.widths, self.samples = [layer.features for layer in layers], common_length(layers)
+        self.weights = read_weights(arithmetic, weights, self.samples)
+        require_samples(self.samples, centre, self.weights.sum())
         self.shares = self.weights / self.weights.sum()
+        self._grams: list[Array] = []
+        with np.errstate(over="ignore", invalid="ignore"):  # both are reported as errors
+            self._data, self._floors = map(list, zip(*map(self._load, layers)))
+
+    def _load(self, layer: Samples) -> tuple[Array, Array]:
+        """The centred data, and its floor."""
+        if self.arithmetic.exact:
+            limits.at_most(EXACT_FEATURES, layer.features, "features for exact mode")
+            return self.centre(layer.array), np.zeros(layer.features, object)
+        centred, spread, size = self._columns(layer, 0, layer.features)
+        require_in_range(layer.name, spread.sum())
+        return centred, rounding_floor(spread, size, layer.eps)
+
+    def _columns(self, layer: Samples, start: int, stop: int) -> tuple[Array, Array, Array]:
+        """These features centred, with the variance and the mean square of each."""
+        raw = layer.columns(start, stop)
+        centred = self.centre(raw)
+        spread = self.shares @ centred**2
+        if not np.isfinite(spread).all():
+            require_finite(raw, layer.name, first_feature=start)
+        layer.release()
+        return centred, spread, spread + (raw[0] - centred[0]) ** 2
 
     def centre(self, array: Array) -> Array:
         if not self.centred:
@@ -240,37 +255,20 @@ class SampleSideMoments(HeldMoments):
     of the Gram matrix, with at most M columns, stands in for a wide representation.
     """
 
-    def _load(self, given: list[Any], weights: Any) -> None:
-        layers = list(map(Samples.of, given, self.names))
-        self.widths = [samples.features for samples in layers]
-        self._weigh(require_same_count(self.names, [len(each) for each in layers]), weights)
-        limits.at_most(MOMENT_ENTRIES, len(given) * self.samples**2, "entries in the Gram matrices")
-        self._grams: list[Array] = []
-        self._floors, self._data = [], []
-        for samples in layers:
-            self._add(samples)
-
-    @np.errstate(over="ignore", invalid="ignore")  # both are reported as errors below
-    def _add(self, samples: Samples) -> None:
-        gram, spreads, sizes = np.zeros((self.samples, self.samples)), [], []
-        step = max(BLOCK_ENTRIES // self.samples, self.samples)
-        for start in range(0, samples.features, step):
-            raw = samples.columns(start, start + step)
-            centred = self.centre(raw)
+    def _load(self, layer: Samples) -> tuple[Array, Array]:
+        count = self.samples
+        limits.at_most(MOMENT_ENTRIES, len(self.names) * count**2, "entries in the Gram matrices")
+        gram, sizes, step = np.zeros((count, count)), 0.0, max(BLOCK_ENTRIES // count, count)
+        for start in range(0, layer.features, step):
+            centred, spread, size = self._columns(layer, start, start + step)
             gram += centred @ centred.T
-            spreads.append(self.shares @ centred**2)
-            sizes.append(spreads[-1] + (raw[0] - centred[0]) ** 2)
-            if not np.isfinite(spreads[-1]).all():
-                require_finite(raw, samples.name, first_column=start)
-            samples.release()
-        spread, size = np.concatenate(spreads), np.concatenate(sizes)
-        require_in_range(samples.name, spread.sum())
+            sizes += size.sum()
+        require_in_range(layer.name, self.shares @ gram.diagonal())
         self._grams.append(gram)
-        wide = samples.features > self.samples
-        self._data.append(None if wide else centred)
+        if layer.features <= count:
+            return centred, rounding_floor(spread, size, layer.eps)
         # Rounding the data spreads its noise evenly over the M directions.
-        noise = rounding_floor(np.zeros(1), size.sum() * 2 * self.shares.max(), samples.eps)
-        self._floors.append(noise if wide else rounding_floor(spread, size, samples.eps))
+        return None, rounding_floor(np.zeros(1), sizes * 2 * self.shares.max(), layer.eps)
 
     def data(self, i: int) -> Array:
         if self._data[i] is None:
@@ -308,24 +306,11 @@ def read_weights(arithmetic: Arithmetic, weights: Any, samples: int) -> Array:
     return column[:, 0]
 
 
-def require_some_weight(total: Real) -> None:
-    if total == 0:
-        raise InputError("every weight is 0")
-
-
-def require_samples(samples: int, centre: bool) -> None:
+def require_samples(samples: int, centre: bool, total_weight: Real = 1) -> None:
     if samples < 1 + centre:
         raise InputError(f"at least {1 + centre} samples (rows) are needed, not {samples}")
-
-
-def require_same_count(names: Sequence[str], counts: Sequence[int]) -> int:
-    for name, count in zip(names, counts):
-        if count != counts[0]:
-            raise InputError(
-                f"{names[0]} has {counts[0]} samples but {name} has {count}; rows are samples, "
-                "and both must list the same ones in the same order"
-            )
-    return counts[0]
+    if total_weight == 0:
+        raise InputError("every weight is 0")
 
 
 def require_in_range(name: str, variance: float, products: str = "float64") -> None:
@@ -338,9 +323,8 @@ def require_in_range(name: str, variance: float, products: str = "float64") -> N
 
 
 def arithmetic(exact: bool) -> Arithmetic:
-    if exact:
-        from blackwell_exact.decoding.rationals import Rationals
+    if not exact:
+        return Floats()
+    from blackwell_exact.decoding.rationals import Rationals
 
-        return Rationals()
-
-    return Floats()
+    return Rationals()

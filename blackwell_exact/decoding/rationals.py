@@ -27,7 +27,7 @@ EXACT_TASK_SAMPLES = 100  # where a best or worst task is wanted
 
 
 class Rationals:
-    """An `Arithmetic`. Callers get Fractions, and sympy numbers where roots appear."""
+    """`Floats`, done exactly. Callers get Fractions, and sympy numbers where roots appear."""
 
     exact = True
 
@@ -37,6 +37,7 @@ class Rationals:
         return np.array([[fmpq(entry, own) for entry in row] for row, own in rows], dtype=object)
 
     def read_task(self, values: Any) -> Array:
+        """An entry may be irrational, as in a best task."""
         entries = [] if isinstance(values, Matrix | str) else cells(values)
         if any(hasattr(entry, "is_Rational") for entry in entries):
             return np.array([[read_algebraic(entry)] for entry in entries], dtype=object)

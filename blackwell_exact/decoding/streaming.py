@@ -19,16 +19,13 @@ from blackwell_exact.decoding.moments import (
     Moments,
     SampleSideMoments,
     read_weights,
-    require_finite,
     require_in_range,
-    require_same_count,
     require_samples,
-    require_some_weight,
     rounding_floor,
 )
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
-from blackwell_exact.samples import Samples
+from blackwell_exact.samples import Samples, common_length, require_finite
 
 HELD_ENTRIES = 1_000_000_000  # of batches kept while the features still outnumber the samples
 _CACHED_ENTRIES = 2**15
@@ -80,7 +77,7 @@ def moments_of_batches(batches: Iterable[Batch], plan: Plan, lasting: bool = Fal
 def _read_batch(batch: Batch) -> list[Samples]:
     named, weights = batch
     layers = [Samples.of(values, name) for name, values in named.items()]
-    count = require_same_count(list(named), [len(layer) for layer in layers])
+    count = common_length(layers)
     if weights is None:
         return layers
     return [*layers, Samples.of(read_weights(Floats(), weights, count), _WEIGHTS)]
@@ -152,7 +149,7 @@ class SummedMoments(Moments):
         for name, array, shift, out in zip(self.names, arrays, self._shifts, extended):
             _extend(array, shift, out)
             if not np.isfinite(out[:, _LENGTH]).all():
-                require_finite(array, name, first_row)
+                require_finite(array, name, range(first_row, self.samples))
             if weights is not None:
                 out *= np.sqrt(weights)[:, None]
         for (i, j), sums in self._sums.items():
@@ -172,7 +169,7 @@ class SummedMoments(Moments):
     def finish(self) -> None:
         """Turn the sums into means, and centre the features' own block."""
         total = self._sums[0, 0][_ONE, _ONE]
-        require_some_weight(total)
+        require_samples(self.samples, self.centred, total)
         self._buffers, self._floors = [], []
         for sums in self._sums.values():
             sums /= total

@@ -11,8 +11,8 @@ import numpy as np
 
 from blackwell_exact.decoding.arithmetic import (
     COVARIANCE,
+    EXACT_ENTRIES,
     IDENTITY,
-    Arithmetic,
     Array,
     Real,
     Regulariser,
@@ -20,13 +20,14 @@ from blackwell_exact.decoding.arithmetic import (
 from blackwell_exact.decoding.kernels import Kernel, KernelPair, ProcrustesBounds, procrustes_bounds
 from blackwell_exact.decoding.moments import (
     MOMENT_ENTRIES,
+    Arithmetic,
     HeldMoments,
     SampleSideMoments,
     arithmetic,
 )
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
-from blackwell_exact.samples import Samples
+from blackwell_exact.samples import Labels, Samples
 
 
 class Extreme(NamedTuple):
@@ -56,12 +57,9 @@ class Readout:
     @property
     def kernel(self) -> Array:
         """K = X G^+ X^T / M. With weights, column i has its sample's share in place of 1 / M."""
-        limits.at_most(self._most_entries, self._moments.samples**2, "entries in a kernel")
+        most = EXACT_ENTRIES if self._arithmetic.exact else MOMENT_ENTRIES
+        limits.at_most(most, self._moments.samples**2, "entries in a kernel")
         return _published(self._arithmetic, np.matmul(*self._factors))
-
-    @property
-    def _most_entries(self) -> int:
-        return 1_000_000 if self._arithmetic.exact else MOMENT_ENTRIES
 
     def predict(self, task: Any) -> Array:
         """X w* = K z."""
@@ -171,11 +169,8 @@ class Readouts:
         return moment
 
     def _extreme_alignment(self, top: bool) -> Extreme:
-        forth, back = (
-            self.x._factors[1] @ self.y._factors[0],
-            self.y._factors[1] @ self.x._factors[0],
-        )
-        value, task = self._extreme(forth @ self.y._factors[1], back @ self.x._factors[1], top)
+        (U_x, V_x), (U_y, V_y) = self.x._factors, self.y._factors
+        value, task = self._extreme(V_x @ U_y @ V_y, V_y @ U_x @ V_x, top)
         return Extreme(self._arithmetic.publish(value / 2), _published(self._arithmetic, task))
 
     def _extreme(self, after_x: Array, after_y: Array, top: bool) -> tuple[Real, Array]:
@@ -209,18 +204,11 @@ def readouts(
     return Readouts(arithmetic(exact), X, Y, G, H, weights, centre)
 
 
-def label_tasks(labels: Any) -> Array:
-    """One column for each class, in order of first appearance: 1 on its samples, else 0."""
-    values = labels.tolist() if hasattr(labels, "tolist") else labels
-    classes: dict[Any, int] = {}
-    try:
-        codes = [classes.setdefault(label, len(classes)) for label in values]
-    except TypeError:
-        raise InputError("labels must be a flat list, with one label for each sample") from None
-    if any(label != label for label in classes):
-        raise InputError("a label is NaN; drop that sample, or give it a class")
-    limits.at_most(MOMENT_ENTRIES, len(codes) * len(classes), "samples x classes")
-    return np.equal.outer(codes, range(len(classes))).astype(np.int8)
+def label_tasks(given: Any) -> Array:
+    """One column for each class: 1 on its samples, else 0."""
+    names, codes = Labels.of(given)
+    limits.at_most(MOMENT_ENTRIES, len(codes) * len(names), "samples x classes")
+    return np.equal.outer(codes, range(len(names))).astype(np.int8)
 
 
 def _held(

@@ -20,8 +20,9 @@ from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.neural import compiled, discretizers
 from blackwell_exact.neural.cells import Counts, Discretizer
-from blackwell_exact.neural.layers import Labels, Layer, labels_for
+from blackwell_exact.neural.layers import Layer, labels_for
 from blackwell_exact.results import Result, Tabular
+from blackwell_exact.samples import Labels
 
 LABELS = 100
 OCCUPIED_CELLS = 512

@@ -19,11 +19,11 @@ from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.neural import compiled, confidence
 from blackwell_exact.neural.binning import Binned, Binning
 from blackwell_exact.neural.confidence import Bounds
-from blackwell_exact.neural.layers import Labels, Layer
+from blackwell_exact.neural.layers import Layer
 from blackwell_exact.order import dominance
 from blackwell_exact.order.deficiency import Deficiency, deficiency, deficiency_bounds
 from blackwell_exact.results import Result, Tabular
-from blackwell_exact.samples import as_array
+from blackwell_exact.samples import Labels, as_array
 
 Map = Callable[[np.ndarray], Any]
 

@@ -16,7 +16,8 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.neural import compiled
-from blackwell_exact.neural.layers import Labels, Layer, labels_for
+from blackwell_exact.neural.layers import Layer, labels_for
+from blackwell_exact.samples import Labels
 
 COUNT_ENTRIES = 40_000_000  # labels x cells
 

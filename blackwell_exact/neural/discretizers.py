@@ -13,7 +13,8 @@ from blackwell_exact.kernel import limits
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.neural import cells, compiled
 from blackwell_exact.neural.cells import Discretizer, quantile_cuts
-from blackwell_exact.neural.layers import Labels, Layer
+from blackwell_exact.neural.layers import Layer
+from blackwell_exact.samples import Labels
 
 FEW_VALUES = 64  # a representation with no more than this is kept as it is, by default
 LABELS = 1_000

@@ -181,8 +181,8 @@ def with_value(shape, value):
     [
         (np.full((6, 2), 0.1), {}, "X is constant"),
         (np.full((6, 20), 1e5 / 3, "f4"), {}, "X is constant"),
-        (with_value((6, 2), np.nan), {}, "nan in row 5, column 2"),
-        (with_value((6, 20), np.inf), {}, "inf in row 5, column 2"),
+        (with_value((6, 2), np.nan), {}, "sample 4 has the value nan at feature 1"),
+        (with_value((6, 20), np.inf), {}, "sample 4 has the value inf at feature 1"),
         (with_value((6, 2), 1e200), {}, "multiply it by a constant"),
         (with_value((6, 20), 1e200), {}, "multiply it by a constant"),
         (np.eye(6) * 1e-100, {}, "multiply it by a constant"),

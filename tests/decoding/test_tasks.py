@@ -111,7 +111,7 @@ def test_one_readout():
         ({}, lambda pair: pair.alignment([1, 2]), "each of the 6 samples"),
         ({}, lambda pair: pair.mean_alignment(K_z=-np.eye(6)), "semidefinite"),
         ({}, lambda pair: pair.mean_alignment(tasks=Z, labels=Y), "only one"),
-        ({}, lambda pair: pair.mean_alignment(labels=Z), "flat list"),
+        ({}, lambda pair: pair.mean_alignment(labels=Z), "one label for each sample"),
         ({"weights": [0, 1, 1, 1, 1, 1]}, lambda pair: pair.best, "weight 0"),
     ],
 )

@@ -11,8 +11,8 @@ from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.arrays import sha256
 from blackwell_exact.neural.binning import split_by_label
-from blackwell_exact.neural.layers import Labels
 from blackwell_exact.results import check
+from blackwell_exact.samples import Labels
 
 RNG = np.random.default_rng(0)
 CODES = np.repeat(np.arange(3), 1000)  # sorted by label

@@ -3,7 +3,7 @@ import pytest
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.arrays import read_labels
-from blackwell_exact.neural.layers import Labels
+from blackwell_exact.samples import Labels
 
 WORDS = ["sea cat", "dog", "dog", "sea cat"]
 
