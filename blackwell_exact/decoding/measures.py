@@ -125,9 +125,8 @@ class Similarity:
         x, y = self.kernels(IDENTITY).x, self.kernels(IDENTITY).y
         for kernel in (x, y):
             require_variation(self._moments, kernel.place, "its participation ratio")
-        return self._publish(x.trace**2 / x.squared_norm), self._publish(
-            y.trace**2 / y.squared_norm
-        )
+        first, second = (self._publish(each.trace**2 / each.squared_norm) for each in (x, y))
+        return first, second
 
     def bounds(self, G: Regulariser | str = IDENTITY) -> ProcrustesBounds:
         """Both bounds of Proposition 3, with their slack."""

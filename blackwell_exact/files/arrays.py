@@ -19,6 +19,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BufferedReader
+from math import inf
 from pathlib import Path
 from typing import IO, Any
 
@@ -111,12 +112,8 @@ def chosen_name(name: str | None, names: Sequence[str], what: str = "array") -> 
     return name or names[0]
 
 
-def _npy(stream: IO[bytes], name: str | None) -> np.ndarray:
-    return _mapped(stream, os.fstat(stream.fileno()).st_size)
-
-
-def _mapped(stream: IO[bytes], length: int) -> np.ndarray:
-    """Map the .npy data of this length that starts at the stream's position."""
+def _npy(stream: IO[bytes], name: str | None, length: float = inf) -> np.ndarray:
+    """Map the .npy data, of at most this length, that starts at the stream's position."""
     end = stream.tell() + length
     old = np.lib.format.read_magic(stream) == (1, 0)
     read = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
@@ -145,12 +142,12 @@ def _npz(stream: IO[bytes], name: str | None) -> np.ndarray:
         if member.compress_type == zipfile.ZIP_STORED:
             stream.seek(member.header_offset + 26)  # to the lengths of the name and extra field
             stream.seek(sum(struct.unpack("<HH", stream.read(4))), os.SEEK_CUR)
-            return _mapped(stream, member.file_size)
+            return _npy(stream, name, member.file_size)
         limits.at_most(UNPACKED_BYTES, member.file_size, "bytes in a compressed array")
         with archive.open(member) as packed, tempfile.TemporaryFile() as unpacked:
             shutil.copyfileobj(packed, unpacked)
             unpacked.seek(0)
-            return _mapped(unpacked, member.file_size)
+            return _npy(unpacked, name, member.file_size)
 
 
 def _tensor_names(stream: IO[bytes]) -> list[str]:

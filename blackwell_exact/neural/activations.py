@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
+from operator import itemgetter, length_hint
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from blackwell_exact.budget import Progress, silent
-from blackwell_exact.decoding.measures import LayerGrid, Layers, stream_layer_grid
+from blackwell_exact.decoding.measures import LayerGrid, stream_layer_grid
 from blackwell_exact.errors import InputError, import_extra, suggestion
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.samples import as_array
@@ -28,7 +29,9 @@ LABEL_KEYS = ("labels", "label")
 Pool = Literal["mean", "first"] | Callable[["Tensor"], "Tensor"] | None
 
 
-def layer_names(given: Any) -> list[str]:
+def layer_names(model: "Module", given: Any) -> list[str]:
+    if given is None:
+        return list(_children(model)) or [""]
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
@@ -113,8 +116,8 @@ def _with_main_tensor(output: Any, tensor: torch.Tensor) -> Any:
     return getattr(output, "_make", type(output))(items)
 
 
-def batches(data: Any, size: int) -> tuple[Iterator[tuple[Any, Any]], int | None]:
-    """(inputs, labels or None) for each batch, and the number of batches if it is known.
+def batches(data: Any, size: int, step: str, progress: Progress) -> Iterator[tuple[Any, Any]]:
+    """(inputs, labels or None) for each batch.
 
     Data is an iterable of batches, such as a DataLoader; a Dataset; or one big batch, to be cut up.
     """
@@ -124,11 +127,12 @@ def batches(data: Any, size: int) -> tuple[Iterator[tuple[Any, Any]], int | None
     is_pair = isinstance(data, tuple) and len(data) == 2 and _is_inputs(data[0])
     if is_pair or _is_inputs(data):
         data = _cut(*_inputs_and_labels(data), size)
-    try:
-        total = len(data)
-    except TypeError:
-        total = None
-    return map(_inputs_and_labels, data), total
+    done = 0
+    for done, batch in enumerate(data, 1):
+        yield _inputs_and_labels(batch)
+        progress(step, done, length_hint(data) or None)
+    if not done:
+        raise InputError("the data has no batches")
 
 
 def sample_count(inputs: Any) -> int | None:
@@ -142,16 +146,19 @@ def _is_inputs(value: Any) -> bool:
     return isinstance(value, torch.Tensor | np.ndarray | Mapping)
 
 
-def _cut(inputs: Any, labels: Any, size: int) -> list[tuple[Any, Any]]:
-    def part(value: Any, start: int) -> Any:
-        if isinstance(value, Mapping):
-            return {key: part(item, start) for key, item in value.items()}
-        return None if value is None else value[start : start + size]
+def each_tensor(change: Callable[..., Any], first: Any, *others: Any) -> Any:
+    """`change` on an array, or on each array of a dict, with its fellows in `others`."""
+    if isinstance(first, Mapping):
+        return {key: each_tensor(change, first[key], *(x[key] for x in others)) for key in first}
+    return None if first is None else change(first, *others)
 
+
+def _cut(inputs: Any, labels: Any, size: int) -> list[tuple[Any, Any]]:
     count = sample_count(inputs) or 0
     if labels is not None and len(labels) != count:
         raise InputError(f"there are {count:,} inputs but {len(labels):,} labels")
-    return [(part(inputs, start), part(labels, start)) for start in range(0, count, size)]
+    parts = [itemgetter(slice(start, start + size)) for start in range(0, count, size)]
+    return [(each_tensor(part, inputs), each_tensor(part, labels)) for part in parts]
 
 
 def _inputs_and_labels(batch: Any) -> tuple[Any, Any]:
@@ -165,15 +172,16 @@ def _inputs_and_labels(batch: Any) -> tuple[Any, Any]:
 
 def placed(value: Any, model: torch.nn.Module) -> Any:
     """The tensors in `value` on the model's device, with floats in the model's precision."""
-    if isinstance(value, Mapping):
-        return {key: placed(item, model) for key, item in value.items()}
-    if isinstance(value, np.ndarray):
-        value = torch.tensor(value)
     own = chain(model.parameters(), model.buffers())
     like = next((tensor for tensor in own if tensor.is_floating_point()), None)
-    if like is None or not isinstance(value, torch.Tensor):
-        return value
-    return value.to(like.device, like.dtype if value.is_floating_point() else value.dtype)
+
+    def moved(item: Any) -> Any:
+        item = torch.tensor(item) if isinstance(item, np.ndarray) else item
+        if like is None or not isinstance(item, torch.Tensor):
+            return item
+        return item.to(like.device, like.dtype if item.is_floating_point() else item.dtype)
+
+    return each_tensor(moved, value)
 
 
 def forward(model: torch.nn.Module, inputs: Any) -> Any:
@@ -202,8 +210,6 @@ def record(
     `pool` is "mean" over positions or unmasked tokens, "first" for the first token, or a function.
     """
     parts = list(stream(model, layers, data, pool=pool, batch_size=batch_size, progress=progress))
-    if not parts:
-        raise InputError("the data has no batches")
     joined = {
         name: _joined(name, [part.layers.pop(name) for part in parts])
         for name in list(parts[0].layers)
@@ -222,12 +228,10 @@ def stream(
     progress: Progress = silent,
 ) -> Iterator[Activations]:
     """`record`, one batch at a time."""
-    pieces, total = batches(data, batch_size)
-    for done, (inputs, labels) in enumerate(pieces, 1):
-        outputs = layer_outputs(model, layer_names(layers), inputs, pool)
+    for inputs, labels in batches(data, batch_size, "recording activations", progress):
+        outputs = layer_outputs(model, layer_names(model, layers), inputs, pool)
         arrays = {name: as_array(output) for name, output in outputs.items()}
-        progress("recording activations", done, total)
-        yield Activations(arrays, None if labels is None else as_array(labels))
+        yield Activations(arrays, each_tensor(as_array, labels))
 
 
 def layer_outputs(
@@ -240,8 +244,13 @@ def layer_outputs(
     mask = inputs.get("attention_mask") if isinstance(inputs, Mapping) else None
 
     def keep(name: str, output: "Tensor") -> None:
-        if not callable(pool):
-            _require_samples_first(name, output, sample_count(inputs))
+        count = sample_count(inputs)
+        if not callable(pool) and count is not None and output.shape[:1] != (count,):
+            raise InputError(
+                f"the layer {name!r} gives the shape {tuple(output.shape)} for {count} samples, so "
+                "its first axis is not the samples; rearrange it, as with "
+                "pool=lambda x: x.transpose(0, 1)"
+            )
         outputs[name] = _pooled(output, pool, mask).clone()  # a later layer may work in place
 
     with evaluating(model), torch.no_grad(), ExitStack() as taps:
@@ -249,14 +258,6 @@ def layer_outputs(
             taps.enter_context(tapped(model, name, partial(keep, name)))
         forward(model, inputs)
     return {name: outputs[name] for name in layers}
-
-
-def _require_samples_first(name: str, output: "Tensor", count: int | None) -> None:
-    if count is not None and output.shape[:1] != (count,):
-        raise InputError(
-            f"the layer {name!r} gives the shape {tuple(output.shape)} for {count} samples, so its "
-            "first axis is not the samples; rearrange it, as with pool=lambda x: x.transpose(0, 1)"
-        )
 
 
 def _pooled(output: "Tensor", pool: Pool, mask: Any) -> "Tensor":
@@ -300,37 +301,16 @@ def layer_similarity(
 
     `layers` serves both models unless `second_layers` is given. By default, each model's children.
     """
-    names = _names(first, layers), _names(second, second_layers or layers)
-    pieces, total = batches(data, batch_size)
-
-    def outputs() -> Iterator[tuple[Layers, Layers]]:
-        for done, (inputs, _) in enumerate(pieces, 1):
-            yield (
-                layer_outputs(first, names[0], inputs, pool),
-                layer_outputs(second, names[1], inputs, pool),
-            )
-            progress("comparing layers", done, total)
-
-    return stream_layer_grid(outputs(), ridge)
+    names = layer_names(first, layers), layer_names(second, second_layers or layers)
+    outputs = (
+        (layer_outputs(first, names[0], x, pool), layer_outputs(second, names[1], x, pool))
+        for x, _ in batches(data, batch_size, "comparing layers", progress)
+    )
+    return stream_layer_grid(outputs, ridge)
 
 
-def _names(model: "Module", given: str | Sequence[str] | None) -> list[str]:
-    if given is not None:
-        return layer_names(given)
-    find_layer(model, "")  # refuses what is not a module
-    return _children(model, "") or [""]
-
-
-def _children(module: "Module", prefix: str) -> list[str]:
+def _children(module: "Module", prefix: str = "") -> Iterator[str]:
     """A ModuleList or ModuleDict is never called itself, so its members take its place."""
-    from torch.nn import ModuleDict, ModuleList
-
-    return [
-        each
-        for name, child in module.named_children()
-        for each in (
-            _children(child, f"{prefix}{name}.")
-            if isinstance(child, ModuleList | ModuleDict)
-            else [prefix + name]
-        )
-    ]
+    for name, child in find_layer(module, "")[0].named_children():
+        is_container = isinstance(child, torch.nn.ModuleList | torch.nn.ModuleDict)
+        yield from _children(child, f"{prefix}{name}.") if is_container else [prefix + name]

@@ -6,6 +6,7 @@ result for the evaluation samples, and confidence bounds for the population that
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -51,30 +52,23 @@ def reproduce(A: Layer, B: Layer, labels: Labels, known: Map | None) -> Reproduc
     """Try the known map. With none, look for one that copies features, as a shuffle does."""
     if known is not None:
         return _tried("the given map", known, A, B, labels)
-    size = min(A.parts()[0].stop, B.parts()[0].stop)
-    glance = np.arange(min(len(A), size, 64))
-    if _copied_features(A.subset(glance), B.subset(glance), size) is None:
-        return None
-    sources = _copied_features(A, B, size)
-    if sources is None:
-        return None
+    glance = np.arange(min(len(A), A.parts()[0].stop, B.parts()[0].stop, 64))
+    for first, second in ((A.subset(glance), B.subset(glance)), (A, B)):
+        mine, theirs = _fingerprints(first), _fingerprints(second)
+        order = np.argsort(mine)
+        sources = order[np.searchsorted(mine[order][:-1], theirs)]
+        if (mine[sources] != theirs).any():
+            return None
     name = "a shuffle of features" if A.features == B.features else "a selection of features"
     return _tried(name, lambda rows: rows.reshape(len(rows), -1).take(sources, 1), A, B, labels)
 
 
-def _copied_features(A: Layer, B: Layer, size: int) -> np.ndarray | None:
-    """For each feature of B, one of A that has the same fingerprint over the samples."""
-    mine, theirs = (
-        np.sum(list(layer.scan("matching features of", _fingerprint(layer), size)), axis=0)
-        for layer in (A, B)
+def _fingerprints(layer: Layer) -> np.ndarray:
+    """Features that agree on every sample get the same one."""
+    hashes = layer.scan(
+        "matching features of", lambda part: compiled.column_hashes(layer.words(part), part.start)
     )
-    order = np.argsort(mine)
-    sources = order[np.searchsorted(mine[order][:-1], theirs)]
-    return sources if (mine[sources] == theirs).all() else None
-
-
-def _fingerprint(layer: Layer) -> Callable[[slice], np.ndarray]:
-    return lambda part: compiled.column_hashes(layer.words(part), part.start)
+    return reduce(np.add, hashes)
 
 
 def _tried(name: str, apply: Map, A: Layer, B: Layer, labels: Labels) -> Reproduction:

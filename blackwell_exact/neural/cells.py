@@ -7,6 +7,7 @@ Shrinking the within-class covariance toward T, and not toward I, keeps the inva
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -37,11 +38,9 @@ class Counts(NamedTuple):
     def __add__(self, other: Any) -> "Counts":
         if not isinstance(other, Counts) or other.discretizer is not self.discretizer:
             raise InputError("only counts from one fitted discretizer can be added")
-        labels = tuple(dict.fromkeys(self.labels + other.labels))
-        table = np.zeros((len(labels), self.table.shape[1]), np.int64)
-        table[: len(self.labels)] = self.table
-        table[[labels.index(label) for label in other.labels]] += other.table
-        return Counts(labels, table, self.discretizer)
+        rows = dict(zip(self.labels, self.table))
+        rows |= {label: row + rows.get(label, 0) for label, row in zip(other.labels, other.table)}
+        return Counts(tuple(rows), np.array(list(rows.values())), self.discretizer)
 
     def occupied(self) -> np.ndarray:
         return np.flatnonzero(self.table.any(axis=0))
@@ -221,13 +220,11 @@ def _moments(samples: Layer, labels: Labels, precision: type, full: bool) -> _Mo
             refuse_overflow(samples, part)
         return sums, squares
 
-    sums = np.zeros((len(labels.names), len(origin)))
-    squares = np.zeros((len(origin),) * (1 + full))
     size = max(2048, (1 << 20) // len(origin)) if full else None
     with np.errstate(all="ignore"):
-        for more_sums, more_squares in samples.scan("fitting cells to", block_sums, size):
-            sums += more_sums
-            squares += more_squares
+        blocks = samples.scan("fitting cells to", block_sums, size)
+        zeros = np.zeros(1), np.zeros(1)  # so that the blocks add up in float64
+        sums, squares = reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), blocks, zeros)
     mean = sums.sum(axis=0) / len(samples)
     covariance = squares / len(samples) - (np.outer(mean, mean) if full else mean * mean)
     sizes = labels.sizes()[:, None]
@@ -248,11 +245,13 @@ def _corrected_solution(samples: Layer, moments: _Moments) -> np.ndarray | None:
         return None
     rough: np.ndarray = linalg.cho_solve(factor, means.T).T
     weights = np.ascontiguousarray(rough * scale)
-    products = samples.scan(
-        "refining the cells of",
-        lambda part: compiled.scatter_product(samples.block(part), mean, weights),
-    )
-    residual = means - sum(products) * scale / len(samples)
+
+    def scatter(part: slice) -> np.ndarray:
+        total = np.zeros(weights.shape)
+        compiled.project(samples.block(part), mean, weights, total)
+        return total
+
+    residual = means - sum(samples.scan("refining the cells of", scatter)) * scale / len(samples)
     correction: np.ndarray = linalg.cho_solve(factor, residual.T).T
     small = np.vdot(correction, residual) <= _LARGEST_CORRECTION**2 * np.vdot(rough, means)
     collinear = (np.diag(factor[0]) ** 2 < 1e-5 * np.diag(covariance)).any()

@@ -4,23 +4,16 @@ A block is samples x features. A kernel that assigns cells gives -1 to a sample 
 `Layer.scan` runs the kernels on several blocks at once.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import numpy as np
 
 from blackwell_exact.jit import jit
 
-F = TypeVar("F", bound=Callable[..., Any])
 Array = np.ndarray
 
 _CHUNK = 128  # rows that stay in the cache while BLAS and a loop take turns on them
 
-
-def kernel(function: F) -> F:
-    # These flags let sums vectorise, and still keep NaN and infinity.
-    compiler = jit(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-    return compiler(function)
+# These flags let sums vectorise, and still keep NaN and infinity.
+kernel = jit(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 @kernel
@@ -60,14 +53,6 @@ def _packed(signs: Array, at: np.uint64) -> np.int64:
 
 
 @kernel
-def _subtract(block: Array, origin: Array, out: Array) -> Array:
-    for i in range(block.shape[0]):
-        for j in range(block.shape[1]):
-            out[i, j] = block[i, j] - origin[j]
-    return out[: len(block)]
-
-
-@kernel
 def nearest_cells(block: Array, origin: Array, scale: Array, centres: Array) -> Array:
     """The nearest column of `centres` to (block - origin) * scale, which float32 holds well."""
     cells, size = np.empty(len(block), np.int64), min(len(block), 4 * _CHUNK)
@@ -104,25 +89,19 @@ def standardise(
 
 
 @kernel
-def project(block: Array, origin: Array, weights: Array) -> Array:
-    """(block - origin) @ weights.T, in float64."""
+def project(block: Array, origin: Array, weights: Array, scatter: Array | None = None) -> Array:
+    """Z @ weights.T for Z = block - origin, in float64. Adds weights @ Z.T @ Z to `scatter`."""
     scores = np.empty((len(block), len(weights)))
     shifted = np.empty((min(len(block), _CHUNK), block.shape[1]))
     for start in range(0, len(block), _CHUNK):
-        rows = _subtract(block[start : start + _CHUNK], origin, shifted)
-        np.dot(rows, weights.T, scores[start : start + _CHUNK])
+        rows, found = block[start : start + _CHUNK], scores[start : start + _CHUNK]
+        for i in range(len(rows)):
+            for j in range(rows.shape[1]):
+                shifted[i, j] = rows[i, j] - origin[j]
+        np.dot(shifted[: len(rows)], weights.T, found)
+        if scatter is not None:
+            scatter[:] += np.dot(found.T, shifted[: len(rows)])
     return scores
-
-
-@kernel
-def scatter_product(block: Array, origin: Array, weights: Array) -> Array:
-    """weights @ Z.T @ Z for Z = block - origin, in float64, without forming Z.T @ Z."""
-    total = np.zeros(weights.shape)
-    shifted = np.empty((min(len(block), _CHUNK), block.shape[1]))
-    for start in range(0, len(block), _CHUNK):
-        rows = _subtract(block[start : start + _CHUNK], origin, shifted)
-        total += np.dot(np.dot(rows, weights.T).T, rows)
-    return total
 
 
 @kernel
@@ -140,25 +119,13 @@ def winners(scores: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def margin_cells(classes: Array, margins: Array, cuts: Array) -> Array:
-    cells = np.empty(len(classes), np.int64)
-    for i, label in enumerate(classes):
-        below = np.searchsorted(cuts[label], margins[i])
-        cells[i] = label * (cuts.shape[1] + 1) + below if label >= 0 else -1
-    return cells
-
-
-@kernel
-def grid_cells(points: Array, cuts: Array) -> Array:
-    """Each coordinate's bin, as one digit of the cell."""
-    cells = np.empty(len(points), np.int64)
-    for i in range(len(points)):
-        cell, finite = 0, True
-        for axis in range(points.shape[1]):
-            cell = cell * (cuts.shape[1] + 1) + np.searchsorted(cuts[axis], points[i, axis])
-            finite &= np.isfinite(points[i, axis])
-        cells[i] = cell if finite else -1
-    return cells
+def subdivided(cells: Array, values: Array, cuts: Array) -> Array:
+    """Split each cell into bins of the value, by its own row of `cuts`."""
+    finer = np.empty(len(cells), np.int64)
+    for i, cell in enumerate(cells):
+        own = cell * (cuts.shape[1] + 1) + np.searchsorted(cuts[cell], values[i])
+        finer[i] = own if cell >= 0 and np.isfinite(values[i]) else -1
+    return finer
 
 
 @kernel

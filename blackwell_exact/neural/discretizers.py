@@ -158,7 +158,7 @@ class Discriminant(Discretizer):
         return bins * len(self._labels)
 
     def _cells(self, samples: Layer, part: slice) -> np.ndarray:
-        return compiled.margin_cells(*self._scorer.winners(samples.block(part)), self._cuts)
+        return compiled.subdivided(*self._scorer.winners(samples.block(part)), self._cuts)
 
     def cell_name(self, cell: int) -> str:
         bins = self._cuts.shape[1] + 1
@@ -228,7 +228,10 @@ class QuantileGrid(Discretizer):
 
     def _cells(self, samples: Layer, part: slice) -> np.ndarray:
         points = compiled.project(samples.block(part), self._origin, self._axes)
-        return compiled.grid_cells(points, self._cuts)
+        cells = np.zeros(len(points), np.int64)
+        for values, cuts in zip(points.T, self._cuts):
+            cells = compiled.subdivided(cells, values, np.broadcast_to(cuts, (CELLS, len(cuts))))
+        return cells
 
     def resized(self, samples: Layer, labels: Labels) -> list[Discretizer]:
         sizes = [bins for bins in (2, 3, 4, 8) if bins ** len(self._axes) <= CELLS]

@@ -4,18 +4,21 @@ The penalty is the test error of top(stitcher(layer)) minus the top network's ow
 measurements, with no certificate: training bounds the best stitch from above and no more.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+
+import numpy as np
 
 from blackwell_exact.budget import Progress, silent
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.neural import activations, stitchers
-from blackwell_exact.neural.activations import layer_outputs
 from blackwell_exact.neural.stitchers import BLOCK, Schedule, Stitcher
+from blackwell_exact.samples import as_array
 
 if TYPE_CHECKING:
     import torch
@@ -94,9 +97,7 @@ class _Samples(NamedTuple):
     labels: torch.Tensor
 
     def take(self, indices: torch.Tensor) -> Any:
-        if isinstance(self.inputs, dict):
-            return {key: value[indices] for key, value in self.inputs.items()}
-        return self.inputs[indices]
+        return activations.each_tensor(itemgetter(indices), self.inputs)
 
     def blocks(self) -> tuple[torch.Tensor, ...]:
         return tuple(torch.arange(len(self.labels)).split(BLOCK))
@@ -129,6 +130,7 @@ class Top:
         self.own_test = self._recorded(network, layer, self.test)
         is_image = self.own_test.ndim > 3 if channels_first is None else channels_first
         self.channel_axis = 1 if is_image else -1
+        self._device: torch.device = activations.placed(torch.zeros(0), network).device
         self._tail = _tail(network, layer)
         self._self_stitches: dict[Method, Stitch] = {}
         self.own_error = self._score(torch.nn.Identity(), self.own_test)[0]
@@ -169,14 +171,11 @@ class Top:
         return not torch.allclose(first, second, rtol=1e-3, atol=1e-4)
 
     def _recorded(self, model: torch.nn.Module, layer: str, samples: _Samples) -> torch.Tensor:
-        parts, blocks = [], samples.blocks()
-        for done, indices in enumerate(blocks, 1):
-            output = layer_outputs(model, [layer], samples.take(indices))[layer].cpu().float()
-            if not output.isfinite().all():
-                raise InputError(f"the layer {layer!r} gives NaN or infinite activations")
-            parts.append(output[:, None] if output.ndim == 1 else output)
-            self.progress("recording activations", done, len(blocks))
-        return torch.cat(parts)
+        found = activations.record(model, layer, samples.inputs, progress=self.progress)
+        output = torch.from_numpy(found.layers[layer]).float()
+        if not output.isfinite().all():
+            raise InputError(f"the layer {layer!r} gives NaN or infinite activations")
+        return output[:, None] if output.ndim == 1 else output
 
     def _refuse_mismatch(self, source: torch.Tensor, method: Method) -> None:
         given, wanted = list(source.shape[1:]), list(self.own_test.shape[1:])
@@ -252,11 +251,6 @@ class Top:
         scores = scores.reshape(len(scores), -1)
         return scores if scores.shape[1] > 1 else torch.nn.functional.pad(scores, (1, 0))
 
-    @cached_property
-    def _device(self) -> torch.device:
-        device: torch.device = activations.placed(torch.zeros(0), self.network).device
-        return device
-
 
 def stitch(
     bottom: torch.nn.Module,
@@ -291,24 +285,16 @@ def _labels_for(scores: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
 
 def _collected(data: Any, role: str) -> _Samples:
     """The data in memory, so that every pass sees one order, whatever a loader would do."""
-    pairs = list(activations.batches(data, BLOCK)[0])
-    if not pairs or any(labels is None for _, labels in pairs):
-        raise InputError(f"the {role} data must give inputs and labels, and at least one batch")
-    inputs = [each for each, _ in pairs]
-    try:
-        labels = _joined([each for _, each in pairs])
-    except (TypeError, ValueError):
-        labels = torch.zeros(())
-    if labels.ndim != 1 or labels.is_floating_point() or labels.min() < 0:
+    inputs, given = zip(*activations.batches(data, BLOCK, f"reading the {role} data", silent))
+    if any(each is None for each in given):
+        raise InputError(f"the {role} data must give inputs and labels")
+    labels = np.concatenate(list(map(as_array, given)))
+    if labels.ndim != 1 or labels.dtype.kind not in "biu" or labels.min() < 0:
         raise InputError(f"the {role} labels must be class numbers 0, 1, ..., one for each sample")
-    if isinstance(inputs[0], Mapping):
-        by_key = {key: _joined([each[key] for each in inputs]) for key in inputs[0]}
-        return _Samples(by_key, labels.long())
-    return _Samples(_joined(inputs), labels.long())
+    return _Samples(activations.each_tensor(_joined, *inputs), torch.tensor(labels).long())
 
 
-def _joined(parts: list[Any]) -> torch.Tensor:
-    tensors = [torch.as_tensor(part).detach().cpu() for part in parts]
-    if len({tensor.shape[1:] for tensor in tensors}) > 1:
+def _joined(*parts: Any) -> torch.Tensor:
+    if len({part.shape[1:] for part in parts}) > 1:
         raise InputError("the samples differ in shape between batches; pad them to one length")
-    return torch.cat(tensors)
+    return torch.cat([torch.as_tensor(part).detach().cpu() for part in parts])
