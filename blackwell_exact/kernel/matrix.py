@@ -55,6 +55,7 @@ class Matrix:
         return [row if scale == 1 else [a * scale for a in row] for row, scale in rows], common
 
     def __matmul__(self, other: "Matrix") -> "Matrix":
+        limits.at_most(limits.MATRIX_ENTRIES, len(self) * other.shape[1], "entries in a product")
         right, common = other.over_one_denominator()
         rows = integer_product(self.numerators, right)
         return Matrix.from_integers(rows, [own * common for own in self.denominators])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import compress
+from math import prod
 from operator import mul
 
 from blackwell_exact.kernel import limits
@@ -15,22 +16,25 @@ def integer_product(left: IntRows, right: IntRows) -> Iterable[Sequence[int]]:
     """The product's rows, which need not all be in memory at once."""
     entries = len(right) * len(right[0])
     limits.at_most(5 * 10**9, len(left) * entries, "terms in a matrix product")
-    limits.at_most(10**8, len(left) * len(right[0]), "entries in a matrix product")
     if len(left) * entries < 2000 or len(right[0]) < 4 or not are_whole(map(sum, [*left, *right])):
         return map(partial(dot_each, list(zip(*right))), left)
-    if len(left) <= len(right) and 4 * sum(row.count(0) for row in right) > 3 * entries:
-        return list(zip(*[_sparse_column(left, column) for column in zip(*right)]))
-    return _packed_product(left, right)
+    nonzeros = [sum([len(row) - row.count(0) for row in each]) for each in (left, right)]
+    is_sparse = prod(nonzeros) // len(right) < 4 * (len(left) + len(right)) * len(right[0])
+    return (_sparse_product if is_sparse else _packed_product)(left, right)
 
 
 def dot_each(rows: IntRows, vector: Sequence[int]) -> list[int]:
     return [sum(map(mul, row, vector)) for row in rows]
 
 
-def _sparse_column(left: IntRows, column: Sequence[int]) -> list[int]:
-    places = list(compress(range(len(column)), column))
-    weights = [column[place] for place in places]
-    return [sum(map(mul, map(row.__getitem__, places), weights)) for row in left]
+def _sparse_product(left: IntRows, right: IntRows) -> Iterable[Sequence[int]]:
+    entries = [list(compress(enumerate(row), row)) for row in right]
+    for row in left:
+        sums = [0] * len(right[0])
+        for factor, terms in compress(zip(row, entries), row):
+            for column, entry in terms:
+                sums[column] += factor * entry
+        yield sums
 
 
 def _packed_product(left: IntRows, right: IntRows) -> Iterable[Sequence[int]]:
@@ -39,7 +43,7 @@ def _packed_product(left: IntRows, right: IntRows) -> Iterable[Sequence[int]]:
     bound = (1 + max(sum(map(abs, row)) for row in left)) * largest
     size = bound.bit_length() // 8 + 1  # bytes in a slot, with a bit to spare for the sign
     half, length = 1 << (8 * size - 1), size * len(right[0])
-    limits.at_most(4 * 10**9, length * len(right), "bytes in a matrix product")
+    limits.witness(len(right) * len(right[0]), bound)
     read, starts = int.from_bytes, range(0, length, size)
     halves = read(half.to_bytes(size) * len(right[0]))
     packed = [read(b"".join([(a + half).to_bytes(size) for a in row])) - halves for row in right]

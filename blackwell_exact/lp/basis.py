@@ -1,64 +1,87 @@
-"""Exact solves with a basis of the block program (see program.py), through FLINT.
+"""Exact solves with a basis, through FLINT.
 
-A basis has mk + links columns, too many for one dense solve. So links with one basic member are
-settled outright, each block is eliminated by itself, and only the remaining links meet in a
-dense system.
+A basis has too many columns for one dense solve. So links with one basic member are settled
+outright, each block is eliminated by itself, and only the remaining links meet in one system.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from fractions import Fraction
-from operator import mul
+from itertools import chain
 from typing import Any
 
 from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz_mat
 
 from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.model.numbers import exact
 
 Vector = list[Any]  # of fmpq or int
-Unknown = tuple[int, int]  # (block, column), or one of the two below
-T: Unknown = (-1, 0)
-FILLER = -2  # (FILLER, i) stands in for link i where the basis has nothing else; it must end at 0
+Sparse = dict[int, Any]
 
 
 class ExactProgram:
-    """The block program with the equations of each state multiplied through by P's denominator."""
+    """Minimise costs . x over x >= 0, subject to equations in blocks that a few links tie together.
+
+    Each of the m blocks has k equations, and an unknown for each of the `columns`. Its unknown j
+    also stands in link j, if there is one. The `border` lists the terms of the unknowns that stand
+    in links alone. A general program has no blocks.
+
+    Unknowns and equations are numbered block by block, and then along the border and the links.
+    The last k columns and the end of the border are fillers, with one term each. One serves where a
+    basis has nothing else for its equation.
+    """
 
     number: Any = fmpq
     matrix: Any = fmpq_mat
 
-    def __init__(self, P: Matrix, Q: Matrix, prior: Sequence[Fraction] | None) -> None:
-        self.P, self.prior = P, prior
-        (self.k, self.n), self.m = P.shape, Q.shape[1]
-        self.links = self.n + self.k * (prior is None)
-        units = [[d * (s == i) for s in range(self.k)] for i, d in enumerate(P.denominators)]
-        negated = [[-entry for entry in unit] for unit in units]
-        self.columns: list[Sequence[int]] = [*zip(*P.numerators), *negated, *units]
-        self.transposed: Any = fmpz_mat([list(column) for column in self.columns])
-        factors = list(map(fmpq, P.denominators, Q.denominators))
-        self.targets = [[q * f for q, f in zip(column, factors)] for column in zip(*Q.numerators)]
-        self.link_targets: Vector = [int(link < self.n) for link in range(self.links)]
-        halves = [fmpq(w.numerator, 2 * w.denominator) for w in prior or [Fraction(0)] * self.k]
-        self.costs: Vector = [0] * self.n + halves * 2
+    def __init__(
+        self, m: int, columns: list[Sequence[int]], border: list[Sparse], b: Vector, costs: Vector
+    ) -> None:
+        self.columns, self.border, self.targets, self.costs = columns, border, b, costs
+        self.transposed: Any = fmpz_mat([list(column) for column in columns])
+        self.m, self.k, self.width = m, self.transposed.ncols(), len(columns)
+        self.links, self.in_blocks = len(b) - m * self.k, m * self.width
+        self.first_filler = len(costs) - self.links
+        own = [(y + 1) * self.width - self.k + s for y in range(m) for s in range(self.k)]
+        self.fillers = [*own, *range(self.first_filler, len(costs))]  # by equation
         self._blocks: dict[tuple[int, ...], _Block] = {}
 
     def in_balls(self) -> "ExactProgram":
         """The same program in ball arithmetic, at FLINT's working precision."""
         rounded = copy(self)
         rounded.number, rounded.matrix, rounded._blocks = arb, arb_mat, {}
-        rounded.transposed = arb_mat(self.transposed)
-        rounded.targets = [list(map(arb, block)) for block in self.targets]
+        rounded.transposed, rounded.targets = arb_mat(self.transposed), list(map(arb, self.targets))
         return rounded
 
-    def cost(self, unknown: Unknown) -> Any:
-        """A filler costs more than it can ever save."""
-        return self.costs[unknown[1]] if unknown[0] >= 0 else 1 if unknown == T else 2
+    def link_terms(self, unknown: int) -> Sparse:
+        if unknown >= self.in_blocks:
+            return self.border[unknown - self.in_blocks]
+        return {unknown % self.width: 1} if unknown % self.width < self.links else {}
 
-    def link_terms(self, unknown: Unknown) -> dict[int, int]:
-        if unknown == T:
-            return dict.fromkeys(range(self.n, self.links), -1)
-        return {unknown[1]: 1} if unknown[1] < self.links else {}
+    def renumbered(self, basis: list[int]) -> list[int]:
+        """HiGHS's basis, with each of its slacks as a filler."""
+        return [u if u < self.first_filler else self.fillers[u - self.first_filler] for u in basis]
+
+    def cost(self, values: Sparse) -> Fraction:
+        return exact(_dot(values, self.costs))
+
+    def made(self, amounts: list[int]) -> Vector:
+        """The left sides of the equations."""
+        inner = amounts[: self.in_blocks]
+        links = [sum(inner[j :: self.width]) if inner else 0 for j in range(self.links)]
+        for amount, terms in zip(amounts[self.in_blocks :], self.border):
+            for link, coefficient in terms.items() if amount else ():
+                links[link] += amount * coefficient
+        return [*(fmpz_mat(self.m, self.width, inner) * self.transposed).entries(), *links]
+
+    def paid(self, prices: Vector) -> Vector:
+        """Each unknown's column, valued at the equations' prices."""
+        own, links = prices[: self.m * self.k], prices[self.m * self.k :]
+        shared = (links + [0] * self.width)[: self.width] * self.m
+        inner = self.matrix(self.m, self.k, own) * self.transposed.transpose()
+        inner += self.matrix(self.m, self.width, shared)
+        return [*inner.entries(), *(_dot(terms, links) for terms in self.border)]
 
     def block(self, members: tuple[int, ...]) -> "_Block":
         if members not in self._blocks:
@@ -71,129 +94,96 @@ class ExactProgram:
 class Basis:
     """Raises ZeroDivisionError, here or at the first solve, if the columns are no basis."""
 
-    def __init__(self, program: ExactProgram, unknowns: Iterable[Unknown]) -> None:
-        self.program, self.unknowns = program, sorted(unknowns)
-        members: dict[int, list[Unknown]] = defaultdict(list)
+    def __init__(self, program: ExactProgram, unknowns: Iterable[int]) -> None:
+        self.program, self.unknowns, width = program, sorted(unknowns), program.width
+        members = Counter(chain.from_iterable(map(program.link_terms, self.unknowns)))
+        self.alone: list[tuple[int, int]] = []
+        shares: list[list[int]] = [[] for _ in range(program.m)]
+        effects: dict[int, Sparse] = {}  # on the links, once the unknown's block has adjusted
         for unknown in self.unknowns:
-            for link in program.link_terms(unknown):
-                members[link].append(unknown)
-        self.filled = {link for block, link in self.unknowns if block == FILLER}
-        self.alone = {each[0] for each in members.values() if len(each) == 1 and each[0][0] >= 0}
-        settled = self.filled | {link for _, link in self.alone}
-        self.open = [link for link in range(program.links) if link not in settled]
-        columns: list[list[int]] = [[] for _ in range(program.m)]
-        for unknown in self.unknowns:
-            if unknown[0] >= 0 and unknown not in self.alone:
-                columns[unknown[0]].append(unknown[1])
-        self.blocks = [program.block(tuple(each)) for each in columns]
-        self.extras = [(y, j) for y, block in enumerate(self.blocks) for j in block.extras]
-        self.extras += [T] * (T in self.unknowns)
-        if len(self.extras) != len(self.open):
+            if unknown >= program.in_blocks:
+                effects[unknown] = program.link_terms(unknown)
+            elif members[unknown % width] == 1:
+                self.alone.append(divmod(unknown, width))
+            else:
+                shares[unknown // width].append(unknown % width)
+        self.blocks = [program.block(tuple(each)) for each in shares]
+        for y, block in enumerate(self.blocks):
+            effects |= {y * width + j: effect for j, effect in block.effects.items()}
+        if len(effects) + len(self.alone) != program.links:
             raise ZeroDivisionError("the columns are no basis")
-        self.units = [self.blocks[y].unit(j) if y >= 0 else 1 for y, j in self.extras]
-        self.coupling = self._coupling()
+        self.coupling = _Square(effects, program.matrix)
 
-    def _coupling(self) -> Any:
-        """Row e: what a unit of extra e adds to each open link, once its block has adjusted."""
-        place = {link: index for index, link in enumerate(self.open)}
-        coupling = self.program.matrix(len(place), len(place))
-        for row, (y, j) in enumerate(self.extras):
-            terms = list(self.program.link_terms((y, j)).items())
-            if y >= 0:
-                terms += zip(self.blocks[y].pivots, self.blocks[y].responses[j])
-            for link, value in terms:
-                if link in place:
-                    coupling[row, place[link]] = value * self.units[row]
-        return coupling
-
-    def values(self, targets: Sequence[Vector], link_targets: Vector) -> dict[Unknown, Any]:
+    def values(self, targets: Vector) -> Sparse:
         """The basic unknowns that meet the targets."""
-        found = {unknown: self.program.number(link_targets[unknown[1]]) for unknown in self.alone}
-        targets, unmet = list(targets), list(link_targets)
-        for (y, j), value in found.items():
-            if not _all_zero([value]):
-                targets[y] = [t - a * value for t, a in zip(targets[y], self.program.columns[j])]
-        own = [block.solve(target) for block, target in zip(self.blocks, targets)]
+        program, k, width = self.program, self.program.k, self.program.width
+        wanted = [targets[y * k : (y + 1) * k] for y in range(program.m)]
+        unmet = targets[program.m * k :]
+        found = {y * width + j: program.number(unmet[j]) for y, j in self.alone}
+        for y, j in self.alone:
+            if not _all_zero([unmet[j]]):
+                wanted[y] = [t - a * unmet[j] for t, a in zip(wanted[y], program.columns[j])]
+        own = [block.solve(target) for block, target in zip(self.blocks, wanted)]
         for block, values in zip(self.blocks, own):
             for j, value in zip(block.pivots, values):
                 if j < len(unmet):
                     unmet[j] -= value
-        right = [unmet[link] for link in self.open]
-        steps = _solve(self.coupling.transpose(), right)
-        found |= zip(self.extras, map(mul, steps, self.units))
+        found |= self.coupling.solve(unmet)
         for y, (block, values) in enumerate(zip(self.blocks, own)):
-            adjusted = block.adjust(values, [found[y, j] for j in block.extras])
-            found |= zip([(y, j) for j in block.pivots], adjusted)
-        left = {link: self.program.number(link_targets[link]) for link in self.filled}
-        for unknown, value in found.items():
-            for link, sign in self.program.link_terms(unknown).items():
-                if link in left:
-                    left[link] -= sign * value
-        return found | {(FILLER, link): value for link, value in left.items()}
+            adjusted = block.adjust(values, [found[y * width + j] for j in block.effects])
+            found |= zip([y * width + j for j in block.pivots], adjusted)
+        return found
 
-    def own_prices(self) -> list[Vector]:
-        """Each block's multipliers, for the program's own costs."""
-        return self.prices({unknown: self.program.cost(unknown) for unknown in self.unknowns})[:-1]
-
-    def prices(self, costs: Mapping[Unknown, Any]) -> list[Vector]:
-        """The multipliers that give every basic unknown its cost: each block's, then the links'."""
-        links: Vector = [0] * self.program.links
-        for link in self.filled:
-            links[link] = costs[FILLER, link]
-
-        def net(unknown: Unknown) -> Any:
-            terms = self.program.link_terms(unknown).items()
-            return costs[unknown] - sum(sign * links[link] for link, sign in terms)
-
-        right = [net(extra) for extra in self.extras]
-        for row, (y, j) in enumerate(self.extras):
-            if y >= 0:
-                block = self.blocks[y]
-                right[row] += _dot(block.responses[j], [net((y, b)) for b in block.pivots])
-        for link, price in zip(self.open, _solve(self.coupling, list(map(mul, right, self.units)))):
-            links[link] = price
+    def prices(self, costs: Any) -> Vector:
+        """The multipliers of the equations that give each basic unknown u its costs[u]."""
+        program, width = self.program, self.program.width
+        own = [[costs[y * width + j] for j in each.pivots] for y, each in enumerate(self.blocks)]
+        net = {unknown: costs[unknown] for unknown in self.coupling.columns}
+        for y, block in enumerate(self.blocks):
+            for j, response in block.responses.items() if not _all_zero(own[y]) else ():
+                net[y * width + j] += _dot(dict(enumerate(response)), own[y])
+        links = defaultdict(int, self.coupling.solve(net, transposed=True))
         own = [
-            block.solve_transposed([net((y, j)) for j in block.pivots])
-            for y, block in enumerate(self.blocks)
+            block.solve_transposed([cost - links[j] for j, cost in zip(block.pivots, each)])
+            for block, each in zip(self.blocks, own)
         ]
         for y, j in self.alone:
-            links[j] = costs[y, j] - _dot(own[y], self.program.columns[j])
-        return [*own, links]
+            links[j] = costs[y * width + j] - _dot(dict(enumerate(program.columns[j])), own[y])
+        return [*chain(*own), *map(links.__getitem__, range(program.links))]
 
 
 class _Block:
-    """k independent `pivots` among a block's basic columns, and the `extras` beyond them.
+    """k independent `pivots` among a block's basic columns, and the extras beyond them.
 
-    A column of E or F takes care of its own state, so only the other, `tight`, states need solving.
+    The last 2k columns are multiples of unit vectors. One of those takes care of its own equation,
+    so only the other, `tight`, equations need solving.
     """
 
     def __init__(self, program: ExactProgram, members: tuple[int, ...]) -> None:
-        columns, n, k = program.columns, program.n, program.k
+        columns, n, k = program.columns, program.width - 2 * program.k, program.k
         self.number, self.matrix = program.number, program.matrix
-        errors = {(j - n) % k: j for j in members if j >= n}
-        self.loose, self.tight = list(errors), [s for s in range(k) if s not in errors]
-        self.diagonal = [columns[j][s] for s, j in errors.items()]
+        units = {(j - n) % k: j for j in members if j >= n}
+        self.loose, self.tight = list(units), [s for s in range(k) if s not in units]
+        self.diagonal = [columns[j][s] for s, j in units.items()]
 
-        def rows(states: list[int], signals: list[int]) -> fmpz_mat:
-            entries = [columns[x][s] for s in states for x in signals]
-            return fmpz_mat(len(states), len(signals), entries)
+        def rows(equations: list[int], others: list[int]) -> fmpz_mat:
+            entries = [columns[j][s] for s in equations for j in others]
+            return fmpz_mat(len(equations), len(others), entries)
 
-        signals = [j for j in members if j < n]
-        if len(signals) > len(self.tight):
-            signals = [signals[index] for index in pivot_columns(rows(self.tight, signals))]
-        if len(signals) != len(self.tight):
+        others = [j for j in members if j < n]
+        if len(others) > len(self.tight):
+            others = [others[index] for index in pivot_columns(rows(self.tight, others))]
+        if len(others) != len(self.tight):
             raise ZeroDivisionError("the columns are no basis")
-        self.square, self.rest = (self.matrix(rows(s, signals)) for s in (self.tight, self.loose))
-        self.pivots = signals + list(errors.values())
-        self.extras = [j for j in members if j not in self.pivots]
+        self.square, self.rest = (self.matrix(rows(s, others)) for s in (self.tight, self.loose))
+        self.pivots = others + list(units.values())
         # How the pivots must move, for each unit of an extra, to keep the block's equations.
-        self.responses = {j: self.solve([-a for a in columns[j]]) for j in self.extras}
-
-    def unit(self, extra: int) -> Any:
-        """An amount of the extra whose responses are whole, which keeps the links' system small."""
-        if self.matrix is arb_mat:
-            return 1
-        return fmpq_mat([self.responses[extra]]).numer_denom()[1]
+        extras = [j for j in members if j not in self.pivots]
+        self.responses = {j: self.solve([-a for a in columns[j]]) for j in extras}
+        self.effects = {
+            j: {i: a for i, a in zip([j, *self.pivots], [1, *moves]) if i < program.links}
+            for j, moves in self.responses.items()
+        }
 
     def solve(self, target: Vector) -> Vector:
         if _all_zero(target):
@@ -209,12 +199,69 @@ class _Block:
         return list((self.matrix([[1, *extras]]) * moves).entries())
 
     def solve_transposed(self, costs: Vector) -> Vector:
+        if _all_zero(costs):
+            return costs
         count = len(self.tight)
         loose = [self.number(cost) / d for cost, d in zip(costs[count:], self.diagonal)]
         paid = (self.matrix(1, len(loose), loose) * self.rest).entries()
         tight = _solve(self.square.transpose(), [cost - p for cost, p in zip(costs, paid)])
-        by_state = dict(zip(self.tight + self.loose, tight + loose))
-        return [by_state[s] for s in range(len(by_state))]
+        by_equation = dict(zip(self.tight + self.loose, tight + loose))
+        return [by_equation[s] for s in range(len(by_equation))]
+
+
+class _Square:
+    """A sparse square system. Rows and columns with one entry are peeled off a dense core."""
+
+    def __init__(self, columns: dict[int, Sparse], matrix: Any) -> None:
+        self.columns = {j: {i: a for i, a in c.items() if not a == 0} for j, c in columns.items()}  # noqa: SIM201
+        self.rows: dict[int, Sparse] = defaultdict(dict)
+        for j, column in self.columns.items():
+            for i, entry in column.items():
+                self.rows[i][j] = entry
+        rows = {i: set(row) for i, row in self.rows.items()}
+        left = {j: set(column) for j, column in self.columns.items()}
+        self.first, self.last = _peel(rows, left), _peel(left, rows)
+        if len(rows) != len(left):
+            raise ZeroDivisionError("the columns are no basis")
+        self.lines, self.units = list(rows), Sparse(dict.fromkeys(left, 1))
+        self.number = arb if matrix is arb_mat else fmpq
+        self.core, place = matrix(len(rows), len(rows)), {i: at for at, i in enumerate(rows)}
+        for at, (j, lines) in enumerate(left.items()):
+            entries = [self.columns[j][i] for i in lines]
+            if matrix is fmpq_mat:  # whole columns keep FLINT from finding one huge denominator
+                self.units[j] = fmpq_mat([entries]).numer_denom()[1]
+            for i, entry in zip(lines, entries):
+                self.core[place[i], at] = entry * self.units[j]
+
+    def solve(self, right: Any, transposed: bool = False) -> Sparse:
+        """The unknowns by column from a right side by row, or the other way round."""
+        lines, found = self.columns if transposed else self.rows, defaultdict[int, Any](int)
+        before, after = (self.last, self.first) if transposed else (self.first, self.last)
+        for i, j in before:
+            found[j] = self.number(right[i] - _dot(lines[i], found)) / lines[i][j]
+        if transposed:
+            rest = [(right[j] - _dot(lines[j], found)) * unit for j, unit in self.units.items()]
+            found |= zip(self.lines, _solve(self.core.transpose(), rest))
+        else:
+            steps = _solve(self.core, [right[i] - _dot(lines[i], found) for i in self.lines])
+            found |= {j: step * unit for (j, unit), step in zip(self.units.items(), steps)}
+        for j, i in reversed(after):
+            found[j] = self.number(right[i] - _dot(lines[i], found)) / lines[i][j]
+        return found
+
+
+def _peel(lines: dict[int, set[int]], across: dict[int, set[int]]) -> list[tuple[int, int]]:
+    """Remove each line with one entry, and the line across that entry, until none is left."""
+    peeled, waiting = [], [i for i, line in lines.items() if len(line) == 1]
+    for i in waiting:
+        if len(lines[i]) != 1:
+            raise ZeroDivisionError("the columns are no basis")
+        (j,) = lines.pop(i)
+        peeled.append((i, j))
+        for other in across.pop(j) - {i}:
+            lines[other].remove(j)
+            waiting += [other] * (len(lines[other]) == 1)
+    return peeled
 
 
 def pivot_columns(matrix: fmpz_mat) -> list[int]:
@@ -235,11 +282,11 @@ def _solve(square: Any, right: Vector) -> Vector:
 
 def _all_zero(numbers: Vector) -> bool:
     """Balls that merely contain zero are neither equal nor unequal to it."""
-    return all(number == 0 for number in numbers)
+    return numbers.count(0) == len(numbers)
 
 
-def _dot(left: Iterable[Any], right: Iterable[Any]) -> Any:
-    return sum(a * b for a, b in zip(left, right) if a and b)
+def _dot(terms: Mapping[int, Any], values: Any) -> Any:
+    return sum([coefficient * values[j] for j, coefficient in terms.items()])
 
 
 def as_matrix(rows: Sequence[Vector]) -> Matrix:

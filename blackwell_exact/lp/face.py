@@ -1,4 +1,4 @@
-"""From a float iterate to an exact point: by rounding, or by solving on the optimal face.
+"""From floats to an exact point, by solving on the optimal face.
 
 Floats choose a well-conditioned basis within the support. Everything else keeps its rounded value,
 and the basis is solved exactly to absorb the rounding. No pivots are needed, however degenerate
@@ -8,24 +8,20 @@ Where the true answer lies closer to the face than floats can see, a tiny exact 
 over. `magnified` is then the same program with that remainder blown up, whose face floats can see.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
-from scipy.linalg import qr
-from scipy.linalg.lapack import dgetrf
+import scipy
+from flint import fmpq
 
-from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.numbers import common_multiple, without_common_factor
-from blackwell_exact.kernel.products import IntRows
-from blackwell_exact.lp.basis import FILLER, Basis, ExactProgram, T, Unknown, Vector, pivot_columns
-from blackwell_exact.lp.interior import Iterate
-from blackwell_exact.lp.program import Floats, Program
+from blackwell_exact.lp.basis import Basis, ExactProgram, Sparse, Vector
+from blackwell_exact.lp.program import NEAR_OPTIMAL, BlockProgram, Iterate, Program
+from blackwell_exact.lp.solvers import Floats
 
-_NOISE = 1e-13
 _as_int = np.frompyfunc(int, 1, 1)
 
 _MOST_EFFECTS = 30_000_000  # floats; past this, the candidates for the basis are thinned out
@@ -33,6 +29,8 @@ _BITS = 44  # kept of each scaled float
 _FAVOUR = 300  # for a column that is a pivot in an earlier block, and its square in the first
 _NEGLIGIBLE = 1e-11  # a direction that the support spans less than this gets a filler
 _MAGNIFIED_BITS = 10  # a remainder is blown up to 2**-10, far below the support and above the noise
+_GAIN = 4  # the fewest bits that a magnification must add
+_FACES = 3  # tried in one run of iterates
 
 
 def whole_numbers(values: Floats, shifts: Any, bits: int) -> Any:
@@ -42,128 +40,13 @@ def whole_numbers(values: Floats, shifts: Any, bits: int) -> Any:
     return rounded if np.all(shifts <= bits) else rounded << (shifts - kept).astype(object)
 
 
-def float_garbling(program: Program, unknowns: Floats) -> Floats:
-    K = (unknowns[:, : program.signals] * program.links[:, : program.signals]).T
-    return K / K.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
-
-
-def price_gap(program: Program, prices: Floats) -> float:
-    """P's risk minus Q's, if Q's signal is the action and the prices are the losses, negated."""
-    n = program.signals
-    gains = program.worth(prices) / np.maximum(program.links[:, :n], 1e-290)
-    return float((prices * program.targets).sum() - gains.max(axis=0) @ program.link_targets[:n])
-
-
-def separating_losses(program: Program, magnified: Program, prices: Floats) -> Iterator[IntRows]:
-    """Whole-number losses near the prices that Q seems to win, coarsest first."""
-
-    def separates(rounded: Floats) -> bool:
-        gap = price_gap(program, rounded)
-        return gap > _NOISE or (gap > -_NOISE and price_gap(magnified, rounded) > _NOISE)
-
-    prices = prices / max(np.abs(prices).max(), 1e-290)
-    if not separates(prices):
-        return
-    scales = program.equation_scales
-    for bits in (1, 2, 3, 4, 6, 9, 13, 20, 30, 44):
-        if separates(np.rint(prices * 2**bits) / 2**bits):
-            yield whole_numbers(-prices, bits - scales + scales.max(), bits).T.tolist()
-
-
-def unplaceable_signal(relative: Program) -> IntRows | None:
-    """Losses that Q wins, if the whole of Q has too little room for some signal of P.
-
-    Each action is charged only in the state where the signal would overfill it first.
-    """
-    x = int(relative.links.sum(axis=0).argmin())
-    if relative.links[:, x].sum() >= 1 / 2:
-        return None
-    shares = relative.shares[:, :, x]
-    charged = np.arange(shares.shape[1]) == shares.argmax(axis=1)[:, None]
-    shifts = relative.unknown_scales[:, x, None] - relative.equation_scales
-    return whole_numbers(charged.astype(float), shifts - shifts.min(), 0).T.tolist()  # type: ignore[no-any-return]
-
-
-def rounded_garbling(K: Floats, bits: int) -> Any:
-    """Whole numbers near K * 2**bits, each row's largest adjusted to make its sum exact."""
-    grid = np.rint(K * 2**bits).astype(np.int64)
-    grid[np.arange(len(K)), grid.argmax(axis=1)] += 2**bits - grid.sum(axis=1)
-    return grid
-
-
-class GarblingRounder:
-    """Finds the garblings that need no basis: functions, and those deep inside the feasible set."""
-
-    def __init__(self, P: Matrix, Q: Matrix, floats: tuple[Floats, Floats]) -> None:
-        self.P, self.Q, (self.p, self.q) = P, Q, floats
-        self.function_tried = self.repair_tried = False
-
-    @cached_property
-    def inverse(self) -> Any:
-        return np.linalg.pinv(self.p, rcond=1e-12)
-
-    def forced(self) -> Iterator[Matrix]:
-        """Where P's columns are independent, only one K can give Q."""
-        k, n = self.p.shape
-        if k >= n and np.abs(self.inverse @ self.p - np.eye(n)).max() < 1e-9:
-            K = self.inverse @ self.q
-            if K.min() > -1e-9 and np.abs(self.p @ K - self.q).max() < 1e-9:
-                yield self._completed([[0] * K.shape[1]] * n, 1, list(range(n)))
-
-    def garblings(self, K: Floats) -> Iterator[Matrix]:
-        error = self.q - self.p @ K
-        if np.abs(error).sum() > len(self.p) / 4:
-            return
-        function = np.arange(K.shape[1]) == K.argmax(axis=1)[:, None]
-        if not self.function_tried and np.abs(self.p @ function - self.q).max() < _NOISE:
-            self.function_tried = True
-            yield Matrix.from_integers(function.astype(int).tolist(), [1] * len(K))
-        # The error's rows sum to zero, so moving it through any inverse of P keeps K's row sums.
-        moved = K + self.inverse @ error
-        if not self.repair_tried and moved.min() > 1e-12:
-            yield from self._repaired(moved)
-
-    def _repaired(self, K: Floats) -> Iterator[Matrix]:
-        """Round K, and move the exact error into a few rows whose columns of P are independent."""
-        triangle, order = qr(self.p * K.min(axis=1), mode="r", pivoting=True)
-        sizes = np.abs(np.diag(triangle))
-        hubs = order[: np.count_nonzero(sizes > 1e-12 * sizes[0])]
-        inverse = np.linalg.pinv(self.p[:, hubs])
-        for bits in (20, 29, 40, 52):
-            grid = rounded_garbling(K, bits)
-            error = self.q - self.p @ grid / 2**bits
-            mendable = np.abs(self.p[:, hubs] @ (inverse @ error) - error).max() < _NOISE
-            if mendable and (np.abs(inverse @ error) < K[hubs] / 2).all():
-                self.repair_tried = True
-                grid[hubs] = 0
-                yield self._completed(grid.tolist(), 2**bits, hubs.tolist())
-                return
-
-    def _completed(self, rows: list[Any], one: int, hubs: list[int]) -> Matrix:
-        P, Q = self.P, self.Q
-        states = pivot_columns(fmpz_mat([[row[x] for row in P.numerators] for x in hubs]))
-        common = common_multiple([Q.denominators[s] for s in states])
-        factors = [P.denominators[s] * one * common // Q.denominators[s] for s in states]
-        targets = fmpz_mat([[q * f for q in Q.numerators[s]] for s, f in zip(states, factors)])
-        left = targets - fmpz_mat([list(P.numerators[s]) for s in states]) * fmpz_mat(rows) * common
-        square = fmpq_mat([[P.numerators[s][x] for x in hubs] for s in states])
-        inverse, determinant = square.inv().numer_denom()
-        denominators = [one] * len(rows)
-        for x, row in zip(hubs, (inverse * left).tolist()):
-            below, *rows[x] = without_common_factor(
-                [int(determinant) * one * common, *map(int, row)]
-            )
-            denominators[x] = below
-        return Matrix.from_integers(rows, denominators)
-
-
 @dataclass(frozen=True)
 class Zoom:
     """A program's floats stand for origin + (floats - base) / 2**bits."""
 
-    program: Program
+    program: Any
     base: Floats | float = 0.0
-    origin: dict[Unknown, Any] | None = None
+    origin: Sparse = field(default_factory=dict)
     bits: int = 0
 
 
@@ -172,62 +55,47 @@ class Face:
 
     def __init__(self, exact: ExactProgram, zoom: Zoom, iterate: Iterate) -> None:
         self.exact, self.zoom, self.iterate = exact, zoom, iterate
-        self.support = iterate.support
-        self.is_errorless = not self.support[:, exact.n :].any()
-        self.basis = Basis(exact, _choose_basis(zoom.program, iterate))
-        self.values = self._values()
-
-    def _is_filler(self, unknown: Unknown) -> bool:
-        return unknown != T and (unknown[0] == FILLER or not self.support[unknown])
-
-    @cached_property
-    def remainder(self) -> dict[Unknown, Any]:
-        """What the support could not absorb. Empty if `values` are a feasible point."""
-        basic = {unknown: self.values[unknown] for unknown in self.basis.unknowns}
-        return {
-            u: value for u, value in basic.items() if value < 0 or (value and self._is_filler(u))
+        self.support = iterate.support | (zoom.base == 1)  # a bound that was cut off is not real
+        self.is_costless = not zoom.program.costs[self.support].any()
+        found = iterate.basis and exact.renumbered(iterate.basis)
+        self.basis = Basis(exact, found or _choose_basis(zoom.program, iterate))
+        self.fillers = {
+            u for u in self.basis.unknowns if u >= exact.first_filler or not self.support[u]
         }
+        anchored, targets = self._anchored()
+        basic = self.basis.values(targets)
+        self.values = anchored | basic
+        # What the support could not absorb. Empty if `values` are a feasible point.
+        self.remainder = {u for u, x in basic.items() if x < 0 or (x and u in self.fillers)}
 
-    def _values(self) -> dict[Unknown, Any]:
-        exact, zoom = self.exact, self.zoom
-        kept = self.support.copy()
-        for y, j in self.basis.unknowns:
-            if y >= 0:
-                kept[y, j] = False
-        scales = zoom.program.unknown_scales
-        offsets = (self.iterate.unknowns - zoom.base) * kept
-        smallest = np.frexp(self.iterate.unknowns)[1].min(where=kept, initial=0)
+    def _anchored(self) -> tuple[Sparse, Vector]:
+        """The rounded support outside the basis, and what it leaves of the targets."""
+        exact, zoom, kept = self.exact, self.zoom, self.support.copy()
+        kept[[u for u in self.basis.unknowns if u < len(kept)]] = False
+        if not kept.any():
+            return {}, exact.targets
+        floats, scales = self.iterate.unknowns, zoom.program.scales
+        smallest = np.frexp(floats)[1].min(where=kept & (floats > 1e-30), initial=0)
         precision = max(_BITS, _BITS // 2 - int(smallest))
         bits = precision - int(scales.min())
-        grid = whole_numbers(offsets, scales + bits, precision)
-        one = 1 << (bits + zoom.bits)
-        for unknown, value in (zoom.origin or {}).items():
-            if unknown[0] >= 0 and kept[unknown]:
-                grid[unknown] += int((value * one).floor())
-        used = fmpq_mat(fmpz_mat(grid.tolist()) * exact.transposed) / one
-        targets = (fmpq_mat(exact.targets) - used).tolist()
-        link_targets = [t - fmpq(s, one) for t, s in zip(exact.link_targets, grid.sum(axis=0))]
-        anchored = {(y, j): fmpq(grid[y, j], one) for y, j in np.argwhere(kept).tolist()}
-        return anchored | self.basis.values(targets, link_targets)
+        grid = whole_numbers((floats - zoom.base) * kept, scales + bits, precision).tolist()
+        one, places = 1 << (bits + zoom.bits), np.flatnonzero(kept).tolist()
+        for unknown in zoom.origin.keys() & places:
+            grid[unknown] += int((zoom.origin[unknown] * one).floor())
+        left = [target - fmpq(used, one) for target, used in zip(exact.targets, exact.made(grid))]
+        return {unknown: fmpq(grid[unknown], one) for unknown in places}, left
 
-    def prices(self) -> list[Vector]:
-        """Exact prices for the blocks: tight on the basis, near the floats' where it is free."""
-        exact, iterate = self.exact, self.iterate
+    def prices(self) -> Vector:
+        """Exact prices: tight on the basis, and near the floats' where it leaves them free."""
+        costs = {unknown: self.exact.costs[unknown] for unknown in self.basis.unknowns}
+        for unknown, price in zip(self.exact.fillers, self.iterate.prices.tolist()):
+            if unknown in self.fillers:
+                costs[unknown] = fmpq(round(price * 2**_BITS), 2**_BITS)
+        return self.basis.prices(costs)
 
-        def cost(unknown: Unknown) -> Any:
-            y, j = unknown
-            if not self._is_filler(unknown):
-                return exact.cost(unknown)
-            price = (
-                iterate.link_prices[j] if y == FILLER else iterate.prices[y, j - exact.n - exact.k]
-            )
-            return fmpq(round(price * 2**_BITS), 2**_BITS)
-
-        return self.basis.prices({unknown: cost(unknown) for unknown in self.basis.unknowns})[:-1]
-
-    def _scaled(self, unknown: Unknown) -> Any:
-        scale = int(self.zoom.program.unknown_scales[unknown]) if unknown[0] >= 0 else 0
-        return self.values[unknown] / fmpq(2) ** scale
+    def _scaled(self, unknown: int) -> Any:
+        scales = self.zoom.program.scales
+        return self.values[unknown] / fmpq(2) ** int(unknown < len(scales) and scales[unknown])
 
     @cached_property
     def magnification(self) -> int:
@@ -237,41 +105,88 @@ class Face:
 
     def magnified(self) -> Zoom:
         """Iterative refinement: each value becomes a bound, and those far away are cut off at 1."""
-        program, links, bits = self.zoom.program, self.exact.links, self.magnification
-        base, left, link_targets = (
-            np.zeros(self.support.shape),
-            np.zeros(self.support.shape),
-            np.zeros(links),
-        )
-        for y, j in self.values:
-            seen = float(min(self._scaled((y, j)) * 2**bits, 1))
-            if y == FILLER:
-                link_targets[j] += seen
-            elif (y, j) == T:
-                link_targets[self.exact.n :] -= seen
-            else:
-                (left if (y, j) in self.remainder else base)[y, j] = seen
-        link_targets += (program.links * (base + left)[:, :links]).sum(axis=0)
-        targets = program.made(base + left)
+        program, size, bits = self.zoom.program, self.exact.first_filler, self.magnification
+        seen = np.zeros(len(self.exact.costs))
+        seen[list(self.values)] = [float(min(self._scaled(u) * 2**bits, 1)) for u in self.values]
+        targets = program.apply(seen[:size])
+        targets[-self.exact.links :] += seen[size:]
+        seen[list(self.remainder)] = 0
         origin = {u: value for u, value in self.values.items() if u not in self.remainder}
-        return Zoom(
-            replace(program, targets=targets, link_targets=link_targets), base, origin, bits
-        )
+        return Zoom(replace(program, targets=targets), seen[:size], origin, bits)
 
 
-def _choose_basis(program: Program, iterate: Iterate) -> list[Unknown]:
-    """Independent columns with large values: k in each block, then one more for each link."""
-    (m, k), n, links = program.targets.shape, program.signals, program.links.shape[1]
-    X, graded = iterate.unknowns * iterate.support, iterate.gap < 1e-16
+Step = tuple[Zoom, Iterate | Face]
+
+
+def approach(
+    exact: ExactProgram,
+    program: Program,
+    run: Callable[[Any], Iterable[Iterate]],
+    patience: float = 1,
+) -> Iterator[Step]:
+    """The iterates of ever more magnified runs, and exact faces once the gap is below `patience`.
+
+    A face with no remainder is a feasible point, and probably an optimal one.
+    """
+    zoom, misses = Zoom(program), list[int]()
+    # Give up once four magnifications in a row have left no fewer equations unmet.
+    while len(misses) < 5 or min(misses[-4:]) < min(misses[:-4]):
+        face = yield from follow(exact, zoom, run(zoom.program), patience)
+        if face is None or face.magnification < zoom.bits + _GAIN:
+            return
+        misses.append(len(face.remainder))
+        zoom = face.magnified()
+
+
+def follow(
+    exact: ExactProgram, zoom: Zoom, run: Iterable[Iterate], patience: float = 1
+) -> Generator[Step, None, Face | None]:
+    """One run of iterates, with a face for each new support. Returns the closest miss."""
+    misses: list[Face] = []
+    tried: set[bytes] = set()
+    for iterate in run:
+        yield zoom, iterate
+        clear = iterate.shows_support and iterate.gap < patience and len(tried) < _FACES
+        overdue = iterate.is_last or (not tried and iterate.gap < 1e-14)
+        support = iterate.support.tobytes()
+        if support in tried or not (clear or overdue) or iterate.gap > NEAR_OPTIMAL:
+            continue
+        tried.add(support)
+        with suppress(ZeroDivisionError, np.linalg.LinAlgError):
+            yield zoom, (face := Face(exact, zoom, iterate))
+            if face.remainder:
+                misses.append(face)
+                if face.magnification >= zoom.bits + (_GAIN if face.is_costless else 45):
+                    break  # the remainder is below anything that this run can see
+    return max(misses, key=lambda face: face.magnification, default=None)
+
+
+def _choose_basis(program: Program, iterate: Iterate) -> list[int]:
+    """Independent columns with large values, and fillers where they are too few."""
+    values = iterate.unknowns * iterate.support
+    if isinstance(program, BlockProgram):
+        return _by_blocks(program, values, graded=0 < iterate.gap < 1e-16)
+    members = np.flatnonzero(values)
+    if len(members) * len(program.targets) > _MOST_EFFECTS:
+        raise np.linalg.LinAlgError
+    chosen, fillers = _independent(
+        (program.matrix()[:, members].toarray() * values[members]).T, False
+    )
+    return [*members[chosen].tolist(), *(len(values) + fillers).tolist()]
+
+
+def _by_blocks(program: BlockProgram, values: Floats, graded: bool) -> list[int]:
+    """k columns in each block, then one more for each link."""
+    (m, k, n), links, X = program.shape, program.links.shape[1], program.grid(values)
     # Beyond 2mk links, the most nearly decided signals keep just their largest entry in the basis.
     runners_up = np.sort(X[:, :n], axis=0)[-2:][0]
     decided = np.argsort(-runners_up, kind="stable")[2 * m * k :]
-    basis = list(zip(X[:, decided].argmax(axis=0).tolist(), decided.tolist()))
+    basis = (X[:, decided].argmax(axis=0) * X.shape[1] + decided).tolist()
     X[:, decided] = 0
     open_links = np.setdiff1d(np.arange(links), decided)
     place = np.full(X.shape[1], len(open_links))  # columns outside every link share a spare place
     place[open_links] = np.arange(len(open_links))
-    candidates: list[Unknown] = []
+    candidates: list[int] = []
     effects = []
     # Blocks that share their pivots share their denominators, which keeps the exact point short.
     favour, favoured = np.ones(X.shape[1]), _FAVOUR**2
@@ -287,7 +202,7 @@ def _choose_basis(program: Program, iterate: Iterate) -> list[Unknown]:
         others = np.delete(members, chosen)
         stride = 1 + len(others) * m * len(open_links) // _MOST_EFFECTS
         others = others[y % stride :: stride]  # staggered, so that every link keeps candidates
-        basis += [(y, j) for j in pivots.tolist()]
+        basis += (y * X.shape[1] + pivots).tolist()
         if len(others):
             coefficients = np.append(program.links[y], np.zeros(X.shape[1] - links))
             effect = np.zeros((len(others), len(open_links) + 1))
@@ -295,16 +210,12 @@ def _choose_basis(program: Program, iterate: Iterate) -> list[Unknown]:
             effect[:, place[pivots]] = responses * coefficients[pivots]
             effect[np.arange(len(others)), place[others]] = coefficients[others]
             effects.append(effect[:, :-1] * X[y, others, None])
-            candidates += [(y, j) for j in others.tolist()]
-    if program.worst_case and X[:, n : n + k].any():
+            candidates += (y * X.shape[1] + others).tolist()
+    if values[-1]:
         effects.append((open_links >= n)[None].astype(float))
-        candidates.append(T)
+        candidates.append(X.size)
     chosen, fillers = _independent(np.vstack([np.zeros((0, len(open_links))), *effects]), graded)
-    return (
-        basis
-        + [candidates[i] for i in chosen]
-        + [(FILLER, i) for i in open_links[fillers].tolist()]
-    )
+    return [*basis, *(candidates[i] for i in chosen), *(len(values) + open_links[fillers]).tolist()]
 
 
 def _independent(vectors: Floats, graded: bool) -> tuple[Any, Any]:
@@ -313,7 +224,7 @@ def _independent(vectors: Floats, graded: bool) -> tuple[Any, Any]:
     if graded:  # sizes far below rounding still count, so each vector keeps only a hint of its own
         lengths = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-300)
         vectors = vectors / lengths / (1 + np.log2(lengths.max(initial=0) / lengths)) ** 2
-    _, swaps, _ = dgetrf(np.vstack([vectors, _NEGLIGIBLE * np.eye(size)]))
+    _, swaps, _ = scipy.linalg.lapack.dgetrf(np.vstack([vectors, _NEGLIGIBLE * np.eye(size)]))
     order = list(range(count + size))
     for row, other in enumerate(swaps.tolist()):
         order[row], order[other] = order[other], order[row]

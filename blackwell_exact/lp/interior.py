@@ -13,15 +13,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
-from blackwell_exact.lp.program import Floats, Program, each_times
+from blackwell_exact.lp.program import NEAR_OPTIMAL, BlockProgram, Iterate, each_times
+from blackwell_exact.lp.solvers import Floats
 
 _RIDGES = (1e-15, 1e-13, 1e-11, 1e-8)  # relative, tried in turn when rounding spoils definiteness
 Solve = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
-NEAR_OPTIMAL = 1e-7  # the gap below which an iterate's trend means something
 _MOST_STEPS = 200
 # Large programs take rough steps while the gap is wide, and later steps mend their errors.
 _ROUGH_SIZE, _ROUGH_GAP = 50_000, 1e-4
@@ -30,20 +29,19 @@ _NOISE = 1e-14
 
 
 class System:
-    """The program as flat vectors: unknowns are X then t, and equations are blocks then links."""
+    """A program's starting point and normal equations."""
 
-    def __init__(self, program: Program) -> None:
-        self.program, self.links, self.signals = program, program.links, program.signals
-        self.targets = program.targets
+    def __init__(self, program: BlockProgram) -> None:
+        self.program, self.links, self.signals = program, program.links, program.shape[2]
+        self.grid, self.split, self._linked = program.grid, program.split, program.linked
+        self.costs, self.targets = program.costs, program.split(program.targets)[0]
         self.sums_to_t = (np.arange(self.links.shape[1]) >= self.signals).astype(float)
-        self.bounds = np.append(program.targets, program.link_targets)
-        self.costs = np.append(program.costs, 1)
         # A fresh array of this size would cost more in page faults than in arithmetic.
         self.work = np.empty((*self.targets.shape, self.links.shape[1]))
         self.rough_work = np.ndarray(self.work.shape, np.float32, self.work.data)
 
     @cached_property
-    def _positive(self) -> Program:
+    def _positive(self) -> BlockProgram:
         return replace(self.program, shares=np.abs(self.program.shares))
 
     @cached_property
@@ -65,22 +63,6 @@ class System:
         costs = self.costs + np.append(paid, self.sums_to_t @ shared)
         return np.append(made, linked), costs
 
-    def grid(self, unknowns: Floats) -> Floats:
-        return unknowns[:-1].reshape(len(self.targets), -1)
-
-    def split(self, equations: Floats) -> tuple[Floats, Floats]:
-        size = self.targets.size
-        return equations[:size].reshape(self.targets.shape), equations[size:]
-
-    def _linked(self, X: Floats) -> Floats:
-        linked: Floats = np.einsum("yj,yj->j", self.links, X[:, : len(self.sums_to_t)])
-        return linked
-
-    def apply(self, unknowns: Floats) -> Floats:
-        X = self.grid(unknowns)
-        linked = self._linked(X) - self.sums_to_t * unknowns[-1]
-        return np.concatenate([self.program.made(X).ravel(), linked])
-
     def transposed(self, equations: Floats) -> Floats:
         own, shared = self.split(equations)
         paid = np.empty(len(self.costs))
@@ -98,7 +80,7 @@ class System:
         sizes = np.abs(self.targets)
         mass = (sizes.sum(axis=1) / self._positive.shares.sum(axis=(-2, -1)))[:, None]
         mass += mass.mean() / 10
-        totals = np.maximum(self.bounds[m * k : m * k + n], 0.1)
+        totals = np.maximum(self.program.targets[m * k : m * k + n], 0.1)
         K = mass * totals / (mass * self.links[:, :n]).sum(axis=0)
         error = self.program.made(np.hstack([K, np.zeros((m, 2 * k))])) - self.targets
         margin = np.abs(error).mean() + sizes.mean() / 10
@@ -154,7 +136,7 @@ class System:
         work *= right[:, None, :]
         schur = np.diag(self._linked(ties) * (1 + ridge)) - V.T @ V
         schur[n:, n:] += t_weight
-        solve_links, moved = _cholesky(schur), np.zeros(program.costs.shape)
+        solve_links, moved = _cholesky(schur), np.zeros((m, n + 2 * k))
 
         def solve_blocks(own: Floats) -> Floats:
             return each_times(each_times(own, roots.mT), roots)
@@ -227,27 +209,7 @@ def _cholesky(matrix: Floats) -> Callable[[Floats], Floats]:
     return lambda right: dpotrs(factor, right, lower=True)[0]
 
 
-class Iterate(NamedTuple):
-    unknowns: Floats  # m x (n + 2k)
-    prices: Floats  # m x k, the multipliers of the blocks' equations
-    link_prices: Floats
-    gap: float  # between the primal and dual costs
-    # Near 1 where an unknown holds steady as its reduced cost falls, and near -1 the other way
-    # round. Unlike the unknowns' sizes, this does not depend on their scale.
-    trend: Floats
-    is_last: bool
-
-    @property
-    def support(self) -> NDArray[np.bool_]:
-        """The unknowns that seem to stay positive on the optimal face."""
-        return self.trend > 0
-
-    @property
-    def shows_support(self) -> bool:
-        return self.gap < 1e-9 and bool(np.abs(self.trend).min() > 0.5)
-
-
-def iterates(program: Program) -> Iterator[Iterate]:
+def iterates(program: BlockProgram) -> Iterator[Iterate]:
     """Ever better iterates, until floats can do no more."""
     system, point = System(program), None
     rough = system.work.size > _ROUGH_SIZE
@@ -261,7 +223,7 @@ def iterates(program: Program) -> Iterator[Iterate]:
                     x, prices, z, progress = _step(system, *point, rough := False)
         except (np.linalg.LinAlgError, FloatingPointError):
             return
-        point, gap, weights = (x, prices, z), float(x @ z), system.grid(x / z)
+        point, gap, weights = (x, prices, z), float(x @ z), x / z
         rough = rough and gap > _ROUGH_GAP
         while len(history) > 1 and history[1][0] > 30 * gap:
             del history[0]
@@ -270,7 +232,7 @@ def iterates(program: Program) -> Iterator[Iterate]:
             trend = np.log(weights / history[0][1]) / np.log(history[0][0] / gap)
         history.append((gap, weights))
         is_last = gap < 1e-40 or progress < 1e-3 or (gap < NEAR_OPTIMAL and len(history) > 25)
-        yield Iterate(system.grid(x), *system.split(prices), gap, trend, is_last)
+        yield Iterate(x, prices, gap, trend, is_last)
         if is_last:
             return
 
@@ -322,7 +284,7 @@ def _newton(
     damped = z + (gap / len(x)) ** 0.75 / 10 * x
     weights = x / damped
     solve = system.factorise(weights, rough)
-    primal_error = system.bounds - system.apply(x)
+    primal_error = system.program.targets - system.program.apply(x)
     dual_error = system.costs - system.transposed(prices) - z
     if gap < 1e-10:
         # Chasing the rounding in large terms would drown the small ones that are still to settle.
@@ -333,7 +295,8 @@ def _newton(
 
     def direction(pull: Floats, earlier: _Direction | None) -> _Direction:
         dx = earlier.dx if earlier else (pull - drift) / damped
-        change = np.concatenate(solve(*system.split(primal_error - system.apply(dx))), axis=None)
+        unmet = system.split(primal_error - system.program.apply(dx))
+        change = np.concatenate(solve(*unmet), axis=None)
         dx = dx + weights * system.transposed(change)
         dprices, dz = earlier.dprices + change if earlier else change, (pull - z * dx) / x
         return _Direction(pull, dx, dprices, dz, _reach(x, dx), _reach(z, dz))

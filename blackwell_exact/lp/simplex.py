@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from blackwell_exact.kernel.numbers import (
     Symbolic,
+    are_whole,
     common_denominator,
     ratio,
     without_common_factor,
@@ -84,9 +85,7 @@ def rough_ratio(numerator: int, denominator: int) -> float | Fraction:
         return Fraction(numerator, denominator)
 
 
-_Combination = tuple[
-    Sequence[int], int | None
-]  # a row, and the variable that is basic in it, if any
+_Combination = tuple[Sequence[int], int | None]  # a row, and its basic variable if it has one
 
 
 class _Tableau:
@@ -108,7 +107,7 @@ class _Tableau:
         self.symbolic = False
         for coefficients, bound in (*equal, *at_most, ([-cost for cost in costs], 0)):
             row = [*coefficients, bound, 1]
-            if type(sum(row)) is not int:
+            if not are_whole(row):
                 row = common_denominator(row)[0]  # type: ignore[assignment]
                 self.symbolic |= any(isinstance(entry, Symbolic) for entry in row)
             self.rows.append(row)  # type: ignore[arg-type]
@@ -123,8 +122,8 @@ class _Tableau:
         new[entering], new[-1] = new[-1], new[entering]
         if new[-1] < 0:
             new = [-entry for entry in new]
-        if type(new[-1]) is not int:  # symbolic entries stay small only if divided out
-            new = [*(entry / new[-1] for entry in new[:-1]), 1]  # type: ignore[list-item]
+        if isinstance(new[-1], Symbolic):  # symbolic entries stay small only if divided out
+            new = [*(entry / new[-1] for entry in new[:-1]), 1]
         scale = new[-1]
         for index, row in enumerate(rows):
             factor = row[entering]
@@ -260,14 +259,52 @@ class SparseProgram:
     rows: Sequence[Terms]
     targets: Sequence[Fraction | int]
     equalities: int
+    start: Sequence[int] = ()  # variables for the tableau's first basis
 
     def is_rational(self) -> bool:
         numbers = [*self.costs, *self.targets, *(c for row in self.rows for c in row.values())]
         return set(map(type, numbers)) <= {int, Fraction}
 
+    def by_tableau(self) -> Solution:
+        width = range(len(self.costs))
+        rows = [([row.get(j, 0) for j in width], b) for row, b in zip(self.rows, self.targets)]
+        return minimise(
+            self.costs, rows[: self.equalities], rows[self.equalities :], start=self.start
+        )
+
 
 class Guess(NamedTuple):
-    """A point and multipliers, signed as in `simplex.Solution`. Neither need be feasible."""
+    """A point and multipliers, signed as in `Solution`. Neither need be feasible."""
 
     point: Sequence[Fraction]
     duals: Sequence[Fraction]
+
+
+class Echelon:
+    """Gauss-Jordan elimination with no fractions. `rows[i]` alone is nonzero at `pivots[i]`, where
+    it is positive. Pivots are taken among the first `width` columns."""
+
+    def __init__(self, width: int) -> None:
+        self.width, self.rows, self.pivots = width, list[Sequence[int]](), list[int]()
+
+    def add(self, row: Sequence[int]) -> list[Sequence[int]]:
+        """Returns the rows that have changed, or what is left of a row that adds no pivot."""
+        for column, earlier in zip(self.pivots, self.rows):
+            row = _cleared(row, earlier, column)
+        sizes = list(map(abs, row[: self.width]))
+        if not (largest := max(sizes)):
+            return [row]
+        column = sizes.index(largest)
+        row = row if row[column] > 0 else [-entry for entry in row]
+        if isinstance(largest, Symbolic):  # symbolic entries stay small only if divided out
+            row = [entry / largest for entry in row]
+        self.rows = [*(_cleared(each, row, column) for each in self.rows), row]
+        self.pivots.append(column)
+        return self.rows
+
+
+def _cleared(row: Sequence[int], pivot_row: Sequence[int], column: int) -> Sequence[int]:
+    factor, pivot = row[column], pivot_row[column]
+    if not factor:
+        return row
+    return without_common_factor([a * pivot - factor * b for a, b in zip(row, pivot_row)])

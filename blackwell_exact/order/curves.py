@@ -14,7 +14,6 @@ from typing import Any, Literal
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import ratio, show
-from blackwell_exact.kernel.rules.curves import by_likelihood_ratio
 from blackwell_exact.kernel.rules.two_states import (
     BestPower,
     CurveCorners,
@@ -32,6 +31,7 @@ from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number, exact, probability
 from blackwell_exact.model.operations import restrict
 from blackwell_exact.model.problem import numbered
+from blackwell_exact.order.two_states import by_likelihood_ratio
 from blackwell_exact.results import Quantity, Result
 
 

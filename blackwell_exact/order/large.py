@@ -4,10 +4,11 @@ Each yields witnesses until the checker accepts one: rounded iterates, then an e
 optimal face, then that face magnified, and last of all simplex pivots, which cannot fail.
 """
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from fractions import Fraction
 from functools import cache, cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,29 +16,29 @@ from flint import fmpq, fmpz_mat
 from threadpoolctl import ThreadpoolController
 
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.lp.basis import Basis, ExactProgram, Unknown, Vector, as_matrix
-from blackwell_exact.lp.face import (
-    Face,
+from blackwell_exact.lp.basis import ExactProgram, Sparse, Vector, as_matrix
+from blackwell_exact.lp.face import Face, Step, Zoom, approach, follow, whole_numbers
+from blackwell_exact.lp.interior import iterates
+from blackwell_exact.lp.pivoting import optima
+from blackwell_exact.lp.program import (
+    BlockProgram,
+    Iterate,
+    deficiency_program,
+    exact_program,
+    relative_program,
+    to_floats,
+)
+from blackwell_exact.model.problem import Prior, read_prior
+from blackwell_exact.order.rounding import (
     GarblingRounder,
-    Zoom,
     float_garbling,
     price_gap,
     rounded_garbling,
     separating_losses,
     unplaceable_signal,
-    whole_numbers,
 )
-from blackwell_exact.lp.interior import NEAR_OPTIMAL, Iterate, iterates
-from blackwell_exact.lp.program import Program, deficiency_program, relative_program, to_floats
-from blackwell_exact.model.numbers import exact
-from blackwell_exact.model.problem import Prior, read_prior
 from blackwell_exact.order.small import Elimination
 from blackwell_exact.order.witnesses import Bracket, Problem, uniform_problem, unit_problem
-
-Step = tuple[Zoom, Iterate | Face]
-Values = dict[Unknown, Any]
-_GAIN = 4  # the fewest bits that a magnification must add
-_FACES = 3  # tried in one run of iterates
 
 
 def suitable_threads(P: Matrix, Q: Matrix) -> AbstractContextManager[Any]:
@@ -65,7 +66,7 @@ class Search:
 
     @cached_property
     def exact(self) -> ExactProgram:
-        return ExactProgram(self.P, self.Q, self.prior)
+        return exact_program(self.P, self.Q, self.prior)
 
     def order_witnesses(self) -> Iterator[Matrix | Problem]:
         """Garblings that may give Q, and problems that Q may win. Needs a positive prior."""
@@ -78,9 +79,9 @@ class Search:
             stages.insert(0, self._states_pulled_apart)
         for stage in stages:
             yield from stage()
-        for basis, values in self._vertices():
-            gap = self._cost(values)
-            yield self._short_problem(basis.own_prices(), gap) if gap else self._garbling(values)
+        for values, prices in self._vertices():
+            gap = self.exact.cost(values)
+            yield self._short_problem(prices, gap) if gap else self._garbling(values)
 
     def _mostly_tiny(self) -> bool:
         tiny = (
@@ -119,22 +120,23 @@ class Search:
                 costs = Matrix.from_integers(witness.loss.numerators, [a * b for a, b in owns])
                 yield reduced.on_states(costs.over_one_denominator()[0])
 
-    def _witnesses_along(self, program: Program) -> Iterator[Matrix | Problem]:
+    def _witnesses_along(self, program: BlockProgram) -> Iterator[Matrix | Problem]:
         rounder = GarblingRounder(self.P, self.Q, self.floats)
         misled: set[int] = set()  # a magnified program can seem to separate at every iterate
         for zoom, step in self._approach(program):
             if isinstance(step, Iterate):
                 if zoom.bits in misled:
                     continue
-                for losses in separating_losses(program, zoom.program, step.prices):
+                prices = program.split(step.prices)[0]
+                for losses in separating_losses(program, zoom.program, prices):
                     yield uniform_problem(losses)
                     misled |= {zoom.bits} - {0}
                 if zoom.program is program:
                     yield from rounder.garblings(float_garbling(program, step.unknowns))
-            elif step.is_errorless:
+            elif not (gap := self.exact.cost(step.values)):
                 yield self._garbling(step.values)
             elif program is self.program:
-                yield self._short_problem(step.prices(), self._cost(step.values))
+                yield self._short_problem(step.prices(), gap)
 
     def brackets(self, width: Fraction) -> Iterator[Bracket]:
         """Pairs of witnesses that may bound the deficiency to within the width."""
@@ -153,93 +155,58 @@ class Search:
                 yield self._exact_bracket(step.values, step.prices(), width)
             elif zoom.program is self.program and step.gap < 4 * width:
                 yield from self._rounded_bracket(step, width)
-        for basis, values in self._vertices():
-            yield self._exact_bracket(values, basis.own_prices(), width)
+        for values, prices in self._vertices():
+            yield self._exact_bracket(values, prices, width)
 
-    def _approach(self, program: Program, patience: float = 1) -> Iterator[Step]:
-        """Iterates, and exact faces once the gap is below `patience`."""
-        if self.solver and program is self.program:
-            from blackwell_exact.lp.convex import outside_iterates
-
-            yield from self._follow(Zoom(program), outside_iterates(program, self.solver), 1)
-        zoom, misses = Zoom(program), list[int]()
-        # Give up once four magnifications in a row have left no fewer equations unmet.
-        while len(misses) < 5 or min(misses[-4:]) < min(misses[:-4]):
-            face = yield from self._follow(zoom, iterates(zoom.program), patience)
-            if face is None or face.magnification < zoom.bits + _GAIN:
-                return
-            misses.append(len(face.remainder))
-            zoom = face.magnified()
-
-    def _follow(
-        self, zoom: Zoom, run: Iterable[Iterate], patience: float
-    ) -> Generator[Step, None, Face | None]:
-        """One run of iterates, with a face for each new support. Returns the closest miss."""
-        misses: list[Face] = []
-        tried: set[bytes] = set()
-        for iterate in run:
-            yield zoom, iterate
-            clear = iterate.shows_support and iterate.gap < patience and len(tried) < _FACES
-            overdue = iterate.is_last or (not tried and iterate.gap < 1e-14)
-            support = iterate.support.tobytes()
-            if support in tried or not (clear or overdue) or iterate.gap > NEAR_OPTIMAL:
-                continue
-            tried.add(support)
-            with suppress(ZeroDivisionError, np.linalg.LinAlgError):
-                face = Face(self.exact, zoom, iterate)
-                self.nearest = face if zoom.program is self.program else self.nearest
-                if not face.remainder:
-                    yield zoom, face
-                    continue
-                misses.append(face)
-                if face.magnification >= zoom.bits + (_GAIN if face.is_errorless else 45):
-                    break  # the remainder is below anything that this run can see
-        return max(misses, key=lambda face: face.magnification, default=None)
+    def _approach(self, program: BlockProgram, patience: float = 1) -> Iterator[Step]:
+        """Iterates, and the faces that are feasible."""
+        first = program.solved(self.solver) if self.solver and program is self.program else []
+        steps = follow(self.exact, Zoom(program), first)
+        for zoom, step in chain(steps, approach(self.exact, program, iterates, patience)):
+            if isinstance(step, Face) and zoom.program is self.program:
+                self.nearest = step
+            if isinstance(step, Iterate) or not step.remainder:
+                yield zoom, step
 
     def _rounded_bracket(self, iterate: Iterate, width: Fraction) -> Iterator[Bracket]:
         K, (p, q) = float_garbling(self.program, iterate.unknowns), self.floats
         errors = np.abs(p @ K - q).sum(axis=1) / 2
         error = errors.max() if self.prior is None else errors @ np.array(self.prior, float)
-        if error - max(0, price_gap(self.program, iterate.prices)) > width / 2:
+        prices = self.program.split(iterate.prices)[0]
+        if error - max(0, price_gap(self.program, prices)) > width / 2:
             return
         bits = min(52, int(np.log2(16 * K.shape[1] / float(width))))
         garbling = Matrix.from_integers(rounded_garbling(K, bits).tolist(), [2**bits] * len(K))
-        costs = whole_numbers(-iterate.prices.T, np.array(bits), bits).tolist()
+        costs = whole_numbers(-prices.T, np.array(bits), bits).tolist()
         problem = unit_problem(Matrix.from_integers(costs, [2**bits] * len(costs)), self.prior)
         yield Bracket(garbling, problem, *_bounds(Fraction(error), width))
 
-    def _exact_bracket(self, values: Values, prices: list[Vector], width: Fraction) -> Bracket:
-        bounds = _bounds(self._cost(values), width)
+    def _exact_bracket(self, values: Sparse, prices: Vector, width: Fraction) -> Bracket:
+        bounds = _bounds(self.exact.cost(values), width)
         problem = unit_problem(as_matrix(self._losses(prices)), self.prior)
         return Bracket(self._garbling(values), problem, *bounds)
 
-    def _vertices(self) -> Iterator[tuple[Basis, Values]]:
-        from blackwell_exact.lp.pivoting import highs_basis, optimal_bases
-
+    def _vertices(self) -> Iterator[tuple[Sparse, Vector]]:
         face = self.nearest
-        near_a_vertex = face is not None and len(face.values) < 1.05 * len(face.basis.unknowns)
-        start = face.basis.unknowns if face and near_a_vertex else highs_basis(self.program)
-        for basis in optimal_bases(self.exact, start):
-            values = basis.values(self.exact.targets, self.exact.link_targets)
-            if all(value >= 0 for value in values.values()):
-                yield basis, values
+        if face is not None and len(face.values) < 1.05 * len(face.basis.unknowns):
+            return optima(self.exact, face.basis.unknowns)
+        found = [u for vertex in self.program.solved() for u in vertex.basis or ()]
+        return optima(self.exact, self.exact.renumbered(found))
 
-    def _cost(self, values: Values) -> Fraction:
-        return exact(sum(value * self.exact.cost(unknown) for unknown, value in values.items()))
-
-    def _garbling(self, values: Values) -> Matrix:
-        n, m = self.exact.n, self.exact.m
-        entries = {(x, y): value for (y, x), value in values.items() if y >= 0 and x < n}
+    def _garbling(self, values: Sparse) -> Matrix:
+        (m, _, n), cells = self.program.shape, {u: divmod(u, self.exact.width) for u in values}
+        entries = {(x, y): values[u] for u, (y, x) in cells.items() if y < m and x < n}
         whole = as_matrix([list(entries.values())])
         rows = [[0] * m for _ in range(n)]
         for (x, y), entry in zip(entries, whole.numerators[0]):
             rows[x][y] = entry
         return Matrix.from_integers(rows, whole.denominators * n)
 
-    def _losses(self, prices: list[Vector]) -> list[Vector]:
-        return [[-price * d for price in row] for row, d in zip(zip(*prices), self.P.denominators)]
+    def _losses(self, prices: Vector) -> list[Vector]:
+        m, k, _ = self.program.shape
+        return [[-p * d for p in prices[s : m * k : k]] for s, d in enumerate(self.P.denominators)]
 
-    def _short_problem(self, prices: list[Vector], gap: Fraction) -> Problem:
+    def _short_problem(self, prices: Vector, gap: Fraction) -> Problem:
         """Whole-number losses, with just enough digits to keep the prices' risk gap positive."""
         one = 1 << int(4 * len(self.P) / (gap or 1)).bit_length()
         rows = self._losses(prices)

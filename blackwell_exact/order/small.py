@@ -11,14 +11,16 @@ from operator import mul
 from typing import Any
 
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.numbers import common_denominator, without_common_factor
+from blackwell_exact.kernel.numbers import common_denominator
 from blackwell_exact.kernel.products import IntRows
-from blackwell_exact.lp.simplex import Constraint, Solution, minimise, rough_ratio
+from blackwell_exact.lp.simplex import Echelon, Solution, minimise, rough_ratio
 from blackwell_exact.model.numbers import proposing
+from blackwell_exact.model.problem import Prior
+from blackwell_exact.order.garbling_program import GarblingProgram
 from blackwell_exact.order.witnesses import Bracket, Problem, uniform_problem, unit_problem
 
 
-class Elimination:
+class Elimination(Echelon):
     """`rows[i]` is [w P, w Q, w] for a weighting w of the states, positive at `pivots[i]`.
     Only the independent `states`, and the one being added, have a place in w.
 
@@ -28,8 +30,7 @@ class Elimination:
     def __init__(self, P: Matrix, Q: Matrix) -> None:
         (k, n), m = P.shape, Q.shape[1]
         self.k, self.n, self.m = k, n, m
-        self.rows: list[Sequence[int]] = []
-        self.pivots: list[int] = []
+        super().__init__(n)
         self.states: list[int] = []
         self.bet: Problem | None = None
         given = zip(P.numerators, P.denominators, Q.numerators, Q.denominators)
@@ -37,28 +38,11 @@ class Elimination:
             both = [*p, *q] if d == e else [a * e for a in p] + [b * d for b in q]
             weights, place = [0] * min(k, n + 1), len(self.pivots)
             weights[place], self.states[place:] = d if d == e else d * e, [s]
-            self._add(both + weights)
-            if self.bet:
-                return
-
-    def _add(self, row: Sequence[int]) -> None:
-        for column, earlier in zip(self.pivots, self.rows):
-            row = _cleared(row, earlier, column)
-        sizes = list(map(abs, row[: self.n]))
-        largest = max(sizes)
-        changed = [row]
-        if largest:
-            column = sizes.index(largest)
-            row = row if row[column] > 0 else [-entry for entry in row]
-            if type(largest) is not int:  # symbolic entries stay small only if divided out
-                row = [entry / largest for entry in row]  # type: ignore[misc]
-            changed = self.rows = [*(_cleared(each, row, column) for each in self.rows), row]
-            self.pivots.append(column)
-        n, end = self.n, self.n + self.m
-        for each in changed:
-            # Garbling can only shrink the L1 norm of a weighted sum of rows.
-            if sum(map(abs, each[n:end])) > sum(map(abs, each[:n])):
-                self.bet = uniform_problem([(0, stake) for stake in self._weights(each)])
+            for row in self.add(both + weights):
+                # Garbling can only shrink the L1 norm of a weighted sum of rows.
+                if sum(map(abs, row[n : n + m])) > sum(map(abs, row[:n])):
+                    self.bet = uniform_problem([(0, stake) for stake in self._weights(row)])
+                    return
 
     def _weights(self, row: Sequence[int]) -> list[int]:
         weights = [0] * self.k
@@ -80,13 +64,6 @@ class Elimination:
         weights = zip(*map(self._weights, self.rows))
         actions = list(zip(*costs))
         return uniform_problem([[sum(map(mul, a, each)) for a in actions] for each in weights])
-
-
-def _cleared(row: Sequence[int], pivot_row: Sequence[int], column: int) -> Sequence[int]:
-    factor, pivot = row[column], pivot_row[column]
-    if not factor:
-        return row
-    return without_common_factor([a * pivot - factor * b for a, b in zip(row, pivot_row)])
 
 
 @proposing
@@ -145,42 +122,9 @@ def _room(rows: IntRows, x: int, targets: slice) -> list[float | Fraction]:
 
 
 @proposing
-def exact_bracket(P: Matrix, Q: Matrix, prior: Sequence[Fraction] | None) -> Bracket:
-    """Minimise the excess of P K over Q: in the worst state, or weighted by the prior.
-
-    Both P K and Q have rows that sum to 1, so a row's excess is its total variation.
-    """
-    (k, n), m = P.shape, Q.shape[1]
-    first_excess, width = n * m, (n + k) * m + (prior is None)
-    row_sums = [_constraint(width, {x * m + y: 1 for y in range(m)}, 1) for x in range(n)]
-    scales = list(map(mul, P.denominators, Q.denominators))
-    excesses = [
-        _constraint(
-            width,
-            {x * m + y: p * e for x, p in enumerate(row)} | {first_excess + s * m + y: -d * e},
-            target[y] * d,
-        )
-        for s, (row, d, target, e) in enumerate(
-            zip(P.numerators, P.denominators, Q.numerators, Q.denominators)
-        )
-        for y in range(m)
-    ]
-    costs: list[Fraction | int] = [0] * first_excess
-    if prior is None:
-        costs += [0] * (k * m) + [1]
-        for s in range(k):
-            total = {first_excess + s * m + y: 1 for y in range(m)}
-            excesses.append(_constraint(width, total | {width - 1: -1}, 0))
-    else:
-        costs += [weight for weight in prior for _ in range(m)]
-    solution = minimise(costs, row_sums, excesses)
-    prices = solution.duals[n:]
-    losses = [[-price * scales[s] for price in prices[s * m : (s + 1) * m]] for s in range(k)]
-    garbling = [solution.point[x * m : (x + 1) * m] for x in range(n)]
-    return Bracket(
-        Matrix(garbling), unit_problem(Matrix(losses), prior), solution.value, solution.value
-    )
-
-
-def _constraint(width: int, terms: dict[int, int], bound: int) -> Constraint:
-    return [terms.get(variable, 0) for variable in range(width)], bound
+def exact_bracket(P: Matrix, Q: Matrix, prior: Prior | None) -> Bracket:
+    every = [list(range(Q.shape[1]))] * P.shape[1]
+    whole = GarblingProgram(P, Q, prior, every)
+    found = whole.program.by_tableau()
+    problem = unit_problem(whole.costs(found.duals), prior)
+    return Bracket(whole.garbling(found.point), problem, found.value, found.value)

@@ -17,12 +17,19 @@ from itertools import accumulate, pairwise, product
 
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.rules.curves import by_likelihood_ratio
+from blackwell_exact.kernel.numbers import ratio
+from blackwell_exact.kernel.rules.two_states import Point, upper_hull
 from blackwell_exact.model.problem import Prior
 from blackwell_exact.order.witnesses import Bracket, unit_problem
 
-Point = tuple[Fraction, Fraction]
 ZERO, ONE = Fraction(0), Fraction(1)
+
+
+def by_likelihood_ratio(experiment: Matrix) -> list[int]:
+    """The signals that can occur, from the one that most favours the second state to the least."""
+    shares = {x: ratio(a, a + b) for x, (a, b) in enumerate(zip(*experiment.numerators)) if a + b}
+    roughly = sorted(shares, key=lambda x: float(shares[x])) if experiment.is_rational() else shares
+    return sorted(roughly, key=shares.__getitem__)  # few exact comparisons are left to make
 
 
 def two_state_garbling(P: Matrix, Q: Matrix) -> Matrix:
@@ -58,7 +65,7 @@ def two_state_garbling(P: Matrix, Q: Matrix) -> Matrix:
 def two_state_bracket(P: Matrix, Q: Matrix, prior: Prior | None) -> Bracket:
     own, rival = _Tests(P), _Tests(Q)
     weights = sorted({ZERO, *own.ties, ONE})
-    hull = _concave_hull([(w, own.risk(w) - rival.risk(w)) for w in weights])
+    hull = upper_hull([(w, own.risk(w) - rival.risk(w)) for w in weights])
     weight = prior[0] if prior else max(hull, key=lambda point: point[1])[0]
     (left, low), (right, high) = next(ends for ends in pairwise(hull) if weight <= ends[1][0])
     share = (right - weight) / (right - left)
@@ -110,15 +117,3 @@ def _shares(
         return [ZERO if b else a / certain for a, b in signals]
     whole = tie * taken + (1 - tie) * given
     return [max(ZERO, tie * a - (1 - tie) * b) / whole for a, b in signals]
-
-
-def _concave_hull(points: list[Point]) -> list[Point]:
-    hull: list[Point] = []
-    for x, y in points:
-        while len(hull) > 1:
-            (left, low), (middle, height) = hull[-2:]
-            if (height - low) * (x - left) > (y - low) * (middle - left):
-                break
-            hull.pop()
-        hull.append((x, y))
-    return hull

@@ -1,8 +1,5 @@
 """The best garbling within a class, with a proof that none is better.
 
-The variables are the allowed entries of K, then the excess of P K over Q, then the worst state's
-error. A permutation's error is linear in K already, so it needs no excess.
-
 A convex class is one linear program. Permutations are an assignment problem. Other deterministic
 classes are swept if they are small, and else searched by branch and bound.
 """
@@ -23,111 +20,65 @@ from blackwell_exact.kernel.replay.functions import FunctionSweep, as_garbling
 from blackwell_exact.kernel.rules.deficiency import garbling_error
 from blackwell_exact.kernel.rules.garbling_classes import Allowed, GarblingClass
 from blackwell_exact.kernel.rules.restricted import Prices, Proof, Split, branches, pairing_costs
-from blackwell_exact.lp.simplex import Guess, SparseProgram, Terms, minimise
-from blackwell_exact.model.matrix import UserMatrix
+from blackwell_exact.lp.simplex import Guess, SparseProgram, Terms
 from blackwell_exact.model.problem import Prior, read_prior
+from blackwell_exact.order.garbling_program import GarblingProgram, Row
 
-Row = tuple[Terms, Fraction | int]
 ZERO = Fraction(0)
 
 CLASS_TERMS = 1_000_000  # states x allowed entries of the garbling, in a linear program
 EMPTY = Fraction(2)  # more than any garbling's error: the bound for a class with no members
 _SWEPT_FUNCTIONS = 10**15
+_QUICK_TABLEAU = 2_500  # entries, up to which floats would be no help
 _CLEAR = Fraction(1, 10**7)  # a gap that is not the floats' doing
 
-_QUICK_TABLEAU, _LARGEST_TABLEAU = 2_500, 60_000  # entries, for the exact simplex
 
+class Relaxation(GarblingProgram):
+    """With the class's inequalities as limits, and no demand that K be deterministic."""
 
-class Relaxation:
     def __init__(
         self, P: Matrix, Q: Matrix, within: GarblingClass, prior: Prior | None, allowed: Allowed
     ) -> None:
-        self.P, self.Q, self.within, self.prior, self.allowed = P, Q, within, prior, allowed
-        cells = [(x, y) for x, ys in enumerate(allowed) for y in ys]
-        self.place = {cell: index for index, cell in enumerate(cells)}
-        self.row_sums: list[Row] = [
-            ({self.place[x, y]: 1 for y in ys}, 1) for x, ys in enumerate(allowed)
-        ]
-        self.limits: list[Row] = [
+        super().__init__(P, Q, prior, allowed)
+        self.within = within
+        self.limits = [
             ({self.place[cell]: c for cell, c in terms.items() if cell in self.place}, bound)
             for terms, bound in within.inequalities(P.shape[1], Q.shape[1])
         ]
 
     @cached_property
-    def program(self) -> SparseProgram:
-        """The rows are K's row sums, the class's inequalities, the excesses, the states' errors."""
-        excesses, errors = self._pairing_errors() if self.within.permutation else self._errors()
-        worst = len(self.place) + len(excesses)
-        costs: list[Fraction | int] = [*[0] * worst, 1]
-        if self.prior is None:
-            return self._program(
-                costs, self.limits + excesses + [(e | {worst: -1}, 0) for e in errors]
-            )
-        for weight, error in zip(self.prior, errors):
-            for variable, c in error.items():
-                costs[variable] += weight * c
-        return self._program(costs, self.limits + excesses)
-
-    @cached_property
     def violation(self) -> SparseProgram:
         """The least by which a garbling can break the class's inequalities."""
         last = len(self.place)
-        return self._program([0] * last + [1], [(row | {last: -1}, b) for row, b in self.limits])
+        return self.with_row_sums([0] * last + [1], [(a | {last: -1}, b) for a, b in self.limits])
 
-    def _program(self, costs: Sequence[Fraction | int], at_most: list[Row]) -> SparseProgram:
-        rows, targets = zip(*self.row_sums, *at_most)
-        return SparseProgram(costs, rows, targets, len(self.row_sums))
-
-    def _errors(self) -> tuple[list[Row], list[Terms]]:
-        (k, m), first = self.Q.shape, len(self.place)
-        excesses: list[Row] = []
-        for law, target in zip(self.P, self.Q):
-            images: list[Terms] = [{first + len(excesses) + y: -1} for y in range(m)]
-            for (x, y), variable in self.place.items():
-                images[y][variable] = law[x]
-            excesses += zip(images, target)
-        return excesses, [{first + s * m + y: 1 for y in range(m)} for s in range(k)]
-
-    def _pairing_errors(self) -> tuple[list[Row], list[Terms]]:
+    def errors(self) -> tuple[list[Row], list[Terms]]:
+        """A permutation's error is linear in K already, so it needs no shortfalls."""
+        if not self.within.permutation:
+            return super().errors()
         rows = zip(self.P.numerators, self.P.denominators, self.Q.numerators, self.Q.denominators)
         return [], [
             {j: ratio(abs(p[x] * e - q[y] * d), 2 * d * e) for (x, y), j in self.place.items()}
             for p, d, q, e in rows
         ]
 
-    def shares(self, point: Sequence[Fraction]) -> list[dict[int, Fraction]]:
-        """The point's garbling: for each x, its positive entries by y."""
-        entries = [{y: point[self.place[x, y]] for y in ys} for x, ys in enumerate(self.allowed)]
-        return [
-            {y: share for y, share in row.items() if share > 0} or {ys[0]: Fraction(1)}
-            for row, ys in zip(entries, self.allowed)
-        ]
-
     def garbling(self, point: Sequence[Fraction]) -> Matrix:
-        """A stochastic matrix near the point, deterministic if the class is."""
-        rows, m = self.shares(point), self.Q.shape[1]
-        if self.within.deterministic:
-            return as_garbling([max(row, key=row.__getitem__) for row in rows], m)
-        totals = [sum(row.values()) for row in rows]
-        return Matrix(
-            [
-                [row[y] / total if y in row else 0 for y in range(m)]
-                for row, total in zip(rows, totals)
-            ]
-        )
+        if not self.within.deterministic:
+            return super().garbling(point)
+        images = [max(row, key=row.__getitem__) for row in self.shares(point)]
+        return as_garbling(images, self.Q.shape[1])
 
     def prices(self, duals: Sequence[Fraction]) -> Prices:
         """Valid prices near the multipliers of `program`."""
-        (k, m), count = self.Q.shape, len(self.limits)
-        charges = self._charges(duals)
-        prior = self.prior or _normalised(charges[-k:])
+        charges, count = self._charges(duals), len(self.limits)
+        prior = self.prior or _normalised(charges[-len(self.P) :])
         if self.within.permutation:
             return Prices(prior, None, charges[:count])
+        rows = zip(self.costs(duals), prior)
         loss = [
-            [min(charge / weight, 1) if weight else 0 for charge in charges[count + s * m :][:m]]
-            for s, weight in enumerate(prior)
+            [max(1 + cost / weight, ZERO) if weight else 0 for cost in row] for row, weight in rows
         ]
-        return Prices(prior, UserMatrix(loss), charges[:count])
+        return Prices(prior, Matrix(loss), charges[:count])
 
     def prohibitive_prices(self, duals: Sequence[Fraction]) -> Prices | None:
         """From the multipliers of `violation`: prices that bound the error by 2, if any do."""
@@ -140,7 +91,7 @@ class Relaxation:
         return prices.floor(self.P, self.Q, self.within, self.allowed)
 
     def _charges(self, duals: Sequence[Fraction]) -> tuple[Fraction, ...]:
-        return tuple([max(-dual, ZERO) for dual in duals[len(self.row_sums) :]])
+        return tuple([max(-dual, ZERO) for dual in duals[len(self.allowed) :]])
 
 
 def _normalised(weights: Sequence[Fraction]) -> Prior:
@@ -239,10 +190,10 @@ class ClassSearch:
             and self.P.is_rational()
             and self.Q.is_rational()
         ):
-            from blackwell_exact.lp.polish import binary_guess
+            from blackwell_exact.lp.polish import Polisher
 
-            root = self._relaxation(self.allowed)
-            point = binary_guess(root.program, len(root.place), self.solver, self.budget.left() / 2)
+            root, half = self._relaxation(self.allowed), Budget(self.budget.left() / 2)
+            point = Polisher(root.program).binary_guess(len(root.place), self.solver, half)
             if point is not None:
                 self.offer(root.garbling(point))
 
@@ -335,20 +286,15 @@ def cheapest_assignment(costs: IntRows) -> tuple[list[int], list[int]]:
 
 
 def guesses(program: SparseProgram, solver: str | None, budget: Budget) -> Iterator[Guess | None]:
-    """Each costs more than the last. None says that the program seems to have no feasible point."""
-    entries, start = len(program.rows) * len(program.costs), list[int]()
-    rational = program.is_rational()
-    if rational and (solver or entries > _QUICK_TABLEAU):
-        from blackwell_exact.lp.polish import polished_guesses
+    """Each costs more than the last, and one is the exact optimum unless the budget runs out.
 
-        for guess in polished_guesses(program, solver, budget):
-            yield guess
-            start = [j for j, value in enumerate(guess.point) if value > 0] if guess else start
-    if not rational or (entries <= _LARGEST_TABLEAU and budget.left()):
-        width = range(len(program.costs))
-        rows = [
-            ([row.get(j, 0) for j in width], b) for row, b in zip(program.rows, program.targets)
-        ]
-        split = program.equalities
-        found = minimise(program.costs, rows[:split], rows[split:], start=start)
+    None says that the program seems to have no feasible point.
+    """
+    is_quick = not solver and len(program.rows) * len(program.costs) <= _QUICK_TABLEAU
+    if not is_quick and program.is_rational():
+        from blackwell_exact.lp.polish import Polisher
+
+        yield from Polisher(program).guesses(solver, budget)
+    elif budget.left() or not is_quick:
+        found = program.by_tableau()
         yield Guess(found.point, found.duals) if found.status == "optimal" else None

@@ -18,7 +18,7 @@ from blackwell_exact.kernel.rules.stitching import (
     branches,
     leaf_gain,
 )
-from blackwell_exact.lp.simplex import Constraint, minimise
+from blackwell_exact.lp.simplex import Constraint, Echelon, minimise
 
 # A solution is a Vector: the variables times a positive number, and that number last.
 _STRETCH = 1_000_000  # the price of a margin below 1, in units of the size of the weights
@@ -108,20 +108,12 @@ def rounded(conditions: Sequence[Condition], values: Sequence[Fraction]) -> Vect
 
 def independent_columns(terms: Sequence[Term], most: int) -> list[int] | None:
     """Parameters that can do all that the others can, unless that takes more than `most`."""
-    pivots: dict[int, Sequence[int]] = {}
-    row: Sequence[int]
-    for row in {form[:-1]: None for term in terms for form, _ in term.conditions}:
-        for column, pivot in pivots.items():
-            if factor := row[column]:
-                scale = pivot[column]
-                row = without_common_factor([a * scale - b * factor for a, b in zip(row, pivot)])
-        if any(row):
-            pivots[next(column for column, entry in enumerate(row) if entry)] = row
-        if len(pivots) > most:
-            return None
-        if len(pivots) == len(row):
-            break
-    return sorted(pivots)
+    forms = {form[:-1]: None for term in terms for form, _ in term.conditions}
+    echelon = Echelon(len(next(iter(forms))))
+    for form in forms:
+        if len(echelon.pivots) <= min(most, echelon.width - 1):
+            echelon.add(form)
+    return sorted(echelon.pivots) if len(echelon.pivots) <= most else None
 
 
 def _effort(conditions: int, columns: int) -> int:

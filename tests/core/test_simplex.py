@@ -1,10 +1,19 @@
 """The simplex method's answers carry their own proofs, which these tests recheck."""
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from fractions import Fraction
+from operator import add, le
 
-from blackwell_exact.kernel.products import dot_each, integer_product
-from blackwell_exact.lp.simplex import minimise
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+
+from blackwell_exact.budget import Budget
+from blackwell_exact.kernel.products import dot_each
+from blackwell_exact.lp.polish import Polisher
+from blackwell_exact.lp.simplex import SparseProgram, minimise
+from blackwell_exact.lp.solvers import solve
 
 
 @settings(max_examples=300)
@@ -34,17 +43,35 @@ def test_each_status_comes_with_its_proof(data, width):
     assert bound > 0 if solution.status == "infeasible" else [bound] == dot_each([costs], x)
 
 
-@given(st.randoms(use_true_random=True), st.integers(0, 70), st.sampled_from([0.05, 1]))
-def test_the_fast_products_agree_with_the_plain_one(random, bits, density):
-    extremes = [-(2**bits), 2**bits - 1, 2**bits, 1]
+@pytest.mark.parametrize("solver", [None, "CLARABEL"])
+def test_a_float_optimum_has_the_exact_one_s_point_and_duals(solver):
+    costs, rows, targets = [2, 3, 1], [[1, 1, 1], [-1, 0, 2], [0, -1, 0]], [4, 1, 3]
+    constraints = list(zip(rows, targets))
+    exact = minimise(costs, constraints[:1], constraints[1:], free={1})
+    given = np.array(costs, float), csr_array(rows), np.array(targets, float), 1
+    found = solve(*given, lower=[0, -np.inf, 0], solver=solver)
+    assert exact.point[1] < 0 and found.point == pytest.approx(exact.point, abs=1e-6)
+    assert found.duals == pytest.approx(exact.duals, abs=1e-6)
+    assert solve(*given, lower=2, solver=solver) is None
 
-    def matrix(rows, columns, share):
-        return [
-            [random.choice(extremes) * (random.random() < share) for _ in range(columns)]
-            for _ in range(rows)
-        ]
 
-    for share in (1, 0):
-        left, right = matrix(12, 16, share), matrix(16, 14, density)
-        expected = [[sum(a * b for a, b in zip(row, c)) for c in zip(*right)] for row in left]
-        assert list(map(list, integer_product(left, right))) == expected
+@given(st.data(), st.integers(2, 5))
+def test_polishing_reaches_the_tableau_s_optimum_through_near_ties(data, width):
+    hair = st.sampled_from([0, 0, Fraction(1, 10**30), Fraction(-1, 10**13)])
+    number = st.builds(add, st.integers(-2, 2), hair)
+    vector = st.lists(number, min_size=width, max_size=width)
+    costs, rows = data.draw(vector), [[1] * width, *data.draw(st.lists(vector, max_size=4))]
+    targets = [1, *[data.draw(number) for _ in rows[1:]]]
+    program = SparseProgram(costs, [dict(enumerate(row)) for row in rows], targets, 1)
+    best = program.by_tableau()
+    assume(best.status == "optimal")
+
+    def is_optimal(x, y):
+        feasible = min(x) >= 0 and sum(x) == 1 and all(map(le, dot_each(rows, x), targets))
+        bounds = max(y[1:], default=0) <= 0 and all(map(le, dot_each(zip(*rows), y), costs))
+        return (
+            feasible and bounds and dot_each([costs], x) == dot_each([targets], y) == [best.value]
+        )
+
+    guesses = Polisher(program).guesses(None, Budget(20))
+    assert any(is_optimal(*guess) for guess in guesses if guess)

@@ -1,9 +1,15 @@
 import json
+import subprocess
+import sys
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import blackwell_exact as bx
+from blackwell_exact.kernel import products
 from blackwell_exact.kernel.rules.curves import CurveAbove, CurveGap
 from blackwell_exact.kernel.writing import encode
 from tests.core.oracle import z3_deficiency, z3_dominates
@@ -175,3 +181,41 @@ def test_the_check_command(blackwell, tmp_path, text, status, words):
     (tmp_path / "c.json").write_text(text)
     done = blackwell("check", "c.json")
     assert done.returncode == status and words in done.stdout
+
+
+@given(st.randoms(use_true_random=True), st.integers(0, 70), st.sampled_from([0, 0.05, 1]))
+def test_the_packed_and_sparse_products_agree_with_the_plain_one(random, bits, density):
+    extremes = [-(2**bits), 2**bits - 1, 2**bits, 1]
+
+    def matrix(rows, columns, share):
+        return [
+            [random.choice(extremes) * (random.random() < share) for _ in range(columns)]
+            for _ in range(rows)
+        ]
+
+    for share in (1, 0.1, 0):
+        left, right = matrix(12, 16, share), matrix(16, 14, density)
+        expected = [[sum(a * b for a, b in zip(row, c)) for c in zip(*right)] for row in left]
+        for product in (
+            products.integer_product,
+            products._packed_product,
+            products._sparse_product,
+        ):
+            assert list(map(list, product(left, right))) == expected
+
+
+@pytest.mark.parametrize("kind", ["garbling", "separation", "relation"])
+def test_a_dominance_certificate_needs_at_most_700_lines(kind, tmp_path):
+    (tmp_path / "c.json").write_text(json.dumps(GOOD[kind]))
+    program = (
+        "import atexit, runpy, sys;"
+        "atexit.register(lambda: print(*[getattr(m, '__file__', '') for m in sys.modules.values()],"
+        " sep='\\n', file=sys.stderr));"
+        "runpy.run_module('blackwell_exact.kernel', run_name='__main__')"
+    )
+    package = Path(bx.__file__).parent
+    command = [sys.executable, "-S", "-c", program, tmp_path / "c.json"]
+    done = subprocess.run(command, cwd=package.parent, capture_output=True, text=True, check=True)
+    loaded = {Path(name) for name in done.stderr.splitlines()} | {package / "kernel/__main__.py"}
+    lines = [len(file.read_bytes().splitlines()) for file in loaded if package in file.parents]
+    assert "VALID" in done.stdout and package / "kernel/reading.py" in loaded and sum(lines) <= 700

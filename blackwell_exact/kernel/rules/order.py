@@ -14,7 +14,7 @@ from blackwell_exact.kernel.facts import (
     require_stochastic,
 )
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.numbers import common_denominator, common_multiple, ratio
+from blackwell_exact.kernel.numbers import common_denominator, ratio
 from blackwell_exact.kernel.products import integer_product
 
 RelationName = Literal["equivalent", "dominates", "dominated", "incomparable"]
@@ -30,13 +30,8 @@ def signal_costs(
     P: Matrix, loss: Matrix, prior: Sequence[Fraction]
 ) -> tuple[Iterable[Sequence[int]], int]:
     """For each signal and action, the sum over states of prior x P x loss, over one denominator."""
-    tops = [weight.numerator for weight in prior]
-    bottoms = [w.denominator * p * l for w, p, l in zip(prior, P.denominators, loss.denominators)]
-    if max(bottoms).bit_length() > 256:  # a prior and a loss often share a long factor
-        tops, common = common_denominator(list(map(ratio, tops, bottoms)))
-    else:
-        common = common_multiple(bottoms)
-        tops = [top * (common // bottom) for top, bottom in zip(tops, bottoms)]
+    each = zip(prior, P.denominators, loss.denominators)
+    tops, common = common_denominator([weight / (p * l) for weight, p, l in each])
     limits.witness(len(loss) * loss.shape[1], common)
     weighted = [[top * entry for entry in row] for top, row in zip(tops, loss.numerators)]
     return integer_product(list(zip(*P.numerators)), weighted), common

@@ -14,8 +14,6 @@ from blackwell_exact.kernel.rules.curves import CurveAbove
 from blackwell_exact.kernel.rules.order import Garbling, least_risk, require_problem
 
 EXPERIMENTS = 1_000
-PRODUCTS = 2_000_000_000  # multiplications needed to check one order
-_PRODUCTS_TO_READ = 10  # about what it costs to validate and sort one entry of an edge's ends
 
 Below = tuple[tuple[int, ...], ...]  # for each experiment, the positions of those it dominates
 
@@ -85,7 +83,7 @@ class WholeOrder(Fact[Below]):
 
     def check(self) -> Below:
         everyone = range(len(self.experiments))
-        self._refuse_too_large()
+        limits.at_most(EXPERIMENTS, len(everyone), "experiments in one order")
         one_each = 0 < len(everyone) == len(self.names) == len(set(self.names))
         require(one_each, "there must be experiments, each with a name of its own")
         for experiment in self.experiments:
@@ -116,13 +114,3 @@ class WholeOrder(Fact[Below]):
 
     def _listed(self, indices: Iterable[int]) -> str:
         return ", ".join(repr(self.names[index]) for index in sorted(indices)) or "only itself"
-
-    def _refuse_too_large(self) -> None:
-        limits.at_most(EXPERIMENTS, len(self.experiments), "experiments in one order")
-        sizes = [len(each) * each.shape[1] for each in self.experiments]
-        actions = sum(contest.loss.shape[1] for contest in self.contests)
-        states = max(map(len, self.experiments), default=0)
-        entries = sum(len(K) * K.shape[1] for edge in self.edges if (K := edge.garbling))
-        reading = _PRODUCTS_TO_READ * max(sizes, default=0) * len(self.edges)
-        work = actions * sum(sizes) + states * entries + reading
-        limits.at_most(PRODUCTS, work, "products to check")
