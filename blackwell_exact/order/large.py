@@ -5,15 +5,12 @@ optimal face, then that face magnified, and last of all simplex pivots, which ca
 """
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpz_mat
-from threadpoolctl import ThreadpoolController
 
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.lp.basis import ExactProgram, Sparse, Vector, as_matrix
@@ -39,20 +36,6 @@ from blackwell_exact.order.rounding import (
 )
 from blackwell_exact.order.small import Elimination
 from blackwell_exact.order.witnesses import Bracket, Problem, uniform_problem, unit_problem
-
-
-def suitable_threads(P: Matrix, Q: Matrix) -> AbstractContextManager[Any]:
-    """One BLAS thread, unless the matrices are large enough for more to repay their waking."""
-    (k, n), m = P.shape, Q.shape[1]
-    limit: AbstractContextManager[Any] = _thread_pools().limit(
-        limits=1 if k * m * n * min(n, k * m) < 3e8 else None, user_api="blas"
-    )
-    return limit
-
-
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController()
 
 
 class Search:

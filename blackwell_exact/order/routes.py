@@ -1,6 +1,7 @@
 """Choosing the search that suits a pair, and putting its witnesses before the checker."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -25,6 +26,7 @@ ZERO_ONE = Matrix([[0, 1], [1, 0]])
 
 # Tableau sizes at which the interior-point method overtakes the exact simplex.
 _SMALL_ORDER, _SMALL_ELIMINATION, _SMALL_DEFICIENCY = 1200, 30_000, 3000
+_THREADED = 300_000_000  # products in a step, from which more threads repay their waking
 _SMALL_CURVES = 100  # signals x signals; beyond it, two states are settled by their curves
 
 
@@ -130,9 +132,10 @@ def _search(
     (k, n), m = pair.P.shape, pair.Q.shape[1]
     what = "coefficients in the linear program (states x Q's signals x (P's signals + 2 states))"
     limits.at_most(PROGRAM_SIZE, k * m * (n + 2 * k), what)
-    from blackwell_exact.order.large import Search, suitable_threads
+    from blackwell_exact.lp.threads import one_blas_thread
+    from blackwell_exact.order.large import Search
 
-    with suitable_threads(pair.P, pair.Q):
+    with one_blas_thread() if k * m * n * min(n, k * m) < _THREADED else nullcontext():
         yield from ask(Search(pair.P, pair.Q, prior, solver))
 
 

@@ -1,14 +1,17 @@
 import subprocess
 import sys
 from fractions import Fraction
+from threading import Event, Thread, current_thread
 from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import blackwell_exact as bx
 from benchmarks.instances import AWKWARD, FAMILIES, pair
+from blackwell_exact.lp import interior
 from blackwell_exact.order import large, routes
 from tests.core.oracle import laws, pairs, z3_deficiency, z3_dominates
 
@@ -181,3 +184,29 @@ def test_a_small_comparison_imports_nothing_heavy():
         "print({'numpy', 'sympy', 'cvxpy', 'numba', 'torch', 'z3', 'flint'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_overlapping_searches_leave_blas_as_they_found_it():
+    P, Q = map(bx.Experiment.from_counts, pair("unrelated", 4, 40, 40))
+    inside, finished = [Event(), Event()], Event()
+
+    def iterates(program):  # the first search to start is the first to end
+        if current_thread() is first:
+            inside[0].set()
+            inside[1].wait(20)
+        else:
+            inside[1].set()
+            finished.wait(20)
+        return interior.iterates(program)
+
+    first, second = (Thread(target=bx.deficiency, args=(P, Q)) for _ in range(2))
+    bx.deficiency(P, Q)  # loads every BLAS
+    with threadpool_limits(2, "blas"), mock.patch.object(large, "iterates", iterates):
+        before = threadpool_info()
+        first.start()
+        assert inside[0].wait(20)
+        second.start()
+        first.join()
+        finished.set()
+        second.join()
+        assert threadpool_info() == before
