@@ -4,7 +4,7 @@ A test rejects the first state in favour of the second. Its size is its chance o
 first state, and its power is that chance in the second.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
@@ -51,12 +51,16 @@ class Curve(Result[Matrix]):
         self.experiment, self.corners = experiment, corners(experiment)
         super().__init__(CurveCorners(experiment, Matrix(self.corners)))
 
-    def power(self, size: Number) -> Fraction:
-        return height(self.corners, probability(size, "the size"))
+    def power(self, size: Number) -> Any:
+        """The best power at this size, as a Fraction. An array or a list of sizes gives an array.
 
-    def trade_off(self, size: Number) -> Fraction:
-        """The least type II error at this type I error."""
-        return 1 - self.power(size)
+        An array of floats, as from `numpy.linspace`, is taken as it stands and gives floats.
+        """
+        return _at_each(size, lambda level: height(self.corners, level))
+
+    def trade_off(self, size: Number) -> Any:
+        """The least type II error at this type I error, or at each of an array, as for `power`."""
+        return _at_each(size, lambda level: 1 - height(self.corners, level))
 
     @cached_property
     def area(self) -> Fraction:
@@ -71,6 +75,18 @@ class Curve(Result[Matrix]):
 
     def witnesses(self) -> dict[str, Table]:
         return {"Its corners": Table(self.corners, top=("size", "power"))}
+
+
+def _at_each(sizes: Any, function: Callable[[Fraction], Fraction]) -> Any:
+    if not (isinstance(sizes, list | tuple | range) or getattr(sizes, "ndim", 0) > 0):
+        return function(probability(sizes, "the size"))
+    import numpy as np
+
+    given = np.asarray(sizes, None if hasattr(sizes, "ndim") else object)
+    in_floats = given.dtype.kind == "f" and bool(np.isfinite(given).all())
+    levels = map(Fraction, given.ravel().tolist()) if in_floats else given.flat
+    found = [function(probability(level, "a size")) for level in levels]
+    return np.array(found, float if in_floats else object).reshape(given.shape)
 
 
 def testing_curve(experiment: Rows, states: Iterable[Any] | None = None) -> Curve:

@@ -2,6 +2,7 @@ import random
 from fractions import Fraction as F
 from itertools import product
 
+import numpy as np
 import pytest
 import z3
 
@@ -110,3 +111,16 @@ def test_tangents_agree_with_sturms_theorem():
     for P, Q in pairs(30, states=(2, 2), signals=(3, 5), seed=3):
         overlaps = Overlaps(P, Q)
         assert _by_halving(P, Q, overlaps).check() == overlaps.never_cross()
+
+
+def test_an_array_of_sizes_gives_an_array():
+    curve = testing_curve(bx.bsc("1/4"))
+    grid = np.linspace(0, 1, 98).reshape(2, 49)
+    expected = np.interp(grid, [0, 1 / 4, 1], [0, 3 / 4, 1])
+    assert curve.power(grid).dtype == float and curve.power(grid) == pytest.approx(expected)
+    assert curve.trade_off(grid) == pytest.approx(1 - expected)
+    assert curve.power(["1/12", 0.1, 1]).tolist() == [F(1, 4), F(3, 10), 1]
+    assert curve.trade_off(np.float64(0.1)) == F(7, 10)
+    for bad, message in ([0.5, 1.5], "between 0 and 1"), ([0.5, np.nan], "not a finite"):
+        with pytest.raises(bx.InputError, match=message):
+            curve.power(np.array(bad))
