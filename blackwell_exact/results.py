@@ -72,14 +72,21 @@ class Result(ABC, Generic[V]):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the certificate, for `blackwell check`."""
+        if not self.certificate:
+            raise InputError("this answer has no certificate; its scope says why")
         save(self.certificate, path)
 
     def tables(self) -> dict[str, Table]:
+        return self._all_tables()
+
+    def _all_tables(self) -> dict[str, Table]:
         found = self.witnesses().items()
         return {title: each if isinstance(each, Table) else each.table() for title, each in found}
 
     def to_latex(self) -> str:
-        parts = [f"{latex_text(title)}:\n\\[{t.latex()}\\]" for title, t in self.tables().items()]
+        parts = [
+            f"{latex_text(title)}:\n\\[{t.latex()}\\]" for title, t in self._all_tables().items()
+        ]
         return "\n\n".join([*map(latex_text, self.summary().splitlines()), *parts])
 
     def __bool__(self) -> bool:
@@ -92,11 +99,11 @@ class Result(ABC, Generic[V]):
         return hash(self.value)
 
     def __repr__(self) -> str:
-        return as_lines(self.summary(), self.tables())
+        return as_lines(self.summary(), self._all_tables())
 
     def _repr_html_(self) -> str:
         in_full = as_text(self.value) if isinstance(self.value, Fraction) else ""
-        return as_html(self.summary(), self.tables(), in_full)
+        return as_html(self.summary(), self._all_tables(), in_full)
 
 
 def as_lines(summary: str, tables: Mapping[str, Table]) -> str:

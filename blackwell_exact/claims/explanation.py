@@ -1,24 +1,24 @@
 """The explanation of one instance: each expression, both sides' values, and the witnesses."""
 
 import re
-from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 from blackwell_exact.claims.outcome import Evidence
 from blackwell_exact.kernel.arithmetic import show_value
+from blackwell_exact.kernel.numbers import as_text, show
 from blackwell_exact.language.operators import COMPARISONS, Traced, value_of
-from blackwell_exact.language.syntax import clipped
-from blackwell_exact.model.display import Table, show_with_decimal
-from blackwell_exact.results import Result
+from blackwell_exact.language.sentence import Instance, Sentence
+from blackwell_exact.language.syntax import Written, clipped, one_line
+from blackwell_exact.model.display import Table
+from blackwell_exact.results import Quantity, Result
 
 _MOST_PARTS = 8  # of one operation
 _MOST_LINES = 200
 
-Evaluated = Sequence[tuple[str, Any]]
 
-
-def explain(assumptions: Evaluated, checks: Evaluated) -> Evidence:
-    writer = _Writer()
+def explain(instance: Instance) -> Evidence:
+    writer, assumptions, checks = _Writer(), instance.premises, instance.checks
     failed = [pair for pair in checks if value_of(pair[1]) is not True]
     for source, value in failed or checks:
         writer.say(0, clipped(" ".join(source.split()), 300))
@@ -27,13 +27,14 @@ def explain(assumptions: Evaluated, checks: Evaluated) -> Evidence:
         state = {True: "holds", False: "fails", None: "is not settled"}[value_of(value)]
         writer.say(0, f"The assumption {clipped(' '.join(source.split()), 300)} {state}.")
         writer.explain(value, 1)
-    return Evidence(writer.lines, writer.tables)
+    return Evidence(writer.lines, writer.tables, exact=writer.exact)
 
 
 class _Writer:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.tables: dict[str, Table] = {}
+        self.exact: dict[str, str] = {}
         self.seen: set[int] = set()
 
     def say(self, depth: int, text: str) -> None:
@@ -43,7 +44,9 @@ class _Writer:
         if type(value) is not Traced or id(value) in self.seen or len(self.lines) > _MOST_LINES:
             return
         self.seen.add(id(value))
-        operator = getattr(value.fact, "operator", "")
+        if type(value.value) is Fraction and show(value.value).startswith("~"):
+            self.exact[show(value.value)] = as_text(value.value)
+        operator = value.operator
         if isinstance(value.result, Result):
             self._result(value.result, value.source, depth)
         elif isinstance(value.result, str):
@@ -58,9 +61,8 @@ class _Writer:
             self._parts(value, operator, depth)
 
     def _result(self, result: Result[Any], source: str, depth: int) -> None:
-        summary = result.summary()
-        only_restates = summary.endswith(f" is {show_with_decimal(result.value)}.")
-        if "\n" in summary or not (depth and only_restates):
+        only_restates = isinstance(result, Quantity) and result.exact
+        if "\n" in (summary := result.summary()) or not (depth and only_restates):
             self.say(depth, summary)
         for caption, table in result.tables().items():
             taken = caption in self.tables and source
@@ -99,3 +101,25 @@ class _Writer:
 def _is_constant(part: Traced) -> bool:
     """Such as sqrt(3), which explains itself."""
     return part.result is None and part.size == 1 and type(part.value) is not bool
+
+
+def pasteable(sentence: Sentence, values: dict[str, str]) -> str:
+    """A claim file for the instance at which the variables are these expressions."""
+    import yaml
+
+    claim, exists = sentence.claim, sentence.quantifier == "exists"
+    others = [Written(text, claim.line, 0) for text in values.values()]
+    used = sentence.definitions([*others, *sentence.conditions, *claim.assume, *claim.check])
+    left = [name for name in sentence.parameters if name not in values]
+    conditions = [written.source for written in sentence.conditions]
+    entry = {
+        "id": f"{claim.id}-{'example' if exists else 'counterexample'}",
+        "says": claim.says,
+        "let": values | {name: one_line(written.source) for name, written in used.items()},
+        claim.quantifier: [*[f"{name} in reals" for name in left], *conditions] * bool(left),
+        "assume": [written.source for written in claim.assume],
+        "check": [written.source for written in claim.check],
+        "expect": "refuted" * (not exists),
+    }
+    entry = {key: x[0] if type(x) is list and len(x) == 1 else x for key, x in entry.items() if x}
+    return yaml.safe_dump({"claims": [entry]}, sort_keys=False, allow_unicode=True, width=10**6)

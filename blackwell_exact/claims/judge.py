@@ -1,34 +1,55 @@
 """From a claim to its outcome. Nothing that goes wrong in one claim reaches the others."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
 from math import inf
+from pathlib import PurePath
 from time import perf_counter
+from typing import Any, Literal
 
 from blackwell_exact.budget import Budget
-from blackwell_exact.claims.outcome import Backing, Evidence, Finding, Outcome, Verdict
+from blackwell_exact.claims.explanation import explain
+from blackwell_exact.claims.outcome import INSTANCE, Evidence, Finding, Outcome, Verdict
 from blackwell_exact.claims.reader import Claim, ClaimFile
-from blackwell_exact.claims.sentence import INSTANCE, decide
 from blackwell_exact.errors import InputError, Undecided
-from blackwell_exact.kernel.facts import require
-from blackwell_exact.language.expressions import Scope
-from blackwell_exact.language.run import RUN, Run
+from blackwell_exact.kernel.meter import metered
+from blackwell_exact.language.certificate import Argument, StatedClaim, Wording
+from blackwell_exact.language.run import (
+    Access,
+    Answer,
+    Reading,
+    Run,
+    distinct,
+    judging,
+    noted,
+    readings_of,
+)
+from blackwell_exact.language.scope import Scope
+from blackwell_exact.language.sentence import Sentence
 
-# The verdict, scope, remarks and backing of an outcome.
-Judgement = tuple[Verdict, str, tuple[str, ...], Backing | Callable[[], Backing]]
+# The verdict, scope, remarks, backing and grid of an outcome.
+Judgement = tuple[Any, ...]
 
 
 def judge_all(file: ClaimFile, time_limit: float | None = None) -> Iterator[Outcome]:
     """`time_limit` is only advice to searches. Enforcing it is for the process that calls."""
-    scopes = [Scope(None, {})]
-    for definitions in file.sections:
-        scopes.append(Scope(scopes[-1], {}, definitions))
+    scopes = scopes_of(file)
     for claim in file.claims:
         start = perf_counter()
         with Budget(time_limit or inf).in_force():
-            judgement = _judge(claim, scopes[claim.section], Run(file.access))
+            judgement = _judge(claim, scopes[claim.section], file.access)
         yield outcome_of(claim, judgement, perf_counter() - start)
+
+
+def scopes_of(file: ClaimFile) -> list[Scope]:
+    """The names that a claim sees, by its section."""
+    scopes = [Scope(None, {})]
+    for definitions in file.sections:
+        scopes.append(Scope(scopes[-1], {}, definitions))
+    return scopes
 
 
 @contextmanager
@@ -44,21 +65,23 @@ def rare_collections() -> Iterator[None]:
 
 def outcome_of(claim: Claim, judgement: Judgement, seconds: float) -> Outcome:
     about = claim.id, claim.file, claim.line, claim.says, claim.expect, claim.cited
-    return Outcome(*about, claim.quantifier, *judgement, seconds)
+    verdict, scope, remarks, backing, *grid = judgement
+    return Outcome(*about, claim.quantifier, verdict, scope, remarks, backing, seconds, *grid)
 
 
 def unproved(verdict: Verdict, message: str, scope: str = "") -> Judgement:
-    return verdict, scope, (), (Evidence(message.split("\n")), None)
+    return verdict, scope, (), (Evidence(message.split("\n")), None), ""
 
 
-def _judge(claim: Claim, scope: Scope, run: Run) -> Judgement:
+def _judge(claim: Claim, scope: Scope, access: Access) -> Judgement:
     if claim.error:
         return unproved("error", claim.error)
     if claim.cited:
         return unproved("cited", f"Cited from: {claim.cited}", "not checked")
-    token = RUN.set(run)
     try:
-        return _verdict(decide(claim, scope), run)
+        with judging(access) as run, metered():
+            sentence = Sentence(claim, scope)
+            return _verdict(sentence, _decide(sentence), run)
     except Undecided as reason:
         return unproved("open", f"Not settled: {reason}", "not settled")
     except InputError as error:
@@ -69,26 +92,44 @@ def _judge(claim: Claim, scope: Scope, run: Run) -> Judgement:
         return unproved("error", "there is not enough memory for this claim")
     except Exception as error:  # a fault of ours, which must cost only this claim
         return unproved("error", f"internal error, please report it: {error!r}")
-    finally:
-        RUN.reset(token)
 
 
-def _verdict(finding: Finding, run: Run) -> Judgement:
-    truth, scope, fact, explain, met = finding
-    if not met:
-        lines = ["nothing meets the assumption, so the claim says nothing", *explain().lines]
+def _decide(sentence: Sentence) -> Finding:
+    if sentence.variables:
+        method = import_module(f"{__package__}.{'search' if sentence.members else 'parametric'}")
+        found: Finding = method.decide(sentence)
+        return found
+    instance = sentence.evaluate({})
+    return Finding(instance.verdict, INSTANCE, partial(explain, instance), None, instance.answers)
+
+
+def _verdict(sentence: Sentence, found: Finding, run: Run) -> Judgement:
+    if found.verdict == "outside":
+        lines = ["nothing meets the assumption, so the claim says nothing", *found.explain().lines]
         return unproved("error", "\n".join(lines))
-    remarks: tuple[str, ...] = ()
+    scope, remarks, grid = found.scope, noted(run, "remark"), "; ".join(noted(run, "grid"))
     if run.notes:
-        remarks = tuple(text for text, sort in run.notes.items() if sort == "remark")
-        kept = [] if scope == INSTANCE and "scope" in run.notes.values() else [scope]
-        scope = ", ".join([*kept, *[text for text in run.notes if text not in remarks]])
-    if truth is None:
-        return "open", scope, remarks, (explain, None)
-    if "trust" in run.notes.values():
-        fact = None
-    elif fact is None:
-        scope += ", no certificate"
-    else:
-        require(fact.established() is truth, "the checker does not confirm the verdict")
-    return "proved" if truth else "refuted", scope, remarks, (explain, fact)
+        kept = [] if scope == INSTANCE and noted(run, "scope") else [scope]
+        scope = ", ".join([*kept, *noted(run, "scope"), *noted(run, "trust")])
+    if found.verdict == "unsettled":
+        return "open", scope, remarks, (found.explain, None), ""
+    certified = found.certified and not noted(run, "trust")
+    answers, readings = (run.answers | found.answers).values(), readings_of(run)
+    given = sentence, found.verdict == "holds", found.argument, tuple(answers), readings
+    backing = found.explain, partial(_stated, *given) if certified else None
+    return "proved" if found.verdict == "holds" else "refuted", scope, remarks, backing, grid
+
+
+def _stated(
+    sentence: Sentence,
+    truth: bool,
+    argument: Argument | None,
+    answers: tuple[Answer, ...],
+    readings: tuple[Reading, ...],
+) -> StatedClaim:
+    claim = sentence.claim
+    labels = claim.id, PurePath(claim.file).name, claim.says, claim.expect
+    verdict: Literal["proved", "refuted"] = "proved" if truth else "refuted"
+    return StatedClaim(
+        *labels, Wording.of(sentence), verdict, argument, distinct(answers), readings
+    )

@@ -11,9 +11,14 @@ from typing import Any, Literal, NamedTuple
 
 from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.numbers import printable
+from blackwell_exact.kernel.rules import search
+from blackwell_exact.kernel.writing import encode
+from blackwell_exact.language.certificate import Argument
+from blackwell_exact.language.run import Answers
 from blackwell_exact.model.display import Table
 
 Verdict = Literal["proved", "refuted", "open", "cited", "error"]
+INSTANCE, EXHAUSTED = "this instance", "an exhausted finite space"
 
 
 @dataclass(frozen=True)
@@ -42,20 +47,23 @@ class Evidence:
     tables: Mapping[str, Table] = field(default_factory=dict)
     truth_set: TruthSet | None = None
     counterexample: str | None = None  # a claim file, ready to paste
+    exact: Mapping[str, str] = field(default_factory=dict)  # in full, each number shown after a ~
 
 
 class Finding(NamedTuple):
-    """Whether a sentence is true (None: not settled), and the fact that establishes it."""
+    """What a sentence came to, with what its certificate needs."""
 
-    truth: bool | None
+    verdict: search.Verdict
     scope: str
-    fact: Fact[Any] | None
     explain: Callable[[], Evidence]
-    met: bool = True  # False if nothing met the assumption
+    argument: Argument | None = None
+    answers: Answers = {}  # noqa: RUF012  (never changed)
+    certified: bool = True
 
 
-# The explanation, or a function that gives it; and the certificate, or the fact behind it.
-Backing = tuple[Evidence | Callable[[], Evidence], Fact[Any] | dict[str, Any] | None]
+Stated = Fact[Any] | dict[str, Any] | None  # the certificate, as a fact or as JSON data
+# The explanation and the certificate, or functions that give them.
+Backing = tuple[Evidence | Callable[[], Evidence], Stated | Callable[[], Stated]]
 
 
 @dataclass
@@ -74,6 +82,9 @@ class Outcome:
     remarks: tuple[str, ...]  # such as how a table was read; the explanation ends with them
     backing: Backing | Callable[[], Backing] = field(repr=False, compare=False)
     seconds: float
+    grid: str = (
+        ""  # the finite space, if the verdict is about all of one: '5 priors, denominator 4'
+    )
 
     @property
     def unexpected(self) -> bool:
@@ -113,20 +124,17 @@ class Outcome:
 
     @cached_property
     def certificate(self) -> dict[str, Any] | None:
-        from blackwell_exact.kernel.rules.formulas import ClaimVerdict
-        from blackwell_exact.kernel.writing import encode
+        stated = self._stated()
+        return encode(stated) if isinstance(stated, Fact) else stated
 
-        fact = self.backed_by[1]
-        if not isinstance(fact, Fact):
-            return fact
-        return encode(
-            ClaimVerdict(self.id, "proved" if self.verdict == "proved" else "refuted", fact)
-        )
+    def _stated(self) -> Stated:
+        stated = self.backed_by[1]
+        return stated() if callable(stated) else stated
 
     def packed(self) -> bytes:
         """The backing for another process: as it is if it pickles, and otherwise worked out."""
         try:
-            return pickle.dumps(self.backed_by)
+            return pickle.dumps((self.backed_by[0], self._stated()))
         except (pickle.PicklingError, AttributeError, TypeError, ValueError):
             tables = {caption: _portable(table) for caption, table in self.tables.items()}
             return pickle.dumps((replace(self.evidence, tables=tables), self.certificate))
@@ -137,17 +145,31 @@ class Outcome:
             state["backing"] = partial(pickle.loads, self.packed())
         return state
 
+    @property
+    def shown_as(self) -> str:
+        """The verdict as reports word it: one on a whole finite space is only 'checked'."""
+        return "checked" if self.grid and not self.unexpected else self.verdict
+
+    @property
+    def extent(self) -> str:
+        """The scope as reports word it. A grid is no theorem, so its line says what it covered."""
+        if not self.grid:
+            return self.scope
+        found = f"{'holds on' if self.verdict == 'proved' else 'none among these'} {self.grid}"
+        rest = self.scope.removeprefix(EXHAUSTED)
+        return f"{rest}; {found}" if rest == self.scope else found + rest
+
     def headline(self) -> str:
-        notes = [self.scope, f"expected {self.expected}" * self.unexpected]
+        notes = [self.extent, f"expected {self.expected}" * self.unexpected]
         note = "; ".join(filter(None, notes))
-        verdict = self.verdict.upper() + f" ({note})" * bool(note)
+        verdict = self.shown_as.upper() + f" ({note})" * bool(note)
         return printable(f"{self.file}:{self.line}  {self.id}  {verdict}")
 
 
 def _portable(table: Table) -> Table:
     """With text in place of such cells as functions of a parameter."""
     rows = [[x if isinstance(x, int | Fraction) else str(x) for x in row] for row in table.rows]
-    return replace(table, rows=rows)
+    return Table(rows, table.side and tuple(table.side), table.top and tuple(table.top))
 
 
 @dataclass
@@ -184,10 +206,11 @@ class Audit:
         return 3 if "open" in statuses or self.interrupted else 0
 
     def summary(self) -> str:
-        counts = Counter((outcome.verdict, outcome.unexpected) for outcome in self.outcomes)
+        counts = Counter((outcome.shown_as, outcome.unexpected) for outcome in self.outcomes)
         parts = [
             (counts["proved", False], "proved", True),
             (counts["proved", True], "proved unexpectedly", False),
+            (counts["checked", False], "checked on a finite space only", False),
             (counts["refuted", False], "refuted as expected", True),
             (counts["refuted", True], "refuted unexpectedly", True),
             (counts["open", False], "open", True),

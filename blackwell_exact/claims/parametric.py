@@ -1,26 +1,25 @@
 """`for_all` and `exists` over real parameters."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from math import inf
-from typing import Any, cast
 
+from blackwell_exact.claims.explanation import explain, pasteable
 from blackwell_exact.claims.outcome import Evidence, Finding, Stretch, TruthSet
-from blackwell_exact.claims.sentence import Range, Sentence
 from blackwell_exact.errors import InputError, Undecided
-from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.numbers import as_text
 from blackwell_exact.kernel.polynomials import End, Root
-from blackwell_exact.kernel.rules.formulas import DECISIVE, Quantifier
-from blackwell_exact.kernel.rules.parametric import RegionFact
-from blackwell_exact.kernel.rules.truth_sets import Span, cell_span, point_text, runs
-from blackwell_exact.language.run import RUN
+from blackwell_exact.kernel.rules.parametric import Span, cell_span, point_text, runs
+from blackwell_exact.kernel.rules.search import DECISIVE, combined
+from blackwell_exact.language.certificate import OnLine
+from blackwell_exact.language.sentence import Instance, Range, Sentence
 from blackwell_exact.model.display import Table
-from blackwell_exact.parametric.line import Region, decide_on_line
+from blackwell_exact.parametric.line import Division, divide_line
 from blackwell_exact.parametric.samples import (
-    Bounds,
     Exploration,
+    Run,
     is_below,
     rational_between,
     try_points,
@@ -34,111 +33,85 @@ _MOST_PIECES_SHOWN = 4
 
 
 def decide(sentence: Sentence) -> Finding:
-    inquiry = Inquiry(sentence)
-    return inquiry.on_line() if len(sentence.names) == 1 else inquiry.in_space()
-
-
-class Inquiry:
-    def __init__(self, sentence: Sentence) -> None:
-        RUN.get().regional = True
-        self.sentence, self.names = sentence, sentence.names
-        self.quantifier = cast(Quantifier, sentence.quantifier)
-        self.ranges = list(map(sentence.range_of, self.names))
-        self.bounds: Bounds = [(each.low, each.high) for each in self.ranges]
-        self._findings: dict[int, Finding] = {}  # by the id of the fact that each keeps alive
-
-    def judge(self, bindings: dict[str, Any]) -> Fact[Any] | None:
-        try:
-            finding = self.sentence.evaluate(bindings)
-        except Undecided:
-            return None
-        self._findings[id(finding.fact)] = finding
-        return finding.fact
-
-    def region(self) -> Region:
-        try:
-            return decide_on_line(self.names[0], self.judge)
-        except InputError as limit:  # the claim's own errors are kept with their pieces
-            raise Undecided(str(limit)) from None
-
-    def on_line(self) -> Finding:
-        region = self.region()
-        decisive = region.value.where(DECISIVE[self.quantifier])
-        if region.unsettled and not decisive:
-            return self._unsettled(region)
-        fact = RegionFact(self.quantifier, region.fact)
-        if not (region.holds or region.fails):
-            return Finding(fact.established(), WHOLE, fact, _saying(), met=False)
-        point = _rational_in(decisive.spans)
-        instance = None if point is None else self.sentence.evaluate({self.names[0]: point})
-        if instance is not None and instance.truth is not fact.established():
-            raise Undecided(f"at {self.names[0]} = {point} it depends on which witness is found")
-        explain = partial(self._explain_region, region, point, instance)
-        return Finding(fact.established(), PART if region.unsettled else WHOLE, fact, explain)
-
-    def _unsettled(self, region: Region) -> Finding:
-        if found := try_points(self.names, self.judge, self.quantifier, self.bounds):
-            return self._finding(found)
-        if not region.errors:
-            return Finding(None, "not settled", None, partial(self._explain_region, region))
-        if not (region.holds or region.fails):
-            raise region.errors[0]
-        remedy = "Leave those values out of the range, or exclude them with assume."
-        raise InputError(f"{region.summary()}\n{remedy}")
-
-    def _explain_region(
-        self, region: Region, point: Fraction | None = None, instance: Finding | None = None
-    ) -> Evidence:
-        lines, plot = region.summary().split("\n"), along_parameter(region, self.ranges[0])
-        if instance is not None and point is not None:
-            found = self._explain_point({self.names[0]: point}, instance.explain)
-            return Evidence([*lines, *found.lines], found.tables, plot, found.counterexample)
-        lines.append(f"The range falls into {_pieces_text(region)}.")
-        return Evidence(lines, self._witness_tables(region), plot)
-
-    def _witness_tables(self, region: Region) -> dict[str, Table]:
-        decisive = DECISIVE[self.quantifier]
-        wanted = decisive if region.value.where(decisive) else "holds" if region.holds else "fails"
-        cells = [index for index, run in enumerate(region.runs) if run.verdict == wanted]
-        tables: dict[str, Table] = {}
-        for cell in ([i for i in cells if i % 2 == 0] or cells)[:_MOST_PIECES_SHOWN]:
-            place = cell_span(region.value.cuts, cell, cell).text(region.parameter)
-            found = self._findings[id(region.runs[cell].fact)].explain().tables
-            tables |= {f"{caption}, for {place}": table for caption, table in found.items()}
-        return tables
-
-    def _explain_point(
-        self, point: dict[str, Fraction], explain: Callable[[], Evidence]
-    ) -> Evidence:
-        found, texts = explain(), {name: as_text(value) for name, value in point.items()}
-        place = ", ".join(f"{name} = {text}" for name, text in texts.items())
-        lines = [f"At {place}:", *[f"  {line}" for line in found.lines]]
-        return Evidence(lines, found.tables, None, self.sentence.pasteable(texts))
-
-    def in_space(self) -> Finding:
+    if len(sentence.parameters) > 1:
         from blackwell_exact.parametric.cover import explore
 
-        return self._finding(explore(self.names, self.judge, self.quantifier, self.bounds))
+        return _finding(sentence, explore(sentence))
+    try:
+        line, pieces = divide_line(sentence)
+        division = Division(line.partition(sentence), pieces)
+    except InputError as limit:  # the claim's own errors are kept with their pieces
+        raise Undecided(str(limit)) from None
+    return _on_line(sentence, line, division, pieces)
 
-    def _finding(self, found: Exploration) -> Finding:
-        truth, fact, location, notes, met = found
-        if location is None:
-            scope = "not settled" if truth is None else BY_Z3 if fact is None else WHOLE
-            return Finding(truth, scope, fact, _saying(*notes * met), met)
-        if isinstance(location.at, Root):
-            line = f"It {'holds' if truth else 'fails'} at {location.text(self.names)}."
-            return Finding(truth, POINT, fact, _saying(line))
-        point, explain = location.values(self.names, location.at), self._findings[id(fact)].explain
-        return Finding(truth, POINT, fact, partial(self._explain_point, point, explain))
+
+def _on_line(sentence: Sentence, line: OnLine, division: Division, pieces: list[Run]) -> Finding:
+    name, verdict = division.parameter, combined(sentence.quantifier, division.value.verdicts)
+    plot = partial(along_parameter, division, sentence.range_of(name))
+    if verdict == "unsettled":
+        if found := try_points(sentence):
+            return _finding(sentence, found)
+        if division.errors and not (division.holds or division.fails):
+            raise division.errors[0]
+        if division.errors:
+            remedy = "If those values are not meant, leave them out of the range or use assume."
+            raise InputError(f"{division.summary()}\n{remedy}")
+    point = _rational_in(division.value.where(DECISIVE[sentence.quantifier]).spans)
+    instance = None if point is None else sentence.evaluate({name: point})
+    if instance is not None and instance.verdict != verdict:
+        raise Undecided(f"at {name} = {point} it depends on which witness is found")
+
+    def evidence() -> Evidence:
+        lines = division.summary().split("\n")
+        if instance is not None and point is not None:
+            found = _explain_point(sentence, {name: point}, instance)
+            return replace(found, lines=[*lines, *found.lines], truth_set=plot())
+        count = sum(each in ("holds", "fails") for each in division.value.verdicts)
+        text = (
+            "one piece, with one witness" if count == 1 else f"{count} pieces, each with a witness"
+        )
+        tables = _witness_tables(division, pieces, "holds" if division.holds else "fails")
+        return Evidence([*lines, f"The range falls into {text}."], tables, plot())
+
+    scope = "not settled" if verdict == "unsettled" else PART if division.unsettled else WHOLE
+    return Finding(verdict, scope, _saying() if verdict == "outside" else evidence, line)
+
+
+def _witness_tables(division: Division, pieces: list[Run], wanted: str) -> dict[str, Table]:
+    cells = [index for index, run in enumerate(pieces) if run.verdict == wanted]
+    tables: dict[str, Table] = {}
+    for cell in ([i for i in cells if i % 2 == 0] or cells)[:_MOST_PIECES_SHOWN]:
+        place = cell_span(division.value.cuts, cell, cell).text(division.parameter)
+        found = explain(instance).tables if (instance := pieces[cell].instance) else {}
+        tables |= {f"{caption}, for {place}": table for caption, table in found.items()}
+    return tables
+
+
+def _explain_point(sentence: Sentence, point: dict[str, Fraction], instance: Instance) -> Evidence:
+    found, texts = explain(instance), {name: as_text(value) for name, value in point.items()}
+    place = ", ".join(f"{name} = {text}" for name, text in texts.items())
+    lines = [f"At {place}:", *[f"  {line}" for line in found.lines]]
+    return replace(found, lines=lines, counterexample=pasteable(sentence, texts))
+
+
+def _finding(sentence: Sentence, found: Exploration) -> Finding:
+    verdict, argument, location, instance, notes = found
+    if location is None or instance is None:
+        scope = "not settled" if verdict == "unsettled" else WHOLE if argument else BY_Z3
+        return Finding(
+            verdict, scope, _saying(*notes * (verdict != "outside")), argument, {}, bool(argument)
+        )
+    names = sentence.parameters
+    if isinstance(location.at, Root):
+        return Finding(
+            verdict, POINT, _saying(f"It {verdict} at {location.text(names)}."), argument
+        )
+    point = location.values(names, location.at)
+    return Finding(verdict, POINT, partial(_explain_point, sentence, point, instance), argument)
 
 
 def _saying(*lines: str) -> Callable[[], Evidence]:
     return partial(Evidence, lines)
-
-
-def _pieces_text(region: Region) -> str:
-    count = sum(verdict in ("holds", "fails") for verdict in region.value.verdicts)
-    return "one piece, with one witness" if count == 1 else f"{count} pieces, each with a witness"
 
 
 def _rational_in(spans: Sequence[Span]) -> Fraction | None:
@@ -150,7 +123,7 @@ def _rational_in(spans: Sequence[Span]) -> Fraction | None:
     return min(inner or single, key=lambda x: (x.denominator, abs(x)), default=None)
 
 
-def along_parameter(region: Region, within: Range | None = None) -> TruthSet:
+def along_parameter(region: Division, within: Range | None = None) -> TruthSet:
     """The verdicts from left to right, for a picture. What lies beyond the range is left out."""
     within = within or Range()
     truths = [{"holds": True, "fails": False}.get(verdict) for verdict in region.value.verdicts]

@@ -2,23 +2,25 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from blackwell_exact.claims.judge import judge_all
 from blackwell_exact.claims.outcome import Outcome
-from blackwell_exact.claims.parametric import Inquiry
 from blackwell_exact.claims.reader import Claim, ClaimFile
-from blackwell_exact.claims.sentence import Binders, Sentence
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.numbers import as_text
-from blackwell_exact.language.expressions import Scope
-from blackwell_exact.language.run import RUN, Access, Run
+from blackwell_exact.language.certificate import StatedTruthSet, Wording
+from blackwell_exact.language.run import Access, judging, readings_of
+from blackwell_exact.language.scope import Scope
+from blackwell_exact.language.sentence import Sentence
 from blackwell_exact.language.syntax import Written
+from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.matrix import cells
 from blackwell_exact.model.numbers import exact
 from blackwell_exact.model.problem import DecisionProblem
-from blackwell_exact.parametric.line import Region
+from blackwell_exact.parametric.line import Region, divide_line
+from blackwell_exact.results import Truth
 
 _SYMPY_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<="}
 
@@ -26,16 +28,24 @@ _SYMPY_CALLS = {"Abs": "abs", "Min": "min", "Max": "max", "Implies": "implies", 
 _SYMPY_JOINS = {"Add": " + ", "Mul": " * ", "And": " and ", "Or": " or "}
 
 
-class Proof(Outcome):
+class Proof(Truth):
     """An outcome that is true if proved and false if refuted. If open, it is neither."""
 
-    def __bool__(self) -> bool:
-        if self.verdict == "open":
-            raise TypeError("an open claim is neither true nor false; look at its .verdict")
-        return self.verdict == "proved"
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        self.value = cast(bool, {"proved": True, "refuted": False}.get(outcome.verdict))
 
-    def __repr__(self) -> str:
-        return "\n".join([f"{self.verdict.upper()} ({self.scope})", *self.explanation])
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "outcome"), name)
+
+    certificate: Any = property(lambda self: self.outcome.certificate)
+    tables: Any = property(lambda self: self.outcome.tables)
+
+    def summary(self) -> str:
+        return "\n".join([f"{self.verdict.upper()} ({self.extent})", *self.explanation])
+
+    def _all_tables(self) -> dict[str, Table]:
+        return self.outcome.tables
 
 
 def truth_set(check: Any, over: Any = (), /, *, assume: Any = (), **let: Any) -> Region:
@@ -45,15 +55,16 @@ def truth_set(check: Any, over: Any = (), /, *, assume: Any = (), **let: Any) ->
     is "0 <= e <= 1/2", a sympy inequality or (e, 0, "1/2"). By default it is the whole real line.
     """
     claim = _claim(check, "for_all", over, assume, let)
-    token = RUN.set(Run(_access()))
-    try:
-        bound = Binders(claim, Scope(None, {}))
-        if bound.members or len(bound.parameters) != 1:
-            names = ", ".join([*bound.members, *bound.parameters])
+    with judging(_access()) as run:
+        sentence = Sentence(claim, Scope(None, {}))
+        if len(sentence.variables) != 1 or sentence.members:
+            names = ", ".join(sentence.variables)
             raise InputError(f"a truth set is of one real parameter, not {names}; use prove")
-        region = Inquiry(Sentence(claim, Scope(None, {}))).region()
-    finally:
-        RUN.reset(token)
+        try:
+            line, pieces = divide_line(sentence)
+        except InputError as limit:  # the claim's own errors are kept with their pieces
+            raise Undecided(str(limit)) from None
+    region = Region(StatedTruthSet(Wording.of(sentence), line, readings_of(run)), pieces)
     if region.errors and not (region.holds or region.fails):
         raise region.errors[0]
     return region
@@ -70,7 +81,7 @@ def prove(
     (outcome,) = judge_all(ClaimFile(_access(), [{}], [claim]))
     if outcome.verdict == "error":
         raise InputError("\n".join(outcome.explanation))
-    return Proof(**{name: getattr(outcome, name) for name in outcome.__dataclass_fields__})
+    return Proof(outcome)
 
 
 def _access() -> Access:

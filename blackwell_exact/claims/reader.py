@@ -15,8 +15,9 @@ import yaml
 
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel import limits
-from blackwell_exact.language.expressions import Definitions
 from blackwell_exact.language.run import Access
+from blackwell_exact.language.scope import Definitions
+from blackwell_exact.language.sentence import Claim as Claim
 from blackwell_exact.language.syntax import Written, clipped, locate
 
 ALIASED = 1_000_000  # items that aliases stand for, in one file; 20 characters count as one
@@ -32,6 +33,10 @@ _TOP_LEVEL = re.compile(r"^(?:[^\s#-]|--).{0,6}", re.MULTILINE)
 SECTIONS = 1_000
 ID_LENGTH = 200
 UNREADABLE = "(file)"
+_FENCE = re.compile(
+    r"[-+*>.)\d\s]*+(?:<[^<>]*+>\s*+)*+(?:`{3,}+|~{3,}+)\W*+claims?\b", re.IGNORECASE
+)
+_CLAIMS_KEY = re.compile(r"^claims?:[ \t]*+(?:\[|\n\s*+-)", re.IGNORECASE | re.MULTILINE)
 
 FILE_KEYS = ("let", "claims", "$schema")
 CLAIM_KEYS: tuple[str, ...] = (
@@ -137,23 +142,6 @@ def _add_size(total: int, node: Node, depth: int) -> int:
     return total
 
 
-class Claim(NamedTuple):
-    id: str
-    file: str
-    line: int
-    says: str = ""
-    expect: str = "proved"
-    cited: str = ""
-    error: str = ""
-    section: int = 0  # how many of the file's sections it sees
-    let: Definitions = {}  # noqa: RUF012  (never changed)
-    quantifier: str = ""
-    binders: tuple[Written, ...] = ()
-    assume: tuple[Written, ...] = ()
-    check: tuple[Written, ...] = ()
-    search: dict[str, str] = {}  # noqa: RUF012
-
-
 class ClaimFile(NamedTuple):
     """A section is a fence of a note, or a YAML document. It sees the `let` of those before it."""
 
@@ -176,6 +164,8 @@ def read_claims(
 def _claims(text: str, file: str, markdown: bool, sections: list[Definitions]) -> Iterator[Claim]:
     for part, first_line in _fences(text) if markdown else [(text, 1)]:
         try:
+            if isinstance(part, InputError):
+                raise part
             for document in documents(part, first_line):
                 if document[0] != "":
                     yield from _read_section(document, file, sections)
@@ -196,12 +186,32 @@ def unreadable(file: str, error: InputError, line: int = 1) -> Claim:
     return Claim(UNREADABLE, file, line, error=str(error))
 
 
-def _fences(text: str) -> Iterator[tuple[str, int]]:
+def _fences(text: str) -> Iterator[tuple[str | InputError, int]]:
+    """Each fence of claims with its first line, or why something that looks like one is unread."""
     from markdown_it import MarkdownIt
 
+    found: dict[int, str | InputError] = {}
+    lines: list[str] = re.split(r"\r\n?|\n", text)
     for token in MarkdownIt().disable("inline").parse(text):
-        if token.type == "fence" and token.info.lower().split()[:1] == ["claims"] and token.map:
-            yield token.content, token.map[0] + 2
+        start, stop = token.map or (0, 0)
+        is_comment = token.type == "html_block" and token.content.lstrip().startswith("<!--")
+        if token.type == "fence" or is_comment:
+            lines[start:stop] = [""] * (stop - start)
+        tags = re.findall(r"[^\W\d_]+", token.info.lower()) if token.type == "fence" else ["text"]
+        if "claims" in tags[:2] or "claim" in tags[:2]:
+            found[start] = token.content
+        elif _CLAIMS_KEY.search(token.content) and tags[:1] not in (["text"], ["markdown"], ["md"]):
+            found[start] = InputError(
+                f"line {start + 1}: this fence holds claims but is not tagged claims; tag it so, "
+                "or tag it text to show it without judging it"
+            )
+    for at, line in enumerate(lines):
+        if _FENCE.match(line):
+            found[at] = InputError(
+                f"line {at + 1}: Markdown does not read this as a fence, since it is inside HTML, "
+                "indented, or nested too deeply; put a blank line before it, at the left margin"
+            )
+    return ((found[at], at + 2) for at in sorted(found))
 
 
 def _read_section(document: Node, file: str, sections: list[Definitions]) -> Iterator[Claim]:
@@ -230,7 +240,7 @@ def _read_claim(node: Node, file: str, section: int) -> Claim:
         return Claim(id, file, node[1], says, "cited", cited)
     if "check" not in fields:
         raise _error(node, "a claim needs a check, or else cited with its source")
-    expect = _text(fields, "expect") if "expect" in fields else "proved"
+    expect = _text(fields, "expect").lower() if "expect" in fields else "proved"
     if expect not in EXPECTATIONS:
         hint = suggestion(clipped(expect), EXPECTATIONS)
         raise _error(fields["expect"], f"expect must be proved, refuted or open{hint}")
@@ -256,17 +266,22 @@ def _fields(node: Node, what: str, known: Sequence[str] | None = None) -> dict[s
         pasted = isinstance(node[0], str) and ":\N{NO-BREAK SPACE}" in node[0]
         hint = "; a no-break space follows a colon here, so retype it" if pasted else ""
         raise _error(node, f"{what} must be a mapping, with lines such as {example}{hint}")
-    fields = {}
+    fields, merged = {}, list[Node]()
     for key, value in zip(node[0][::2], node[0][1::2]):
         name = key[0]
         if type(name) is not str:
             raise _error(key, f"a key in {what} must be text")
+        if name == "<<":
+            merged += value[0] if type(value[0]) is list else [value]
+            continue
         if name in fields:
             raise _error(key, f"the key {clipped(name)!r} appears twice in {what}")
         if known is not None and name not in known:
             hint = suggestion(clipped(name), known) or f"; the keys are {', '.join(known)}"
             raise _error(key, f"unknown key {clipped(name)!r} in {what}{hint}")
         fields[name] = value
+    for other in merged:  # YAML's merge key: the mapping's own keys win, and then earlier ones
+        fields = _fields(other, what, known) | fields
     return fields
 
 
@@ -293,6 +308,8 @@ def _bare(node: Node) -> Any:
     if type(value) is list:
         return [each[0] if type(each[0]) is str else _bare(each) for each in value]
     if type(value) is Mapping:
+        if value and all(each[0] == "" for each in value[1::2]):  # {0, 1} is a set
+            return f"{{{', '.join(str(each[0]) for each in value[::2])}}}"
         return {key: _bare(each) for key, each in _fields(node, "a mapping").items()}
     return value
 

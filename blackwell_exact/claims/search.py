@@ -1,83 +1,131 @@
 """Claims whose variables range over finite spaces."""
 
 import ast
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from importlib import import_module
+from typing import Any
 
-from blackwell_exact.claims.outcome import Evidence, Finding
-from blackwell_exact.claims.sentence import INSTANCE, Sentence
+from blackwell_exact.claims.explanation import explain, pasteable
+from blackwell_exact.claims.outcome import INSTANCE, Evidence, Finding
 from blackwell_exact.errors import InputError, Undecided
-from blackwell_exact.kernel.rules.formulas import Quantifier
-from blackwell_exact.language.syntax import parse
+from blackwell_exact.kernel.rules.search import DECISIVE, combined
+from blackwell_exact.language.certificate import AtMember, Codes, EveryMember, space_of
+from blackwell_exact.language.expressions import brackets, refuse_interval
+from blackwell_exact.language.run import RUN
+from blackwell_exact.language.sentence import Sentence
+from blackwell_exact.language.syntax import clipped, locate, parse
 from blackwell_exact.search import quantifiers
 from blackwell_exact.search.catalogue import spell_value
-from blackwell_exact.search.engine import Effort, Search, Trial, Values
-from blackwell_exact.search.space import Space, as_space
+from blackwell_exact.search.engine import Branch, Effort, Search, Trial, Values
+from blackwell_exact.search.space import Grid, Space
 
 
 def decide(sentence: Sentence) -> Finding:
-    finds: dict[int, Finding] = {}
-    inner_scopes: dict[str, None] = {}
-
-    def judge(values: Values) -> Trial:
-        try:
-            found = sentence.evaluate(values)
-        except Undecided as reason:
-            return Trial(None, reason=str(reason))
-        if found.truth is (sentence.quantifier == "exists"):
-            finds[id(values)] = found
-        elif found.truth is not None:
-            inner_scopes[found.scope] = None
-        return Trial(found.truth, found.met, found.fact)
-
-    spaces = {name: _space_maker(sentence, name) for name in sentence.names}
+    spaces = {name: _space_maker(sentence, name) for name in sentence.members}
     effort = Effort.read(**sentence.claim.search)
-    search = Search(cast(Quantifier, sentence.quantifier), spaces, judge, effort)
+    search = Search(sentence.quantifier, spaces, partial(_trial, sentence), effort)
     search.run()
     spell = partial(_spell_listed, sentence)
     quantifiers.refuse_if_meaningless(search, spell)
-    at_find = finds[id(search.find.values)] if search.find else None
-    within = [at_find.scope] if at_find else list(inner_scopes) * (search.truth is not None)
-    regions = "; ".join(scope for scope in within if scope != INSTANCE)
-    return Finding(
-        search.truth,
-        quantifiers.scope(search) + f"; for the real parameters, {regions}" * bool(regions),
-        quantifiers.fact(search),
-        partial(
-            _evidence,
-            quantifiers.explanation(search, spell),
-            at_find,
-            sentence.pasteable(quantifiers.spelt(search.find, spell)) if search.find else None,
-        ),
-        quantifiers.met_somewhere(search),
+    _refuse_intervals(sentence, search)
+    scope, lines = quantifiers.scope(search), quantifiers.explanation(search, spell)
+    if search.truth is None:
+        return Finding("unsettled", scope, partial(Evidence, lines))
+    cases = [search.find] if search.find else search.instances
+    found: list[Finding] = [case.trial.found for case in cases if case.trial]
+    if regions := "; ".join(dict.fromkeys(x.scope for x in found if x.scope != INSTANCE)):
+        scope += f"; for the real parameters, {regions}"
+    answers = {key: answer for each in found for key, answer in each.answers.items()}
+    inner: list[Any] = [each.argument for each in found]
+    certified = all(each.certified for each in found)
+    if search.find:
+        claim_file = partial(pasteable, sentence, quantifiers.spelt(search.find, spell))
+        evidence = partial(_evidence, lines, found[0], claim_file)
+        argument = AtMember(_codes(search.find), inner[0])
+        return Finding(found[0].verdict, scope, evidence, argument, answers, certified)
+    RUN.get().notes[_extent(sentence, search)] = "grid"
+    every = EveryMember(tuple(zip(map(_codes, cases), inner)) if sentence.parameters else ())
+    verdict = combined(sentence.quantifier, [each.verdict for each in found])
+    return Finding(verdict, scope, partial(Evidence, lines), every, answers, certified)
+
+
+def _at(sentence: Sentence, values: Values) -> Finding:
+    if sentence.parameters:
+        found: Finding = import_module(f"{__package__}.parametric").decide(sentence.at(values))
+        return found
+    instance = sentence.evaluate(values)
+    # Only a find is explained, and a search may keep millions of the others.
+    is_find = instance.verdict == DECISIVE[sentence.quantifier]
+    evidence = partial(explain, instance) if is_find else Evidence
+    return Finding(instance.verdict, INSTANCE, evidence, None, instance.answers)
+
+
+def _trial(sentence: Sentence, values: Values) -> Trial:
+    try:
+        found = _at(sentence, values)
+    except Undecided as reason:
+        return Trial(None, reason=str(reason))
+    truths = {"holds": True, "fails": False, "outside": sentence.quantifier == "for_all"}
+    return Trial(truths.get(found.verdict), found.verdict != "outside", found)
+
+
+def _refuse_intervals(sentence: Sentence, search: Search) -> None:
+    """Try each `x in [low, high]` between its ends, with the other variables as at one instance."""
+    judged = [x for x in search.instances if x.trial and x.trial.truth is not None]
+    for instance in sorted(judged, key=lambda x: not (x.trial and x.trial.met))[:1]:
+        for name, written in sentence.members.items():
+            if brackets(written.source, sentence.names):
+                earlier = dict(list(instance.values.items())[: list(instance.values).index(name)])
+                ends = sentence.space(name, earlier)
+                try:
+                    refuse_interval(name, ends, partial(_trial_beside, sentence, instance.values))
+                except InputError as error:
+                    raise locate(error, written) from None
+
+
+def _trial_beside(sentence: Sentence, values: Values, changed: Values) -> Trial:
+    return _trial(sentence, values | changed)
+
+
+def _codes(instance: Branch) -> Codes:
+    return (*_codes(instance.parent), tuple(instance.code)) if instance.parent else ()
+
+
+def _extent(sentence: Sentence, search: Search) -> str:
+    """Such as '5 priors, denominator 4'. Instances that miss the assumption are not counted."""
+    met = [x for x in search.instances if x.trial and x.trial.met]
+    spaces: list[Space] = []
+    branch = met[0].parent if met else None
+    while branch and branch.space:
+        spaces, branch = [branch.space, *spaces], branch.parent
+    if len(spaces) == 1 and isinstance(spaces[0], Grid):
+        return f"{len(met):,} {spaces[0].noun}, {spaces[0].fineness()}"
+    parts = Counter(
+        f"{space.noun}, {space.fineness()}" if isinstance(space, Grid) else clipped(x.source, 40)
+        for space, x in zip(spaces, sentence.members.values())
     )
+    names = ", ".join(sentence.members)
+    return f"{len(met):,} choice{'s' * (len(met) != 1)} of {names} from {'; '.join(parts)}"
 
 
-def _evidence(lines: list[str], at_find: Finding | None, claim_file: str | None) -> Evidence:
-    if at_find is None:
-        return Evidence(lines)
+def _evidence(lines: list[str], at_find: Finding, claim_file: Callable[[], str | None]) -> Evidence:
     there = at_find.explain()
-    return Evidence([*lines, *there.lines], there.tables, there.truth_set, claim_file)
+    return replace(there, lines=[*lines, *there.lines], counterexample=claim_file())
 
 
 def _space_maker(sentence: Sentence, name: str) -> Callable[[Values], Space]:
-    def make(earlier: Values) -> Space:
-        given = sentence.space(name, earlier)
-        try:
-            return as_space(given)
-        except InputError as error:
-            raise InputError(f"{name} in {sentence.space_source(name)}: {error}") from None
-
-    if not sentence.independent:
-        return make
-    space = make({})
+    if any(sentence.uses(written, sentence.members) for written in sentence.members.values()):
+        return partial(space_of, sentence, name)
+    space: Space = space_of(sentence, name, {})
     return lambda _: space
 
 
 def _spell_listed(sentence: Sentence, name: str, position: int, value: Any) -> str:
     """The item as it was written, or else its value, or else its place in the list."""
-    text, tree = parse(sentence.space_source(name))
+    text, tree = parse(sentence.members[name].source)
     if isinstance(tree, ast.List | ast.Tuple):
         return ast.get_source_segment(text, tree.elts[position]) or ""
     return spell_value(value) or f"({text})[{position}]"

@@ -21,8 +21,8 @@ from blackwell_exact.claims.judge import judge_all, outcome_of, rare_collections
 from blackwell_exact.claims.outcome import Backing, Outcome
 from blackwell_exact.claims.reader import Claim, ClaimFile
 from blackwell_exact.errors import InputError
-from blackwell_exact.language.expressions import Definitions
 from blackwell_exact.language.run import Access, meaning_of
+from blackwell_exact.language.scope import Definitions
 
 _QUICK = 0.005  # seconds; few ask how so quick a proof went, so it is redone if someone does
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")

@@ -4,6 +4,8 @@ After Harvey, Lipshutz and Williams, "What Representational Similarity Measures 
 Decodable Information" (2024).
 """
 
-from lazy_loader import attach_stub
+from functools import partial
 
-__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)
+from blackwell_exact import _lazily
+
+__getattr__, __dir__ = partial(_lazily, globals()), partial(_lazily, globals(), "__all__")

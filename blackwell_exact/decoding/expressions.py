@@ -13,8 +13,9 @@ from blackwell_exact.decoding.algebraic import OPERATIONS, Algebraic, Roots, Too
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import Surd, describe
+from blackwell_exact.kernel.meter import spend
 from blackwell_exact.language.operators import operate, unknown
-from blackwell_exact.language.run import spend, trust
+from blackwell_exact.language.run import trust
 from blackwell_exact.model.numbers import exact
 
 TERMS = 20_000  # in the expression for one number

@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
-from blackwell_exact.decoding import certified
 from blackwell_exact.decoding.arithmetic import ENSD, IDENTITY, Regulariser, read_matrix
+from blackwell_exact.decoding.certified import certify, readout_measure
+from blackwell_exact.decoding.certified import readout_kernel as certified_kernel
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.meter import spend
 from blackwell_exact.kernel.rules.decoding import Form
-from blackwell_exact.language.run import STEP, spend, trust
+from blackwell_exact.language.run import STEP, trust
+from blackwell_exact.model.experiment import NamedMatrix
 from blackwell_exact.model.matrix import UserMatrix
 from blackwell_exact.model.variables import RandomVariable, joint
 
@@ -57,19 +60,19 @@ def _only_matrices(what: str, *values: Any) -> None:
 def _named(measure: str) -> Callable[..., Any]:
     def word(X: Any, Y: Any, weights: Any = None, centre: bool = True) -> Any:
         weights, X, Y = _sampled(weights, X, Y)
-        return certified.certify(measure, X, Y, weights=weights, centre=centre)
+        return certify(measure, X, Y, weights=weights, centre=centre)
 
     return word
 
 
 def gulp(X: Any, Y: Any, ridge: Any = 0, weights: Any = None, centre: bool = True) -> Any:
     weights, X, Y = _sampled(weights, X, Y)
-    return certified.certify("gulp", X, Y, ridge, weights=weights, centre=centre)
+    return certify("gulp", X, Y, ridge, weights=weights, centre=centre)
 
 
 def participation_ratio(X: Any, weights: Any = None, centre: bool = True) -> Any:
     weights, X = _sampled(weights, X)
-    return certified.readout_measure(
+    return readout_measure(
         "the participation ratio", "alignment", X, X, ENSD, weights=weights, centre=centre
     )
 
@@ -84,9 +87,7 @@ def _on_one_task(name: str, form: Form) -> Callable[..., Any]:
             return getattr(_readouts(X, Y, G, H, weights, centre), form)(z)
         if read_matrix(z, "the task").shape[1] != 1:
             raise InputError("a task is one number for each sample")
-        return certified.readout_measure(
-            name, form, X, Y, G, H, tasks=z, weights=weights, centre=centre
-        )
+        return readout_measure(name, form, X, Y, G, H, tasks=z, weights=weights, centre=centre)
 
     return word
 
@@ -106,7 +107,7 @@ def _mean_over_tasks(form: Form) -> Callable[..., Any]:
             classes = dict.fromkeys(named)
             spend(len(named) * len(classes))
             tasks = [[int(label == each) for each in classes] for label in named]
-        return certified.readout_measure(
+        return readout_measure(
             f"the mean {form}", form, X, Y, G, H, tasks=tasks, weights=weights, centre=centre
         )
 
@@ -142,7 +143,7 @@ def debiased_cka(X: Any, Y: Any) -> Any:
 def readout_kernel(X: Any, G: Any = IDENTITY, weights: Any = None, centre: bool = True) -> Any:
     _only_matrices("a kernel", X)
     weights, X = _sampled(weights, X)
-    return certified.readout_kernel(X, G, weights=weights, centre=centre)
+    return certified_kernel(X, G, weights=weights, centre=centre)
 
 
 def readout_weights(
@@ -154,7 +155,7 @@ def readout_weights(
 
 def covariance(X: Any, Y: Any = None, weights: Any = None, centre: bool = True) -> Matrix:
     pair = _readouts(X, X if Y is None else Y, IDENTITY, None, weights, centre)
-    return UserMatrix(pair.moments.cross(0, 1))
+    return NamedMatrix(pair.moments.cross(0, 1))
 
 
 def _square(rows: Any) -> Matrix:

@@ -18,7 +18,7 @@ from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.facts import require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import longest, spend
-from blackwell_exact.kernel.numbers import Symbolic, show
+from blackwell_exact.kernel.numbers import Symbolic, fingerprint, show
 
 ROOTS = 5  # distinct square roots in one number; each multiplies the work by five
 
@@ -28,7 +28,7 @@ IRRATIONAL_EXPONENT = 1_000  # the largest power of a root or of a parameter
 
 _ONE, _TWO, _MANY = (1,), (2,), range(1, 2**62)
 Truth = bool | None
-_TESTS: dict[str, Any] = {"<": lt, "<=": le, "==": eq, "!=": ne, ">=": ge, ">": gt}
+TESTS: dict[str, Any] = {"<": lt, "<=": le, "==": eq, "!=": ne, ">=": ge, ">": gt}
 
 
 @dataclass(frozen=True)
@@ -216,7 +216,7 @@ def _power(x: Any, exponent: Any) -> Any:
 
 
 def _compared(operator: str, x: Any, y: Any) -> Truth:
-    test = _TESTS[operator]
+    test = TESTS[operator]
     if isinstance(x, Fraction | Symbolic) and isinstance(y, Fraction | Symbolic):
         return bool(test(x, y))
     if isinstance(x, NUMBER) and isinstance(y, NUMBER):
@@ -298,3 +298,8 @@ def show_value(value: Any) -> str:
     if isinstance(value, Matrix):
         return value.inline()
     return repr(value) if isinstance(value, str) else show(value)
+
+
+def shortened(text: str, most: int = 2_000) -> str:
+    """Text that is cut short ends with a fingerprint of the whole, so that no two look alike."""
+    return text if len(text) <= most else f"{text[:most]}... (cut short; {fingerprint(text)})"

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.facts import REPLAYED
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_multiple
 
@@ -34,6 +35,11 @@ def spend(products: int, bits: int = 0, other_bits: int = 0) -> None:
         spent[0] += products * (1 + (bits + 64) * (other_bits + 64) // 2**18)
         if spent[0] > WORK:
             limits.at_most(WORK, spent[0], "units of work in one claim")
+
+
+def replaying(search: str) -> None:
+    """Have `check` say that it repeats this search, and so trusts its code."""
+    REPLAYED.get(set()).add(search)
 
 
 def afford(steps: int, what: str) -> None:

@@ -1,8 +1,7 @@
-"""Polynomials: exact signs and root counts in one variable, and whole coefficients in several.
+"""Polynomials: whole coefficients in several variables, and exact signs and roots in one.
 
-Only + - * / and comparisons touch the coefficients, so they may be `Symbolic`.
-
-The methods are those of python-flint's `fmpz_mpoly`, which searches use in its place for speed.
+In one variable only + - * / and comparisons touch the coefficients, so they may be `Symbolic`. The
+methods for several are those of python-flint's `fmpz_mpoly`, which searches use in its place.
 """
 
 import re
@@ -10,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 from math import gcd
 from operator import add, sub
 from typing import Any
@@ -19,7 +18,14 @@ from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import sign
 from blackwell_exact.kernel.facts import require
 from blackwell_exact.kernel.meter import longest, spend
-from blackwell_exact.kernel.numbers import as_text, common_denominator, ratio, without_common_factor
+from blackwell_exact.kernel.numbers import (
+    Symbolic,
+    are_whole,
+    as_text,
+    common_denominator,
+    ratio,
+    without_common_factor,
+)
 from blackwell_exact.kernel.reading import read_rational
 
 DEGREE = 400
@@ -34,29 +40,73 @@ Powers = tuple[int, ...]
 
 
 class Polynomial:
-    """Coefficients from the constant term up. Supports + - *, with numbers too, and `p(x)`."""
+    """A map from the powers of the variables to a coefficient. Supports + - *, with numbers too."""
 
-    def __init__(self, coefficients: Iterable[Any] = ()) -> None:
+    def __init__(self, terms: Mapping[Powers, Any]) -> None:
+        # Asking whether a symbolic coefficient is 0 would split its region for nothing.
+        self.terms: dict[Powers, Any] = {
+            powers: c for powers, c in terms.items() if isinstance(c, Symbolic) or c
+        }
+
+    @staticmethod
+    def of(coefficients: Iterable[Any]) -> "Polynomial":
+        """In one variable, from the constant term up."""
         kept = list(coefficients)
         while kept and kept[-1] == 0:
             kept.pop()
-        self.coefficients = tuple(kept)
-        self.degree = len(kept) - 1
+        made = Polynomial({(power,): c for power, c in enumerate(kept)})
+        made.coefficients = tuple(kept)
+        return made
 
-    def __bool__(self) -> bool:
-        return self.degree >= 0
+    @staticmethod
+    def total(terms: Iterable[tuple[Powers, int]]) -> "Polynomial":
+        sums: dict[Powers, int] = {}
+        for powers, coefficient in terms:
+            sums[powers] = sums.get(powers, 0) + coefficient
+        return Polynomial(sums)
+
+    def to_dict(self) -> dict[Powers, int]:
+        return self.terms
+
+    def coeffs(self) -> list[int]:
+        return list(self.terms.values())
+
+    def is_constant(self) -> bool:
+        return not any(map(any, self.terms))
+
+    def leading_coefficient(self) -> int:
+        return int(self.terms[max(self.terms)]) if self.terms else 0
+
+    def total_degree(self) -> int:
+        return max(map(sum, self.terms), default=-1)
+
+    def content(self) -> int:
+        return gcd(*self.terms.values())
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Polynomial) and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.terms.items()))
 
     def __add__(self, other: Any) -> "Polynomial":
-        pairs = zip_longest(self.coefficients, _coefficients(other), fillvalue=0)
-        return Polynomial([a + b for a, b in pairs])
+        other = other if isinstance(other, Polynomial) else Polynomial.of([other])
+        spend(_CALL + len(self) + len(other))
+        return self.total([*self.terms.items(), *other.terms.items()])
 
     def __mul__(self, other: Any) -> "Polynomial":
-        factor = _coefficients(other)
-        product = [0] * (self.degree + len(factor))
-        for i, a in enumerate(self.coefficients):
-            for j, b in enumerate(factor, i):
-                product[j] += a * b
-        return Polynomial(product)
+        if not isinstance(other, Polynomial):
+            return Polynomial({powers: c * other for powers, c in self.terms.items()})
+        limits.at_most(TERM_PAIRS, len(self) * len(other), "terms in a product of polynomials")
+        spend(_CALL + 2 * len(self) * len(other), longest(self.coeffs()), longest(other.coeffs()))
+        return self.total(
+            (tuple(map(add, own, powers)), a * b)
+            for own, a in self.terms.items()
+            for powers, b in other.terms.items()
+        )
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -66,8 +116,66 @@ class Polynomial:
     def __sub__(self, other: Any) -> "Polynomial":
         return self.__add__(other * -1)
 
-    def __rsub__(self, other: Any) -> "Polynomial":
-        return (-self).__add__(other)
+    def __truediv__(self, divisor: "Polynomial") -> "Polynomial":
+        quotient = self.quotient(divisor)
+        if quotient is None:
+            raise ArithmeticError("the division is not exact")
+        return quotient
+
+    def quotient(self, divisor: "Polynomial") -> "Polynomial | None":
+        """self / divisor if that is a polynomial with whole coefficients, else None."""
+        lead, rest, found = max(divisor.terms), dict(self.terms), {}
+        most, bits = self.total_degree() - divisor.total_degree(), longest(divisor.coeffs())
+        spend(_CALL + len(self))
+        while rest:
+            top = max(rest)
+            shift = tuple(map(sub, top, lead))
+            found[shift], left = divmod(rest[top], divisor.terms[lead])
+            if left or min(shift) < 0 or sum(shift) > most:
+                return None
+            limits.at_most(TERM_PAIRS, len(found) * len(rest), "terms in a quotient of polynomials")
+            spend(2 * len(divisor) + len(rest) // 8, found[shift].bit_length(), bits)
+            for own, c in divisor.terms.items():
+                powers = tuple(map(add, own, shift))
+                rest[powers] = rest.get(powers, 0) - c * found[shift]
+                if not rest[powers]:
+                    del rest[powers]
+        return Polynomial(found)
+
+    def gcd(self, other: "Polynomial") -> "Polynomial":
+        """A common divisor of two nonzero polynomials, nearly always the greatest.
+
+        The heuristic of Char, Geddes and Gonnet: give one parameter a large value, and read the
+        divisor off the digits. A miss only leaves a fraction unreduced.
+        """
+        both = self.terms | other.terms
+        whole = gcd(self.content(), other.content())
+        plain = Polynomial({(0,) * len(next(iter(both))): whole})
+        if self.is_constant() or other.is_constant():
+            return plain
+        place = next(i for powers in both for i, power in enumerate(powers) if power)
+        largest = max(map(abs, [*self.terms.values(), *other.terms.values()]))
+        base = 2**32 * largest + 1
+        bits = base.bit_length() * max(powers[place] for powers in both)
+        if bits > _GCD_BITS:
+            return plain
+        spend(2, bits, bits)
+        guess = self._at(place, base).gcd(other._at(place, base))._digits(place, base)
+        content = guess.content()
+        guess = Polynomial({powers: c // content * whole for powers, c in guess.terms.items()})
+        return guess if self.quotient(guess) and other.quotient(guess) else plain
+
+    # The rest is for one variable.
+
+    @cached_property
+    def coefficients(self) -> tuple[Any, ...]:
+        """From the constant term up to the last that is not 0."""
+        listed = [self.terms.get((power,), 0) for power in range(self.total_degree() + 1)]
+        return Polynomial.of(listed).coefficients
+
+    @property
+    def degree(self) -> int:
+        return len(self.coefficients) - 1
 
     def __call__(self, x: Any) -> Any:
         value = 0
@@ -75,39 +183,50 @@ class Polynomial:
             value = value * x + coefficient
         return value
 
-    def __repr__(self) -> str:
-        return f"Polynomial({list(self.coefficients)})"
-
     def derivative(self) -> "Polynomial":
-        return Polynomial([power * c for power, c in enumerate(self.coefficients)][1:])
+        return Polynomial.of([power * c for power, c in enumerate(self.coefficients)][1:])
 
     def scaled(self) -> "Polynomial":
         """A positive multiple with small coefficients: whole numbers, unless they are symbolic."""
         scaled = common_denominator(self.coefficients)[0]
-        if set(map(type, scaled)) <= {int}:
-            return Polynomial(without_common_factor(scaled))
+        if are_whole(scaled):
+            return Polynomial.of(without_common_factor(scaled))
         size = abs(scaled[-1])
-        return Polynomial([ratio(coefficient, size) for coefficient in scaled])
+        return Polynomial.of([ratio(coefficient, size) for coefficient in scaled])
 
     def remainder(self, divisor: "Polynomial") -> "Polynomial":
         """A positive multiple of the remainder."""
-        *lower, leading = (divisor if divisor.coefficients[-1] > 0 else -divisor).coefficients
+        *lower, leading = (divisor if divisor.coefficients[-1] > 0 else divisor * -1).coefficients
         rest, bits = list(self.coefficients), longest(divisor.coefficients)
         while len(rest) > len(lower):
             spend(2 * len(rest), longest(rest), bits)
             top = rest.pop()
             shifted = [0] * (len(rest) - len(lower)) + lower
             rest = [a * leading - top * b for a, b in zip(rest, shifted)]
-        return Polynomial(rest).scaled()
+        return Polynomial.of(rest).scaled()
 
     @cached_property
     def sturm_chain(self) -> list["Polynomial"]:
         """Its last member has the repeated roots, each with one multiplicity less."""
         return _remainders(self.scaled(), self.derivative().scaled())
 
+    def _at(self, place: int, value: int) -> "Polynomial":
+        return self.total(
+            (_with(p, place, 0), c * value ** p[place]) for p, c in self.terms.items()
+        )
 
-def _coefficients(value: Any) -> Sequence[Any]:
-    return value.coefficients if isinstance(value, Polynomial) else (value,)
+    def _digits(self, place: int, base: int) -> "Polynomial":
+        terms = {}
+        for powers, value in self.terms.items():
+            power = 0
+            while value:
+                value, digit = divmod(value + base // 2, base)
+                terms[_with(powers, place, power)], power = digit - base // 2, power + 1
+        return Polynomial(terms)
+
+
+def _with(powers: Powers, place: int, power: int) -> Powers:
+    return (*powers[:place], power, *powers[place + 1 :])
 
 
 def _remainders(first: Polynomial, second: Polynomial) -> list[Polynomial]:
@@ -115,9 +234,9 @@ def _remainders(first: Polynomial, second: Polynomial) -> list[Polynomial]:
     bits = longest(first.coefficients + second.coefficients)
     limits.at_most(STURM_SIZE, first.degree**2 * bits, "steps in counting roots")
     chain = [first]
-    while second:
+    while second.coefficients:
         chain.append(second)
-        second = -chain[-2].remainder(second)
+        second = chain[-2].remainder(second) * -1
     return chain
 
 
@@ -131,7 +250,7 @@ class Root:
 
     @cached_property
     def polynomial(self) -> Polynomial:
-        return Polynomial(self.coefficients).scaled()
+        return Polynomial.of(self.coefficients).scaled()
 
     def check(self) -> None:
         p, ends = self.polynomial, (self.lower, self.upper)
@@ -143,7 +262,7 @@ class Root:
         """From bounds on q if they are clear of zero, else by the Sturm-Tarski theorem."""
         reach = int(max(-self.lower, self.upper)) + 1
         near, scale = _value_at(q, self.lower)
-        slope, _ = _value_at(Polynomial(map(abs, q.derivative().coefficients)), Fraction(reach))
+        slope, _ = _value_at(Polynomial.of(map(abs, q.derivative().coefficients)), Fraction(reach))
         if abs(near) > slope * scale * (self.upper - self.lower):
             return sign(near)
         p = self.polynomial
@@ -194,7 +313,7 @@ def _value_at(p: Polynomial, x: Fraction) -> tuple[Any, int]:
 
 def sign_beside(p: Polynomial, end: End, side: int) -> int:
     """The sign just above a lower end (side 1), or just below an upper end (side -1)."""
-    if not p:
+    if p.degree < 0:
         return 0
     if end is None:
         return sign(p.coefficients[-1]) * (-side if p.degree % 2 else 1)
@@ -227,137 +346,6 @@ def is_nonnegative(p: Polynomial, lower: End, upper: End) -> bool:
     return sign_beside(p, lower, 1) >= 0 and count_crossings(p, lower, upper) == 0
 
 
-class Multivariate:
-    """A map from the powers of the parameters to a nonzero whole coefficient."""
-
-    __slots__ = ("terms",)
-
-    def __init__(self, terms: Mapping[Powers, int]) -> None:
-        self.terms = {powers: c for powers, c in terms.items() if c}
-
-    @staticmethod
-    def total(terms: Iterable[tuple[Powers, int]]) -> "Multivariate":
-        sums: dict[Powers, int] = {}
-        for powers, coefficient in terms:
-            sums[powers] = sums.get(powers, 0) + coefficient
-        return Multivariate(sums)
-
-    def to_dict(self) -> dict[Powers, int]:
-        return self.terms
-
-    def coeffs(self) -> list[int]:
-        return list(self.terms.values())
-
-    def is_constant(self) -> bool:
-        return not any(map(any, self.terms))
-
-    def leading_coefficient(self) -> int:
-        return self.terms[max(self.terms)] if self.terms else 0
-
-    def total_degree(self) -> int:
-        return max(map(sum, self.terms), default=-1)
-
-    def content(self) -> int:
-        return gcd(*self.terms.values())
-
-    def __len__(self) -> int:
-        return len(self.terms)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Multivariate) and self.terms == other.terms
-
-    def __hash__(self) -> int:
-        return hash(frozenset(self.terms.items()))
-
-    def __add__(self, other: "Multivariate") -> "Multivariate":
-        spend(_CALL + len(self) + len(other))
-        return self.total([*self.terms.items(), *other.terms.items()])
-
-    def __mul__(self, other: "Multivariate | int") -> "Multivariate":
-        if isinstance(other, int):
-            return Multivariate({powers: c * other for powers, c in self.terms.items()})
-        limits.at_most(TERM_PAIRS, len(self) * len(other), "terms in a product of polynomials")
-        spend(_CALL + 2 * len(self) * len(other), longest(self.coeffs()), longest(other.coeffs()))
-        return self.total(
-            (tuple(map(add, own, powers)), a * b)
-            for own, a in self.terms.items()
-            for powers, b in other.terms.items()
-        )
-
-    def __truediv__(self, divisor: "Multivariate") -> "Multivariate":
-        quotient = self.quotient(divisor)
-        if quotient is None:
-            raise ArithmeticError("the division is not exact")
-        return quotient
-
-    def quotient(self, divisor: "Multivariate") -> "Multivariate | None":
-        """self / divisor if that is a polynomial with whole coefficients, else None."""
-        lead, rest, found = max(divisor.terms), dict(self.terms), {}
-        most, bits = self.total_degree() - divisor.total_degree(), longest(divisor.coeffs())
-        spend(_CALL + len(self))
-        while rest:
-            top = max(rest)
-            shift = tuple(map(sub, top, lead))
-            found[shift], left = divmod(rest[top], divisor.terms[lead])
-            if left or min(shift) < 0 or sum(shift) > most:
-                return None
-            limits.at_most(TERM_PAIRS, len(found) * len(rest), "terms in a quotient of polynomials")
-            spend(2 * len(divisor) + len(rest) // 8, found[shift].bit_length(), bits)
-            for own, c in divisor.terms.items():
-                powers = tuple(map(add, own, shift))
-                rest[powers] = rest.get(powers, 0) - c * found[shift]
-                if not rest[powers]:
-                    del rest[powers]
-        return Multivariate(found)
-
-    def gcd(self, other: "Multivariate") -> "Multivariate":
-        """A common divisor of two nonzero polynomials, nearly always the greatest.
-
-        The heuristic of Char, Geddes and Gonnet: give one parameter a large value, and read the
-        divisor off the digits. A miss only leaves a fraction unreduced.
-        """
-        both = self.terms | other.terms
-        whole = gcd(self.content(), other.content())
-        plain = Multivariate({(0,) * len(next(iter(both))): whole})
-        if self.is_constant() or other.is_constant():
-            return plain
-        place = next(i for powers in both for i, power in enumerate(powers) if power)
-        largest = max(map(abs, [*self.terms.values(), *other.terms.values()]))
-        base = 2**32 * largest + 1
-        bits = base.bit_length() * max(powers[place] for powers in both)
-        if bits > _GCD_BITS:
-            return plain
-        spend(2, bits, bits)
-        guess = self._at(place, base).gcd(other._at(place, base))._digits(place, base)
-        content = guess.content()
-        guess = Multivariate({powers: c // content * whole for powers, c in guess.terms.items()})
-        return guess if self.quotient(guess) and other.quotient(guess) else plain
-
-    def _at(self, place: int, value: int) -> "Multivariate":
-        return self.total(
-            (_with(p, place, 0), c * value ** p[place]) for p, c in self.terms.items()
-        )
-
-    def _digits(self, place: int, base: int) -> "Multivariate":
-        terms = {}
-        for powers, value in self.terms.items():
-            power = 0
-            while value:
-                value, digit = divmod(value + base // 2, base)
-                terms[_with(powers, place, power)], power = digit - base // 2, power + 1
-        return Multivariate(terms)
-
-
-def _with(powers: Powers, place: int, power: int) -> Powers:
-    return (*powers[:place], power, *powers[place + 1 :])
-
-
-def dense(p: Any) -> Polynomial:
-    """A polynomial in a single parameter, as one whose roots can be counted."""
-    terms = p.to_dict()
-    return Polynomial([int(terms.get((power,), 0)) for power in range(p.total_degree() + 1)])
-
-
 def polynomial_text(terms: Mapping[Powers, Any], names: Sequence[str]) -> str:
     """Such as '1 - 2*e + e**2*p'. A positive term comes first if there is one."""
     order = sorted(terms, key=lambda powers: (sum(powers), powers[::-1]))
@@ -373,9 +361,9 @@ def polynomial_text(terms: Mapping[Powers, Any], names: Sequence[str]) -> str:
     return " + ".join(parts).replace(" + -", " - ") or "0"
 
 
-def read_polynomial(text: str, names: Sequence[str]) -> Multivariate:
+def read_polynomial(text: str, names: Sequence[str]) -> Polynomial:
     terms = text.replace(" - ", " + -").split(" + ")
-    return Multivariate.total(_read_term(term, names) for term in terms)
+    return Polynomial.total(_read_term(term, names) for term in terms)
 
 
 def _read_term(text: str, names: Sequence[str]) -> tuple[Powers, int]:

@@ -17,7 +17,7 @@ from blackwell_exact.kernel.facts import require
 from blackwell_exact.kernel.numbers import Symbolic
 from blackwell_exact.kernel.polynomials import (
     DEGREE,
-    Multivariate,
+    Polynomial,
     Powers,
     polynomial_text,
     read_polynomial,
@@ -41,6 +41,7 @@ class Domain(ABC):
 
     def __init__(self, names: Sequence[str]) -> None:
         require(all(map(str.isidentifier, names)), "a parameter's name is not a plain name")
+        require(len(set(names)) == len(names), "two parameters have one name")
         self.names = tuple(names)
         self.one = self.polynomial({(0,) * len(names): 1})
 
@@ -49,7 +50,7 @@ class Domain(ABC):
         """Whether the sign of top / bottom is among `signs`. One answer must serve the domain."""
 
     def polynomial(self, terms: Mapping[Powers, int]) -> Any:
-        return Multivariate(terms)
+        return Polynomial(terms)
 
     def nearby(self, function: "RationalFunction") -> Fraction:
         """Its value at some point in or near the domain. Only a hint for searches, so 0 will do."""

@@ -72,7 +72,7 @@ def fact_type(kind: str) -> type[Fact[Any]]:
     if kind not in KINDS:
         files = sorted(Path(__file__).parent.glob("r*/*.py"))
         rules = ["rules.order", "rules.curves", *[f"{x.parent.name}.{x.stem}" for x in files]]
-        modules = [f"{__package__}.{name}" for name in rules]
+        modules = [*[f"{__package__}.{x}" for x in rules], "blackwell_exact.language.certificate"]
         require(any(import_module(m) and kind in KINDS for m in modules), "unknown kind {}", kind)
     return KINDS[kind]
 

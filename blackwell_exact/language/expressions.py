@@ -5,14 +5,19 @@ Only the syntax that has a method here can run, and the only functions are the v
 
 import ast
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
 
 from blackwell_exact.errors import InputError, Undecided, suggestion
 from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.arithmetic import NUMBER, show_value
+from blackwell_exact.kernel.meter import spend
+from blackwell_exact.kernel.numbers import Symbolic
 from blackwell_exact.language import operators
 from blackwell_exact.language.operators import (
+    Set,
     Traced,
     calculate,
     charge,
@@ -22,18 +27,13 @@ from blackwell_exact.language.operators import (
     pointwise,
     truth_of,
     unknown,
+    value_of,
+    whole_if_so,
 )
-from blackwell_exact.language.run import (
-    RUN,
-    STEP,
-    Deferred,
-    Notes,
-    meaning_of,
-    remark,
-    spend,
-    words,
-)
+from blackwell_exact.language.run import STEP, Deferred, meaning_of, words
+from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.syntax import (
+    LIKE_A_PRODUCT,
     Located,
     Misread,
     Written,
@@ -42,12 +42,13 @@ from blackwell_exact.language.syntax import (
     matrix,
     number,
     parse,
+    texts_in,
 )
 from blackwell_exact.language.words import LOGIC, items_of
+from blackwell_exact.model.numbers import exact
 from blackwell_exact.model.variables import RandomVariable
 
-Definitions = dict[str, Written]
-UNBOUND = Written("", 0, 0)  # the definition of a variable that has no value yet
+Runner = Callable[[Scope], Any]
 OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.MatMult: "@",
     ast.FloorDiv: "//", ast.Mod: "%", ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=",
@@ -55,68 +56,23 @@ OPERATORS: dict[type, str] = {
 }  # fmt: skip
 
 
-class Scope:
-    __slots__ = ("definitions", "notes", "parent", "pending", "values")
-
-    def __init__(
-        self, parent: "Scope | None", values: dict[str, Any], definitions: Definitions | None = None
-    ) -> None:
-        self.parent, self.values, self.definitions = parent, values, definitions or {}
-        self.notes: dict[str, Notes] = {}
-        self.pending: set[str] = set()
-
-    def home_of(self, name: str) -> "Scope | None":
-        scope: Scope | None = self
-        while scope and name not in scope.values and name not in scope.definitions:
-            scope = scope.parent
-        return scope
-
-    def names(self) -> Iterator[str]:
-        scope: Scope | None = self
-        while scope:
-            yield from (*scope.values, *scope.definitions)
-            scope = scope.parent
-
-    def look_up(self, name: str, evaluate: Callable[[Written, "Scope"], Any]) -> Any:
-        home = self.home_of(name)
-        if home is None:
-            return meaning_of(name)
-        if name not in home.values:
-            home._define(name, evaluate)
-        if name in home.notes:  # every claim that uses a value inherits its scope notes
-            RUN.get().notes.update(home.notes[name])
-        return home.values[name]
-
-    def _define(self, name: str, evaluate: Callable[[Written, "Scope"], Any]) -> None:
-        if self.definitions[name] is UNBOUND:
-            raise InputError(
-                f"{name!r} is not bound yet: a space may use only the members listed before it, "
-                "and no real parameter"
-            )
-        if name in self.pending:
-            raise InputError(f"{name!r} is defined in terms of itself")
-        run = RUN.get()
-        limits.at_most(limits.NESTING, run.depth + 1, "definitions that rest on one another")
-        outer, run.notes = run.notes, {}
-        self.pending.add(name)
-        run.depth += 1
-        try:
-            self.values[name] = evaluate(self.definitions[name], self)
-            if run.notes:
-                self.notes[name] = run.notes
-        finally:
-            self.pending.remove(name)
-            run.notes, run.depth = outer, run.depth - 1
-
-
-Runner = Callable[[Scope], Any]
-
-
 def evaluate(written: Written, scope: Scope) -> Any:
     try:
         return _evaluate(written.source, scope)
     except InputError as error:
         raise locate(error, written) from None
+
+
+def require_names(written: Written, scope: Scope) -> None:
+    """Every name that it rests on is known and has one meaning, whether or not it is evaluated."""
+    homes = scope.reached_from([written])
+    defined = [(home.definitions.get(name), home) for name, home in homes.items() if home]
+    for each, home in [(written, scope), *defined]:
+        try:
+            for text in texts_in(each.source) if each else ():
+                compiled(text).require_names(home)
+        except InputError as error:
+            raise locate(error, each or written) from None
 
 
 def _evaluate(source: Any, scope: Scope) -> Any:
@@ -140,7 +96,9 @@ class Expression:
     def __init__(self, source: str) -> None:
         self.text, tree = parse(source)
         self.names: dict[str, int] = {}
-        self.supplied: set[str] = set()  # names such as z, which its words bind in an argument
+        self._loops: dict[str, set[str]] = {}  # for each name, the variables of the loops round it
+        self._like_products: dict[str, str] = {}
+        self._bound_anywhere: set[str] = set()
         self._bytes = self.text.encode(errors="replace")  # the tree's offsets count bytes
         self._bound: list[str] = []
         self._depth = 0
@@ -149,11 +107,18 @@ class Expression:
     def require_names(self, scope: Scope) -> None:
         """Before evaluation, which may skip the part with a misspelt name."""
         for name, offset in self.names.items():
-            if scope.home_of(name) is None:
-                meaning = meaning_of(name)
-                if meaning is None:
-                    hint = suggestion(name, [*words(), *scope.names()]) or "; define it with let"
-                    raise Misread(f"unknown name {name!r}{hint}", offset)
+            if scope.home_of(name) is None and meaning_of(name) is None:
+                hint = suggestion(name, [*words(), *scope.names()]) or "; define it with let"
+                raise Misread(f"unknown name {name!r}{hint}", offset)
+            if not scope.is_checked:
+                scope.require_one_meaning(name, self._loops.get(name, ()))
+        for text, letter in self._like_products.items():
+            if letter in self._bound_anywhere or scope.home_of(letter):
+                digits, _, power = text.partition(letter)
+                raise InputError(
+                    f"beside the name {letter}, {text} is ambiguous; write {digits}*{letter} "
+                    f"{power[0]} {power[1:]}, or {digits}*10**{power}"
+                )
 
     def _source(self, node: ast.expr) -> str:
         return self._bytes[node.col_offset : node.end_col_offset].decode()
@@ -163,6 +128,7 @@ class Expression:
         self._depth += 1
         limits.at_most(limits.NESTING, self._depth, "levels of nesting in an expression")
         self._bound += binding
+        self._bound_anywhere.update(binding)
         runner: Runner = method(node)
         del self._bound[len(self._bound) - len(binding) :]
         self._depth -= 1
@@ -195,10 +161,12 @@ class Expression:
     def _Constant(self, node: ast.Constant) -> Runner:
         value: Any = node.value
         if type(value) in (float, complex):  # read from its text, never from the float
-            try:
-                value = number(self._source(node).replace("_", ""))
-            except KeyError:
+            text = self._source(node).replace("_", "")
+            if text[-1] in "jJ":
                 self._refuse(node)
+            if product := LIKE_A_PRODUCT.match(text):
+                self._like_products[text] = product[1]
+            value = whole_if_so(exact(text))
         elif not isinstance(value, int | str | None):
             self._refuse(node)
         return lambda scope: value
@@ -210,10 +178,11 @@ class Expression:
             return lambda scope: rows
         if name not in self._bound:
             self.names.setdefault(name, node.col_offset)
+            self._loops.setdefault(name, set()).update(self._bound)
         return lambda scope: scope.look_up(name, evaluate)
 
-    def _List(self, node: ast.List | ast.Tuple) -> Runner:
-        sort = list if isinstance(node, ast.List) else tuple
+    def _List(self, node: ast.List | ast.Tuple | ast.Set) -> Runner:
+        sort = tuple if isinstance(node, ast.Tuple) else list
         try:
             numbers = [number(self._source(each)) for each in node.elts]
         except KeyError:
@@ -227,6 +196,10 @@ class Expression:
         return run
 
     _Tuple = _List
+
+    def _Set(self, node: ast.Set) -> Runner:
+        items = self._List(node)
+        return self._guarded(node, lambda scope: Set(_distinct(items(scope))))
 
     def _Dict(self, node: ast.Dict) -> Runner:
         keys = [getattr(key, "value", None) for key in node.keys]
@@ -255,19 +228,33 @@ class Expression:
 
     def _BoolOp(self, node: ast.BoolOp) -> Runner:
         name, parts = type(node.op).__name__.lower(), list(map(self._compile, node.values))
+        for part in node.values:  # x == 1/4 or 1/2, where evaluation may never reach the number
+            if isinstance(part, ast.BinOp) or type(getattr(part, "value", None)) in (int, float):
+                message = (
+                    f"'{name}' joins whole comparisons, and {clipped(self._source(part))} is none"
+                )
+                raise Misread(message, part.col_offset)
         return self._guarded(node, lambda scope: connect(name, (part(scope) for part in parts)))
 
     def _Compare(self, node: ast.Compare) -> Runner:
         names = [OPERATORS.get(type(each)) or self._refuse(node) for each in node.ops]
+        if names.count("!=") > 1:
+            message = "a != b != c may or may not mean a != c too; join the comparisons with and"
+            raise Misread(message, node.col_offset)
         first, *others = map(self._compile, (node.left, *node.comparators))
+        subject, sources = self._source(node.left), list(map(self._source, node.comparators))
 
         def links(scope: Scope) -> Iterator[Any]:
             left = first(scope)
-            for name, other in zip(names, others):
-                yield _comparison(name, left, left := other(scope))
+            for name, other, source in zip(names, others, sources):
+                right = other(scope)
+                if name in ("in", "not in"):
+                    _refuse_if_between(subject, left, right, brackets(source, scope))
+                yield _comparison(name, left, right)
+                left = right
 
         if len(names) == 1:
-            return self._guarded(node, lambda s: _comparison(names[0], first(s), others[0](s)))
+            return self._guarded(node, lambda scope: next(links(scope)))
         return self._guarded(node, lambda scope: connect("and", links(scope)))
 
     def _IfExp(self, node: ast.IfExp) -> Runner:
@@ -296,7 +283,9 @@ class Expression:
 
     _GeneratorExp = _ListComp
 
-    def _comprehension(self, node: ast.ListComp | ast.GeneratorExp) -> Runner:
+    def _comprehension(
+        self, node: ast.ListComp | ast.GeneratorExp, quantifies: bool = False
+    ) -> Runner:
         limits.at_most(limits.NESTING, len(node.generators), "loops in a comprehension")
         loops: list[tuple[tuple[str, ...], bool, Runner, list[Runner]]] = []
         bound: tuple[str, ...] = ()
@@ -309,21 +298,43 @@ class Expression:
             tests = [self._compile(test, bound) for test in loop.ifs]
             loops.append((names, not isinstance(loop.target, ast.Name), space, tests))
         element = self._compile(node.elt, bound)
-        return lambda scope: (_labelled(element(at), at, bound) for at in _turns(loops, scope))
+        sources = [self._source(loop.iter) for loop in node.generators]
+
+        def items(scope: Scope) -> Iterator[Any]:
+            untried = dict(zip([names for names, *_ in loops], sources)) if quantifies else {}
+            for at in _turns(loops, scope):
+                value = element(at)
+                for names, source in untried.items():
+                    if len(names) == 1 and brackets(source, at):
+                        refuse_interval(
+                            names[0],
+                            plain(_evaluate(source, at)),
+                            lambda values, at=at: element(Scope(at, values)),  # type: ignore[misc]
+                        )
+                untried = {}
+                yield _labelled(value, at, bound)
+
+        return items
 
     def _Call(self, node: ast.Call) -> Runner:
         name = self._source(node.func).removeprefix("Experiment.")
         word = meaning_of(name)
         if not callable(word):
             known = [key for key, meaning in words().items() if callable(meaning)]
-            message = f"unknown function {clipped(name)!r}{suggestion(clipped(name), known)}"
+            hint = suggestion(clipped(name), known) if name.isidentifier() else ""
+            message = f"unknown function {clipped(name)!r}{hint or '; a product is written with *'}"
             raise Misread(message, node.col_offset)
+        ends: list[Any] = [getattr(each, "value", None) for each in node.args]
+        if name == "range" and list(map(type, ends)) == [int, int] and ends[0] >= ends[1]:
+            raise Misread(
+                f"{self._source(node)} is empty: it stops before its end", node.col_offset
+            )
         keys = [each.arg or self._refuse(node) for each in node.keywords]
         if len(set(keys)) < len(keys):
             raise Misread(f"{name} is given an argument twice", node.col_offset)
         lazy = getattr(word, "lazy", None) or {}
         order = [*(inspect.signature(word).parameters if lazy else ()), *[""] * len(node.args)]
-        argument = partial(self._argument, traced=name in LOGIC)
+        argument = partial(self._argument, word=name)
         given = [argument(each, lazy.get(key)) for each, key in zip(node.args, order)]
         named = {key: argument(each.value, lazy.get(key)) for key, each in zip(keys, node.keywords)}
         if count := getattr(word, "names", 0):
@@ -339,11 +350,14 @@ class Expression:
 
         return self._guarded(node, run)
 
-    def _argument(self, node: ast.expr, binds: tuple[str, ...] | None, traced: bool) -> Runner:
+    def _argument(self, node: ast.expr, binds: tuple[str, ...] | None, word: str) -> Runner:
+        traced = word in LOGIC
         if traced and binds is None and isinstance(node, ast.GeneratorExp):
-            return self._comprehension(node)  # left lazy, so that all and any can stop early
-        runner = self._compile(node, binds or ())
-        self.supplied.update(binds or ())
+            # It is left lazy, so that all and any can stop early.
+            return self._comprehension(node, quantifies=word in ("all", "any", "min", "max"))
+        # A head that is given by name has its z bound, so that name stands outside the binding.
+        is_name = isinstance(node, ast.Name) and node.id not in (binds or ())
+        runner = self._compile(node, () if is_name else binds or ())
         if binds is None:
             return runner if traced else lambda scope: plain(runner(scope))
         source = self._source(node)
@@ -418,44 +432,51 @@ def _comparison(name: str, left: Any, right: Any) -> Any:
     return found if name == "in" else operate("not", found)
 
 
-Use = tuple[str, Scope | None]  # a name, and the scope that gives it its meaning
+def _distinct(items: list[Any]) -> list[Any]:
+    if all(type(item) in (int, Fraction, str) for item in items):
+        return list(dict.fromkeys(items))
+    return items
 
 
-def names_used(expressions: Iterable[Written], own: Scope) -> dict[Use, Written | None]:
-    """Each with its definition, if it has one. `own` holds the claim's variables and its let."""
-    used: dict[Use, Written | None] = {}
-    waiting = [("", written, own) for written in expressions]
-    for user, written, scope in waiting:
-        for name in _names_in(written):
-            if scope is not own:
-                _point_out_if_hidden(name, user, own)
-            home = scope.home_of(name)
-            if (name, home) not in used:
-                used[name, home] = definition = home.definitions.get(name) if home else None
-                waiting += [(name, definition, home)] if home and definition else []
-    return used
+def brackets(source: Any, scope: Scope) -> str:
+    """'[' or '(' if it is written as two items in those, as an interval is; else ''."""
+    for _ in range(limits.NESTING):
+        if not isinstance(source, str):
+            return "[" * (type(source) is list and len(source) == 2)
+        tree = parse(source)[1]
+        if isinstance(tree, ast.List | ast.Tuple):
+            return "[("[isinstance(tree, ast.Tuple)] * (len(tree.elts) == 2)
+        home = scope.home_of(tree.id) if isinstance(tree, ast.Name) else None
+        if not home or source.strip() not in home.definitions:
+            break
+        source, scope = home.definitions[source.strip()].source, home
+    return ""
 
 
-def _point_out_if_hidden(name: str, user: str, own: Scope) -> None:
-    """A reader would expect the file's `P: bsc(e)` to follow the claim's e, and it does not."""
-    text = f"{user!r} is defined for the whole file, so its {name!r} is not this claim's"
-    if name in own.values:
-        raise InputError(f"{text} variable; move {user!r} into the claim's let, or rename {name!r}")
-    if name in own.definitions:
-        remark(f"{text} {name!r}.")
+def _ambiguity(name: str, ends: Sequence[Any]) -> InputError:
+    low, high = (show_value(value_of(end)) for end in ends)
+    return InputError(
+        f"two numbers in brackets could be an interval or a list; write {low} <= {name} <= {high} "
+        f"for the interval, or {name} in {{{low}, {high}}} for the two values"
+    )
 
 
-def _names_in(written: Written) -> list[str]:
-    try:
-        return [name for text in texts_in(written.source) for name in compiled(text).names]
-    except InputError as error:
-        raise locate(error, written) from None
+def _refuse_if_between(name: str, x: Any, ends: Any, bracket: str) -> None:
+    """A list and an interval disagree between the ends, and an open interval at the ends too."""
+    if bracket and all(isinstance(value_of(each), (int, *NUMBER)) for each in (x, *ends)):
+        sign = "<" if bracket == "[" else "<="
+        tests = [("<", *ends), (sign, ends[0], x), (sign, x, ends[1])]
+        if all(truth_of(calculate(*test)) is not False for test in tests):
+            raise _ambiguity(clipped(name), ends)
 
 
-def texts_in(source: Any) -> Iterator[str]:
-    """The expressions in YAML lists and mappings."""
-    if isinstance(source, str):
-        yield source
-    else:
-        for each in source.values() if isinstance(source, dict) else source:
-            yield from texts_in(each)
+def refuse_interval(name: str, ends: Any, at: Callable[[dict[str, Any]], object]) -> None:
+    """`name in [low, high]` is a list only if the sentence has no meaning between those ends."""
+    low, high = ends
+    if all(isinstance(end, int | Fraction | Symbolic) for end in ends) and low < high:
+        for inside in (low + (high - low) * Fraction(3, 7), *[low + 1] * (low + 1 < high)):
+            try:
+                at({name: whole_if_so(inside)})
+            except InputError:
+                continue
+            raise _ambiguity(name, ends)

@@ -3,27 +3,27 @@
 import inspect
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from importlib import import_module
-from itertools import chain
+from itertools import chain, islice
 from math import prod
 from typing import Any
 
 from blackwell_exact.errors import InputError, InvalidCertificate, Undecided, suggestion
-from blackwell_exact.kernel import limits
+from blackwell_exact.kernel import arithmetic, limits
 from blackwell_exact.kernel.arithmetic import NUMBER, Interval, Surd, describe, show_value
-from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.numbers import Symbolic
-from blackwell_exact.kernel.rules.formulas import Operation, Word
+from blackwell_exact.kernel.meter import spend
 from blackwell_exact.kernel.rules.order import RELATIONS, Relation
-from blackwell_exact.language.run import RUN, STEP, attributes_of, spend, spend_on, trust
-from blackwell_exact.model.experiment import Names, names_in, positions
-from blackwell_exact.model.matrix import UserMatrix
+from blackwell_exact.language.run import RUN, STEP, attributes_of, spend_on, trust
+from blackwell_exact.model.experiment import NamedMatrix
+from blackwell_exact.model.names import listed, matched, names_in, positions
+from blackwell_exact.model.problem import DecisionProblem, Law
 from blackwell_exact.model.variables import RandomVariable, apply
 from blackwell_exact.results import Result
 
-FORMULA_SIZE = 200_000  # facts and operations in a certificate, counting each use
+FORMULA_SIZE = 200_000  # results and operations in a formula, counting each use
 FORMULA_DEPTH = 30
 
 ITEMS = 2_000_000  # in a list or tuple, those inside it included
@@ -38,31 +38,38 @@ _PYTHON: dict[str, Callable[..., Any]] = {
 
 
 class Traced:
-    """`value` is what `fact` establishes. The rest serves the explanation.
+    """A value, with how it came about: from a word's `result`, or by an `operator` on `parts`.
 
-    `result` is the answer of a word, the reason why it gave none, or the variables of a loop.
+    `result` may also be the reason why a word gave no answer, or the variables of a loop.
     """
 
-    __slots__ = ("depth", "fact", "has_sides", "parts", "result", "size", "source", "value")
+    __slots__ = ("depth", "has_sides", "operator", "parts", "result", "size", "source", "value")
 
     def __init__(
         self,
-        fact: Fact[Any],
+        value: Any,
         result: Result[Any] | str | dict[str, Any] | None = None,
+        operator: str = "",
         parts: Sequence[Any] = (),
     ) -> None:
-        self.fact, self.result, self.parts = fact, result, parts
-        self.value = fact.established()
+        self.value, self.result, self.operator, self.parts = value, result, operator, parts
         self.source, self.has_sides = "", False
         self.size = self.depth = 1
 
 
+@dataclass(frozen=True, eq=False)
+class Set:
+    """{a, b}, which serves only after `in`, since it has no order."""
+
+    members: list[Any]
+
+
 def trace(value: Any) -> Any:
-    return Traced(value.fact, value) if isinstance(value, Result) else value
+    return Traced(value.value, value) if isinstance(value, Result) else value
 
 
 def unknown(reason: str) -> Traced:
-    return Traced(Operation("unknown", ()), reason)
+    return Traced(None, reason)
 
 
 def value_of(value: Any) -> Any:
@@ -70,23 +77,22 @@ def value_of(value: Any) -> Any:
 
 
 def operate(operator: str, *operands: Any) -> Traced:
-    """Apply one of the checker's operators to results, traced values and constants."""
+    """Apply one of the kernel's operators to results, traced values and constants."""
     parts = list(map(trace, operands))
     size = depth = 1
     given: list[Any] = []
     for part in parts:
         if type(part) is Traced:
             size, depth = size + part.size, max(depth, part.depth + 1)
-            given.append(part.fact)
+            given.append(part.value)
         elif part is None:
             raise InputError(f"'{operator}' does not apply to None")
         else:
-            sort = type(part)
-            given.append(Fraction(part) if sort is int else Word(part) if sort is str else part)
+            given.append(Fraction(part) if type(part) is int else part)
     limits.at_most(FORMULA_SIZE, size, "operations in a formula")
     limits.at_most(FORMULA_DEPTH, depth, "levels of nesting in a formula")
     try:
-        traced = Traced(Operation(operator, tuple(given)), None, parts)
+        traced = Traced(arithmetic.calculate(operator, given), None, operator, parts)
     except InvalidCertificate as error:
         raise InputError(str(error)) from None
     traced.size, traced.depth = size, depth
@@ -111,24 +117,18 @@ def calculate(name: str, *operands: Any) -> Any:
     if name == "@":
         return _matrix_product(*operands)
     first = operands[0]
-    if name in ("+", "*") and type(first) is Traced and _operator_of(first) == name:
+    if name in ("+", "*") and type(first) is Traced and first.operator == name:
         spend(len(first.parts))
         operands = (*first.parts, *operands[1:])  # so that a long sum is not a deep one
     traced = operate(name, *operands)
     spend_on(traced.value)
-    # On parameters these three take a different branch in each piece, which a region must show.
-    branches = name in ("abs", "min", "max") and any(isinstance(x, Symbolic) for x in operands)
-    if branches or traced.size > 1 or isinstance(traced.value, Surd):
+    if traced.size > 1 or isinstance(traced.value, Surd):
         return traced
     return whole_if_so(traced.value)
 
 
 def whole_if_so(number: Any) -> Any:
     return number.numerator if type(number) is Fraction and number.denominator == 1 else number
-
-
-def _operator_of(traced: Traced) -> str | None:
-    return getattr(traced.fact, "operator", None) if traced.parts else None
 
 
 def _rationals(name: str, operands: Sequence[Any]) -> list[Any]:
@@ -145,6 +145,8 @@ def _on_other_objects(name: str, operands: Sequence[Any]) -> Any:
         return algebraic.calculate(name, list(map(value_of, operands)))
     values = list(map(plain, operands))
     if any(isinstance(value, RandomVariable) for value in values):
+        if name in ("==", "!="):
+            _refuse_foreign_word(*values)
         return pointwise(lambda *numbers: _on_outcome(name, numbers), *values)
     if name == "+" and len(values) != 2:
         return sum(values[1:], values[0])
@@ -162,10 +164,19 @@ def _on_other_objects(name: str, operands: Sequence[Any]) -> Any:
 
 
 def _on_outcome(name: str, values: Sequence[Any]) -> Any:
-    if name in ("==", "!="):
-        return int(_PYTHON[name](*values))
+    if name in ("==", "!=") and not any(isinstance(value, tuple) for value in values):
+        return int(_PYTHON[name](*values))  # one variable may mix words and numbers
     result = plain(calculate(name, *values))
     return int(result) if type(result) is bool else result
+
+
+def _refuse_foreign_word(*sides: Any) -> None:
+    """A misspelt word would make a variable that is always 0."""
+    for variable, text in (sides, sides[::-1]):
+        if isinstance(text, str) and text not in variable.values:
+            values = list(dict.fromkeys(map(str, variable.values)))
+            hint = suggestion(text, values) or f"; its values are {listed(values)}"
+            raise InputError(f"the variable is never {text!r}{hint}")
 
 
 def pointwise(function: Callable[..., Any], *variables: Any) -> RandomVariable:
@@ -191,14 +202,24 @@ def _compare(name: str, left: Any, right: Any) -> Traced:
 
 
 def _sequences_equal(first: Sequence[Any], second: Sequence[Any]) -> Traced:
+    spend(len(first) * STEP)
+    if len(first) != len(second):
+        if fields := getattr(first, "_fields", None) or getattr(second, "_fields", None):
+            raise InputError(f"each of these records has {len(fields)} parts: {', '.join(fields)}")
+        for a, b in islice(zip(first, second), 1):
+            calculate("==", a, b)  # refuses lists of different sorts
     if len(first) != len(second) or not first:
         return operate("==", len(first), len(second))
-    spend(len(first) * STEP)
-    return connect("and", (calculate("==", a, b) for a, b in zip(first, second)))
+    order = matched(getattr(first, "states", None), getattr(second, "states", None))
+    paired = second if order is None else [second[place] for place in order]
+    return connect("and", (calculate("==", a, b) for a, b in zip(first, paired)))
 
 
 def _refuse_misspelt_relation(*sides: Any) -> None:
-    if any(type(side) is Traced and isinstance(side.fact, Relation) for side in sides):
+    if any(
+        type(side) is Traced and isinstance(getattr(side.result, "fact", 0), Relation)
+        for side in sides
+    ):
         for text in set(map(value_of, sides)) - set(RELATIONS.values()):
             listed = f"; the relations are {', '.join(RELATIONS.values())}"
             hint = suggestion(text, RELATIONS.values()) or listed
@@ -207,45 +228,24 @@ def _refuse_misspelt_relation(*sides: Any) -> None:
 
 def _as_matrices(left: Any, right: Any) -> list[Any]:
     """Both as matrices, with the second's named rows and columns in the order of the first's."""
-    (states, signals), (rows, columns) = names_in(value_of(left)), names_in(value_of(right))
-    if states and rows and len(states) == len(rows):
-        positions(states, rows)  # refuses other states
-    right = _reordered(right, _order(states, rows), _order(signals, columns))
-    return list(map(_as_matrix, (left, right)))
+    left, right = map(_as_matrix, (left, right))
+    x, y = value_of(left), value_of(right)
+    if isinstance(x, Matrix) and isinstance(y, Matrix) and x.shape == y.shape:
+        x = NamedMatrix(x)
+        lined_up = NamedMatrix(y).with_rows(x.states).with_columns(x.signals)
+        right = right if lined_up.numerators is y.numerators else lined_up
+    return [left, right]
 
 
 def _as_matrix(value: Any) -> Any:
-    return UserMatrix(plain(value)) if isinstance(value, list | tuple) else value
+    return NamedMatrix(plain(value)) if isinstance(value, list | tuple) else value
 
 
-def _order(wanted: Names, names: Names) -> list[int] | None:
-    """None unless these are the same names in another order."""
-    if wanted and names and wanted != names and set(wanted) == set(names):
-        return positions(wanted, names)
-    return None
-
-
-def _reordered(value: Any, rows: list[int] | None, columns: list[int] | None = None) -> Any:
-    if not (rows or columns):
-        return value
-    matrix = value_of(value)
-    rows, columns = rows or [*range(len(matrix))], columns or [*range(matrix.shape[1])]
-    numerators = [[matrix.numerators[s][x] for x in columns] for s in rows]
-    return Matrix.from_integers(numerators, [matrix.denominators[s] for s in rows])
-
-
-def _matrix_product(left: Any, right: Any) -> Traced:
+def _matrix_product(*factors: Any) -> Traced:
     """Names are matched and kept, as in `garble`, though the factors need not be stochastic."""
-    (states, inner), (rows, signals) = names_in(value_of(left)), names_in(value_of(right))
-    factors = _as_matrix(left), _as_matrix(_reordered(right, _order(inner, rows)))
-    first, second = map(value_of, factors)
-    if isinstance(first, Matrix) and isinstance(second, Matrix):
-        bits = min(max(each.denominators).bit_length() for each in (first, second))
-        spend(len(first) * prod(second.shape) * (1 + bits // 256) // 4)
-    traced = operate("@", *factors)
+    left, right = map(_as_matrix, factors)
+    traced = operate("@", left, right)
     charge(traced.value)
-    if traced.value is not None:
-        vars(traced.value).update(states=states, signals=signals)  # what `names_in` reads
     return traced
 
 
@@ -271,21 +271,28 @@ def connect(name: str, operands: Iterable[Any]) -> Traced:
         limits.at_most(FORMULA_SIZE // 2, len(taken), f"parts in one '{name}'")
         if truth_of(operand) is decisive:
             break
-    if len(taken) == 1 and type(taken[0]) is Traced and not RUN.get().regional:
+    if len(taken) == 1 and type(taken[0]) is Traced:
         return taken[0]
     return operate(name, *(taken or [not decisive]))
+
+
+def settled(value: Any) -> Any:
+    """Its value, for a use that cannot go on without one."""
+    if type(value) is Traced and value.value is None:
+        raise Undecided(value.result if isinstance(value.result, str) else "it is not settled")
+    return value_of(value)
 
 
 def plain(value: Any) -> Any:
     """The value as a word receives it, with no trace."""
     sort = type(value)
     if sort is Traced:
-        if value.value is None:
-            raise Undecided(value.result if isinstance(value.result, str) else "it is not settled")
-        if isinstance(value.value, Surd | Interval):
+        if isinstance(settled(value), Surd | Interval):
             remedy = "use .lower or .upper" if isinstance(value.value, Interval) else "compare it"
             raise InputError(f"{show_value(value.value)} is not a rational number; {remedy}")
         return value.value
+    if sort is Set:
+        raise InputError("a set serves only after 'in'; write a list in [ ]")
     if sort is dict:
         return {key: plain(item) for key, item in value.items()}
     if sort is not list and sort is not tuple:
@@ -382,6 +389,10 @@ def attribute(value: Any, name: str) -> Any:
         if name == "value" or value.value is None:
             return value
         if name in ("lower", "upper"):
+            if isinstance(value.value, Interval):
+                RUN.get().notes["the bounds that were found, among others that are true"] = (
+                    "witness"
+                )
             return operate(name, value)
         readable = ["value", *["lower", "upper"] * isinstance(value.value, Interval)]
         owner = value.result if isinstance(value.result, Result) else value.value
@@ -392,20 +403,36 @@ def attribute(value: Any, name: str) -> Any:
     found = getattr(owner, name)
     if found is None:
         raise InputError(f"this {type(owner).__name__} has no {name}")
+    if isinstance(owner, Result):
+        _note_witness(owner, found)
     return value if type(value) is Traced and found is value.value else accepted(found)
 
 
+def _note_witness(owner: Result[Any], found: Any) -> None:
+    if isinstance(found, Matrix | tuple | DecisionProblem) and owner.fact.asks:
+        RUN.get().notes["the witness that was found, where others may exist"] = "witness"
+    if type(found) is tuple:  # it goes by position along the states or the signals
+        for names in names_in(getattr(owner, "experiment", getattr(owner, "P", None))):
+            matched(names, None)
+
+
 def item(container: Any, index: Any) -> Any:
-    found, key = value_of(container), whole_if_so(plain(index))
+    found, key = settled(container), whole_if_so(plain(index))
     if isinstance(found, str) or not hasattr(found, "__getitem__"):
         raise InputError(f"{describe(found)} has no items")
     if isinstance(key, tuple) and key:
         for part in key:
             found = item(found, part)
         return found
+    names = getattr(found, "states", None)
+    if names and type(key) is str:
+        (key,) = positions([key], names)
+    elif names and type(key) is int:
+        matched(names, None)
     if type(key) is not int and not (type(key) is str and isinstance(found, dict)):
         raise InputError(f"an index must be a whole number, not {describe(key)}")
     try:
-        return accepted(found[key])
+        chosen = found[key]
+        return accepted(Law.of(chosen, found.signals) if isinstance(found, NamedMatrix) else chosen)
     except LookupError:
         raise InputError(f"there is no item {key!r}; positions count from 0") from None

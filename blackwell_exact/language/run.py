@@ -3,21 +3,28 @@
 Each topic's words.py lists its words in `WORDS`. A word that returns a `Result` is traced.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from contextvars import ContextVar, copy_context
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cache, partial, wraps
 from importlib import import_module
+from operator import is_
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
-from blackwell_exact.errors import InputError
-from blackwell_exact.kernel import limits
+from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.arithmetic import digits
+from blackwell_exact.kernel.facts import Fact, require
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.meter import SPENT, spend
+from blackwell_exact.kernel.writing import to_data
+from blackwell_exact.model.experiment import NamedMatrix
+from blackwell_exact.model.names import listed
+from blackwell_exact.results import ANSWERER, Question
 
-WORK = 50_000_000  # units in one evaluation of a claim: a matrix entry of 64 bits costs one
-STEP = 50  # the cost of a call, or of one turn of a comprehension
+STEP = 50  # the work of a call, or of one turn of a comprehension; a matrix entry costs one
 
-Notes = dict[str, Literal["scope", "trust", "remark"]]
 F = TypeVar("F", bound=Callable[..., Any])
 
 WORDS: dict[str, Any] = {}  # those of the topics that have been loaded
@@ -38,19 +45,166 @@ class Access(NamedTuple):
     allowed: tuple[Path, ...]
 
 
+@dataclass(frozen=True)
+class Answer:
+    """A fact that a word asked for."""
+
+    fact: Fact[Any]
+    option: str = ""
+
+
+@dataclass(frozen=True)
+class Recorded:
+    entries: Matrix
+    rows: tuple[str, ...] | None
+    columns: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a word read from disk. With `digests`, only those tie the tables to the files."""
+
+    request: str
+    tables: tuple[Recorded, ...]
+    digests: tuple[str, ...] = ()
+
+    def lines(self) -> list[str]:
+        shown = [
+            each.entries.inline()
+            + f" with rows {listed(each.rows or ())}" * bool(each.rows)
+            + f" and columns {listed(each.columns or ())}" * bool(each.columns)
+            for each in self.tables
+        ]
+        origin = f"Not confirmed: that the files of SHA-256 {', '.join(self.digests)} give that."
+        return [
+            f"{self.request} was read as {' and '.join(shown)}.",
+            *[origin] * bool(self.digests),
+        ]
+
+
+Notes = dict[str, Literal["scope", "grid", "trust", "witness", "remark"] | Reading]
+Answers = dict[int, Answer]  # by id, so that a definition which is used twice counts once
+
+
 class Run:
-    """The state of judging one claim."""
+    """The state of judging one claim, or with `stored` readings, of checking its certificate."""
 
-    __slots__ = ("access", "depth", "notes", "regional", "work")
+    __slots__ = ("access", "answers", "depth", "notes", "stored", "unanswered")
 
-    def __init__(self, access: Access) -> None:
-        self.access = access
+    def __init__(self, access: Access | None, stored: Mapping[str, Reading] | None = None) -> None:
+        self.access, self.stored, self.depth = access, stored, 0
         self.notes: Notes = {}
-        self.regional = False  # over a region, a formula must keep one shape in every piece
-        self.work = self.depth = 0
+        self.answers: Answers = {}
+        self.unanswered = "part of it is not settled"
 
 
 RUN: ContextVar[Run] = ContextVar("run")
+
+
+@contextmanager
+def judging(access: Access) -> Iterator[Run]:
+    """Let words search, and keep each fact that they find."""
+    tokens = RUN.set(run := Run(access)), ANSWERER.set(_searching)
+    try:
+        yield run
+    finally:
+        RUN.reset(tokens[0])
+        ANSWERER.reset(tokens[1])
+
+
+def _searching(question: Question, search: Callable[[], Fact[Any]], option: str) -> Fact[Any]:
+    tokens = ANSWERER.set(None), SPENT.set(None)  # a search has questions and limits of its own
+    try:
+        fact = search()
+        fact.established()
+    finally:
+        ANSWERER.reset(tokens[0])
+        SPENT.reset(tokens[1])
+    answered = fact.question()
+    is_same = all(map(is_, answered[1:], question[1:])) and answered[0] == question[0]
+    require(is_same or _key(answered) == _key(question), "a search answered another question")
+    answer = Answer(fact, option)
+    RUN.get().answers[id(answer)] = answer
+    return fact
+
+
+@contextmanager
+def answering_from(answers: Iterable[Answer]) -> Iterator[None]:
+    """Let words search for nothing: each finds its fact among these, or is not settled."""
+    known = {(_key(each.fact.question()), each.option): each.fact for each in answers}
+    outer = ANSWERER.get()
+
+    def look_up(question: Question, search: Callable[[], Fact[Any]], option: str) -> Any:
+        if fact := known.get((_key(question), option)):
+            return fact
+        if outer and outer is not _searching:
+            return outer(question, search, option)
+        RUN.get().unanswered = f"the certificate has no witness for a {question[0]}(...) in it"
+        raise Undecided(RUN.get().unanswered)
+
+    token = ANSWERER.set(look_up)
+    try:
+        yield
+    finally:
+        ANSWERER.reset(token)
+
+
+def _key(question: Question) -> str:
+    """Numbers are written in lowest terms, so equal questions have equal text."""
+    return repr(to_data(question))
+
+
+def distinct(answers: Iterable[Answer]) -> tuple[Answer, ...]:
+    """One for each question."""
+    return tuple({(_key(each.fact.question()), each.option): each for each in answers}.values())
+
+
+def noted(run: Run, sort: str) -> tuple[str, ...]:
+    return tuple([text for text, own in run.notes.items() if own == sort])
+
+
+def readings_of(run: Run) -> tuple[Reading, ...]:
+    return tuple([note for note in run.notes.values() if isinstance(note, Reading)])
+
+
+class keeping_apart:
+    """Collect the answers that are asked for inside, apart from those of the whole run."""
+
+    def __enter__(self) -> Answers:
+        self._run = RUN.get()
+        self._outer, self._run.answers = self._run.answers, {}
+        return self._run.answers
+
+    def __exit__(self, *_: object) -> None:
+        self._run.answers = self._outer
+
+
+def read_data(
+    request: str,
+    read: Callable[[], Sequence[NamedMatrix]],
+    digest: Callable[[], tuple[str, ...]] | None = None,
+) -> Sequence[NamedMatrix]:
+    """The tables that `read` takes from disk. A certificate keeps them under the `request`.
+
+    Where reading is long work that floats may sway, a `digest` of the files is compared instead.
+    """
+    run = RUN.get()
+
+    def from_disk() -> tuple[Reading, Sequence[NamedMatrix]]:
+        digests, found = digest() if digest else (), read()
+        recorded = [Recorded(each, each.states, each.signals) for each in found]
+        return Reading(request, tuple(recorded), digests), found
+
+    if run.stored is None:
+        run.notes[request], found = from_disk()
+        return found
+    require(request in run.stored, "the certificate does not hold {}", request)
+    kept = run.notes[request] = run.stored[request]
+    require(bool(kept.digests) == bool(digest), "{} is not held as it is read", request)
+    if run.access:
+        unchanged = digest() == kept.digests if digest else from_disk()[0] == kept
+        require(unchanged, "{} reads differently now", request)
+    return [NamedMatrix(each.entries, each.rows, each.columns) for each in kept.tables]
 
 
 def word(lazy: Mapping[str, tuple[str, ...]] | None = None, names: int = 0) -> Callable[[F], F]:
@@ -68,6 +222,7 @@ def narrow_scope(text: str) -> None:
 
 
 def trust(tool: str) -> None:
+    require(RUN.get().stored is None, "the claim rests on {}, which no certificate covers", tool)
     RUN.get().notes[f"decided by {tool}, not rechecked by the standard-library checker"] = "trust"
 
 
@@ -76,16 +231,9 @@ def remark(text: str) -> None:
     RUN.get().notes[text] = "remark"
 
 
-def spend(units: int) -> None:
-    run = RUN.get()
-    run.work += units
-    if run.work > WORK:
-        limits.at_most(WORK, run.work, "units of work in one claim")
-
-
 def spend_on(number: Any) -> None:
     """Pay for a number that has just been made. The gcd in a Fraction takes quadratic time."""
-    if (length := digits(number)) > 60 and RUN in copy_context():
+    if (length := digits(number)) > 60:
         spend(length * length // 4_000)
 
 
@@ -93,7 +241,7 @@ def data_path(name: object) -> Path:
     """The file that a claim names, which must lie inside an allowed folder once links resolve."""
     if not isinstance(name, str) or not name or "\0" in name:
         raise InputError('a file is named in quotes, such as "P.csv"')
-    folder, allowed = RUN.get().access
+    folder, allowed = cast(Access, RUN.get().access)
     path = (folder / name).resolve()
     if not any(path.is_relative_to(root) for root in allowed):
         raise InputError(

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,11 +16,33 @@ CHARACTERS = 200_000  # of one expression
 
 _UNSIGNED = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NUMBER = re.compile(rf"(-?[0-9]{{1,99}})/([1-9][0-9]{{0,99}})|[+-]?{_UNSIGNED}(?:%|/[0-9]+)?")
+LIKE_A_PRODUCT = re.compile(r"[+-]?(?!1[eE])[0-9.]+([eE])[+-]")  # 2e-1 might be 2*e - 1
 _ENTRY = r" *-?[0-9]{1,99}(?:/[1-9][0-9]{0,99}|\.[0-9]{1,99})? *"
 _ROW = rf" *\[{_ENTRY}(?:,{_ENTRY})*+\] *"
 _PLAIN = str.maketrans("\n\r\N{NO-BREAK SPACE}\N{MINUS SIGN}", "   -")
+_SIGNS = {
+    "\N{LESS-THAN OR EQUAL TO}": "<=",
+    "\N{GREATER-THAN OR EQUAL TO}": ">=",
+    "\N{NOT EQUAL TO}": "!=",
+    "\N{ELEMENT OF}": " in ",
+    "\N{DOUBLE-STRUCK CAPITAL R}": "reals",
+    "\N{MIDDLE DOT}": "*",
+    "\N{MULTIPLICATION SIGN}": "*",
+}
+_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+_STRING_OR_SIGN = re.compile(f"{_STRING}|[{''.join(_SIGNS)}]")
+_HINTS = {
+    r"^$": "the expression is empty",
+    r"\bin *(\[[^][()]*\)|\([^][()]*\])": "write an interval as 0 <= t < 1",
+    r"<=>|<->|\N{LEFT RIGHT DOUBLE ARROW}": "write iff(a, b)",
+    r"=>|->|\N{RIGHTWARDS DOUBLE ARROW}|\) implies ": "write implies(a, b)",
+    r"(?<![=<>!])=(?!=)(?![^()]*\))": "equality is written ==",
+    r"(?<![\w.])[0-9.]+ ?(?![eE][-+]?[0-9]|and|or|i[fn]|for|else|not)[^\W\d]": "write 2*p for 2p",
+    r"[0-9] ?\.\.\.? ?[0-9]": "write range(1, 6) for 1 to 5",
+    r"\|.*\|": "write abs(x)",
+}
 _SPECIAL = re.compile(
-    rf"""(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|(?P<comment>#)"""
+    rf"(?P<string>{_STRING})|(?P<comment>#)"
     rf"|(?P<percent>(?<![\w.])(?>{_UNSIGNED})%(?![\w(]))"
     rf"|(?<=[(,=]) *+(?P<matrix>\[{_ROW}(?:,{_ROW})*+\])(?= *[,)])"
 )
@@ -31,6 +54,11 @@ class Written(NamedTuple):
     source: Any
     line: int
     column: int  # 0 where positions in the source do not match those in the file
+
+    def part(self, text: str, node: ast.expr) -> "Written":
+        """A node of the tree that `parse` made of this expression."""
+        column = self.column and self.column + node.col_offset
+        return Written(ast.get_source_segment(text, node), self.line, column)
 
 
 class Misread(InputError):
@@ -57,7 +85,7 @@ def locate(error: InputError, written: Written) -> Located:
 def number(text: str) -> int | Fraction:
     """The number that the whole text spells. Raises KeyError if it spells none."""
     match = len(text) <= limits.INPUT_DIGITS and _NUMBER.fullmatch(text)
-    if not match:
+    if not match or (not match[1] and LIKE_A_PRODUCT.match(text)):
         raise KeyError
     value = Fraction(int(match[1]), int(match[2])) if match[1] else exact(text)
     spend_on(value)
@@ -68,6 +96,7 @@ def matrix(text: str) -> list[list[int | Fraction]]:
     return [list(map(number, row.split(","))) for row in text.replace(" ", "")[2:-2].split("],[")]
 
 
+@lru_cache(maxsize=8)
 def parse(source: str) -> tuple[str, ast.expr]:
     """The text on one line, and its tree.
 
@@ -76,17 +105,84 @@ def parse(source: str) -> tuple[str, ast.expr]:
     """
     limits.at_most(CHARACTERS, len(source), "characters in an expression")
     text = source.translate(_PLAIN).strip()
+    if not text.isascii():
+        text = _STRING_OR_SIGN.sub(lambda match: _SIGNS.get(match[0], match[0]), text).strip()
     if '"""' in text or "'''" in text:
         raise InputError("write words in single or double quotes, not triple ones")
     masked = _SPECIAL.sub(_mask, text)
     try:
-        return text, ast.parse(masked, mode="eval").body
+        tree = ast.parse(masked, mode="eval").body
     except (RecursionError, MemoryError):
         raise InputError(f"the expression is nested more than {limits.NESTING} deep") from None
     except (SyntaxError, ValueError) as error:
         reason = str(getattr(error, "msg", error)).partition(";")[0]
         offset = max((getattr(error, "offset", 0) or 1) - 1, 0)
         raise Misread(f"cannot read {clipped(text)!r}: {reason}{_hint(text)}", offset) from None
+    if not text.isascii():  # Python folds such letters as the micro sign into others
+        spelt = masked.encode()
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name):
+                node.id = spelt[node.col_offset : node.end_col_offset].decode()
+    return text, tree
+
+
+def free_names(written: Written) -> Iterable[str]:
+    """The names that it needs from outside."""
+    return [name for text in texts_in(written.source) for name in _free_names(text)]
+
+
+def texts_in(source: Any) -> Iterator[str]:
+    """The expressions in YAML lists and mappings, but for plain numbers."""
+    if not isinstance(source, str):
+        for each in source.values() if isinstance(source, dict) else source:
+            yield from texts_in(each)
+    elif not _NUMBER.fullmatch(source):
+        yield source
+
+
+@lru_cache(maxsize=1024)
+def _free_names(source: str) -> tuple[str, ...]:
+    found: dict[str, None] = {}
+    waiting: list[tuple[ast.AST, frozenset[str]]] = [(_tree_if_any(source), frozenset())]
+    for node, bound in waiting:
+        inside = list(ast.iter_child_nodes(node))
+        if isinstance(node, ast.Name) and node.id not in bound and not is_masked(node.id):
+            found[node.id] = None
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+            inside = inside[1:]
+        elif isinstance(node, ast.ListComp | ast.GeneratorExp):
+            for loop in node.generators:
+                waiting.append((loop.iter, bound))
+                bound |= {x.id for x in ast.walk(loop.target) if isinstance(x, ast.Name)}
+                waiting += [(test, bound) for test in loop.ifs]
+            inside = [node.elt]
+        waiting += [(each, bound) for each in inside]
+    return tuple(found)
+
+
+def _tree_if_any(source: str) -> ast.expr:
+    """A mistake is reported when the expression is evaluated."""
+    try:
+        return parse(source)[1]
+    except InputError:
+        return ast.Constant(None)
+
+
+def is_masked(name: str) -> bool:
+    return len(name) > 4 and not name.strip("_")
+
+
+def one_line(source: Any) -> str:
+    """An expression that means what these YAML lists and mappings of expressions mean."""
+    if isinstance(source, dict):
+        return f"{{{', '.join(f'{key!r}: {_part(each)}' for key, each in source.items())}}}"
+    return source.strip() if isinstance(source, str) else f"[{', '.join(map(_part, source))}]"
+
+
+def _part(source: Any) -> str:
+    text = one_line(source)
+    is_tuple = isinstance(source, str) and "," in text and isinstance(_tree_if_any(text), ast.Tuple)
+    return f"({text})" if is_tuple else text
 
 
 def _mask(match: re.Match[str]) -> str:
@@ -98,11 +194,10 @@ def _mask(match: re.Match[str]) -> str:
 
 
 def _hint(text: str) -> str:
-    if not text:
-        return "; the expression is empty"
-    if text.count("(") != text.count(")"):
-        return "; if it stands inside YAML's [ ], which splits at every comma, put it in quotes"
-    return "; equality is written ==" if re.search(r"\) *=[^=]", text) else ""
+    hints = (hint for pattern, hint in _HINTS.items() if re.search(pattern, text[:500]))
+    split = "if it stands inside YAML's [ ], which splits at every comma, put it in quotes"
+    hint = next(hints, split if text.count("(") != text.count(")") else "")
+    return hint and f"; {hint}"
 
 
 def clipped(text: str, most: int = 80) -> str:

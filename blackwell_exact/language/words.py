@@ -7,26 +7,28 @@ from typing import Any
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.arithmetic import describe
 from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.meter import spend
 from blackwell_exact.language.operators import (
+    Set,
     Traced,
     calculate,
     connect,
     operate,
     plain,
+    settled,
     truth_of,
-    value_of,
 )
-from blackwell_exact.language.run import STEP, Deferred, by_name, data_path, remark, spend, word
+from blackwell_exact.language.run import STEP, Deferred, by_name, data_path, read_data, remark, word
 from blackwell_exact.model import operations, variables
-from blackwell_exact.model.experiment import Experiment, as_experiment
-from blackwell_exact.model.matrix import Rows, UserMatrix
+from blackwell_exact.model.experiment import Experiment, NamedMatrix, as_experiment
+from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.model.problem import DecisionProblem
 
 
 def items_of(value: Any) -> Iterator[Any]:
     """The items of a list, a range, a matrix or a comprehension, each paid for."""
-    found = value_of(value)
+    found = value.members if type(value) is Set else settled(value)
     sized = hasattr(found, "__len__") and hasattr(found, "__getitem__")
     if isinstance(found, str | dict) or not (sized or isinstance(found, Iterator)):
         raise InputError(f"expected a list or a range, not {describe(found)}")
@@ -73,7 +75,7 @@ def _range(*ends: Any) -> range:
 
 
 def _length(items: Any) -> int:
-    found = value_of(items)
+    found = settled(items)
     return sum(1 for _ in items_of(found)) if isinstance(found, Iterator) else len(found)
 
 
@@ -82,23 +84,29 @@ def garble(experiment: Rows, garbling: Rows) -> Traced:
     P = as_experiment(experiment)
     K = operations.garbling_of(P, garbling)
     image: Traced = calculate("@", P, K)
-    image.value = Experiment(image.value, P.states, K.signals)
+    image.value = Experiment(image.value)
     return image
 
 
-def _file_reader(name: str) -> Callable[..., Any]:
+def _file_reader(word: str, reader: str, convert: Callable[[Any], Any]) -> Callable[..., Any]:
     def read(file: str, **options: Any) -> Any:
-        reader = getattr(import_module("blackwell_exact.files.tables"), name)
-        matrix, notes = reader(data_path(file), **options)
-        for note in notes:
-            remark(note)
-        return matrix
+        def from_disk() -> list[NamedMatrix]:
+            tables = import_module("blackwell_exact.files.tables")
+            matrix, notes = getattr(tables, reader)(data_path(file), **options)
+            for note in notes:
+                remark(note)
+            return [convert(matrix)]
+
+        given = "".join(f", {key}={value!r}" for key, value in options.items())
+        (matrix,) = read_data(f"{word}({file!r}{given})", from_disk)
+        return convert(matrix)
 
     return read
 
 
 def transpose(matrix: Rows) -> Matrix:
-    return UserMatrix(list(zip(*UserMatrix(matrix))))
+    given = NamedMatrix(matrix)
+    return NamedMatrix(list(zip(*given)), given.signals, given.states)
 
 
 LOGIC: dict[str, Any] = {  # these see traced values, and keep the trace
@@ -126,13 +134,13 @@ WORDS: dict[str, Any] = {
     **{name: getattr(operations, name) for name in _OPERATIONS.split()},
     **{name: getattr(variables, name) for name in _VARIABLES.split()},
     **by_name(Experiment, Experiment.from_counts, DecisionProblem, transpose, garble),
-    "Matrix": UserMatrix,
-    "table": _file_reader("read_table"),
-    "loss_table": _file_reader("read_matrix"),
+    "Matrix": NamedMatrix,
+    "table": _file_reader("table", "read_table", as_experiment),
+    "loss_table": _file_reader("loss_table", "read_matrix", NamedMatrix),
 }
 ATTRIBUTES = {
     "DecisionProblem": "loss prior",
     "Matrix": "shape",
-    "Experiment": "states signals",
+    "NamedMatrix": "states signals",
     "Posterior": "signal probability belief",
 }

@@ -1,21 +1,25 @@
 """Experiments: exact stochastic matrices, with states as rows and signals as columns."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from fractions import Fraction
 from typing import Any, Self
 
-from blackwell_exact.errors import InputError, suggestion
-from blackwell_exact.kernel.numbers import Symbolic, are_whole, ratio, show
+from blackwell_exact.errors import InputError
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import are_whole, as_text, ratio, show
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.matrix import Rows, UserMatrix, rectangle
+from blackwell_exact.model.names import Names as Names
+from blackwell_exact.model.names import matched, taken
+from blackwell_exact.model.names import names_in as names_in
+from blackwell_exact.model.names import positions as positions
+from blackwell_exact.model.names import read_names as read_names
 from blackwell_exact.model.numbers import Number, whole
 
-Names = tuple[str, ...] | None
 
-
-class Experiment(UserMatrix):
-    """Row s is the law of the signal in state s. A garbling is an experiment on signals."""
+class NamedMatrix(UserMatrix):
+    """A matrix whose rows may be named as `states`, and its columns as `signals`."""
 
     states: Names = None
     signals: Names = None
@@ -25,6 +29,74 @@ class Experiment(UserMatrix):
     ) -> None:
         super().__init__(rows)
         self._take_names(rows, states, signals)
+
+    def named(self, states: Names, signals: Names) -> Self:
+        """The same matrix under names that are known to fit it."""
+        matrix = copy(self)
+        matrix.states, matrix.signals = states, signals
+        return matrix
+
+    def take_states(self, indices: Sequence[int]) -> Self:
+        matrix = self.named(taken(self.states, indices), self.signals)
+        matrix.numerators = tuple([self.numerators[s] for s in indices])
+        matrix.denominators = tuple([self.denominators[s] for s in indices])
+        return matrix
+
+    def with_rows(
+        self, names: Names, what: str = "state", any_order: Callable[[], bool] | None = None
+    ) -> Self:
+        """The rows in the order of these names, of which there is one for each."""
+        order = matched(names, self.states, what, any_order or self._rows_agree)
+        return self if order is None else self.take_states(order)
+
+    def with_columns(self, names: Names, what: str = "signal") -> Self:
+        order = matched(names, self.signals, what)
+        if order is None:
+            return self
+        matrix = self.named(self.states, names)
+        matrix.numerators = tuple([tuple([row[x] for x in order]) for row in self.numerators])
+        return matrix
+
+    def is_symmetric(self) -> bool:
+        """Does reordering the rows only reorder the columns? A swap and a turn give every order."""
+        columns = [tuple(map(as_text, column)) for column in zip(*self)]
+        swapped = [(*x[1:2], x[0], *x[2:]) for x in columns]
+        return sorted(columns) == sorted(swapped) == sorted([(*x[1:], x[0]) for x in columns])
+
+    def table(self) -> Table:
+        return Table(self, self.states, self.signals)
+
+    def __matmul__(self, other: Rows) -> Any:
+        """Named signals meet the other's rows of the same names, and the product keeps names."""
+        if type(other) is Matrix:  # the kernel's own, which is in order already
+            return Matrix.__matmul__(self, other)
+        right = NamedMatrix(other)
+        if self.shape[1] == len(right):
+            right = right.with_rows(self.signals, "signal")
+        return NamedMatrix(super().__matmul__(right), self.states, right.signals)
+
+    def _rows_agree(self) -> bool:
+        return not self.states and len({tuple(map(as_text, row)) for row in self}) == 1
+
+    def _take_names(self, source: Rows, states: Any, signals: Any) -> None:
+        if states is not None or signals is not None or type(source) is not list:
+            own_states, own_signals = names_in(source)
+            self.states = read_names(own_states if states is None else states, len(self), "state")
+            signals = own_signals if signals is None else signals
+            self.signals = read_names(signals, self.shape[1], "signal")
+
+
+class Experiment(NamedMatrix):
+    """Row s is the law of the signal in state s. A garbling is an experiment on signals."""
+
+    rounding = Fraction(0)  # the most that rounding on input has moved a row, in total variation
+
+    def __init__(
+        self, rows: Rows, states: Iterable[Any] | None = None, signals: Iterable[Any] | None = None
+    ) -> None:
+        super().__init__(rows, states, signals)
+        if isinstance(rows, Experiment):
+            self.rounding = rows.rounding
         for index, row in enumerate(self.numerators):
             self._refuse_negative(index)
             if sum(row) != self.denominators[index]:
@@ -68,29 +140,8 @@ class Experiment(UserMatrix):
         counts = [_rounded_law(row, scale, index) for index, row in enumerate(rectangle(rows))]
         experiment = cls.from_counts(counts)
         experiment._take_names(rows, states, signals)
+        experiment.rounding = Fraction(experiment.shape[1], 2 * scale)
         return experiment
-
-    def named(self, states: Names, signals: Names) -> Self:
-        """The same matrix under names that are known to fit it."""
-        experiment = self.from_integers(self.numerators, self.denominators)
-        experiment.states, experiment.signals = states, signals
-        return experiment
-
-    def take_states(self, indices: Sequence[int]) -> Self:
-        taken = self.from_integers(
-            [self.numerators[s] for s in indices], [self.denominators[s] for s in indices]
-        )
-        return taken.named(self.states and tuple(self.states[s] for s in indices), self.signals)
-
-    def table(self) -> Table:
-        return Table(self, self.states, self.signals)
-
-    def _take_names(self, source: Rows, states: Any, signals: Any) -> None:
-        if states is not None or signals is not None or type(source) is not list:
-            own_states, own_signals = names_in(source)
-            self.states = read_names(own_states if states is None else states, len(self), "state")
-            signals = own_signals if signals is None else signals
-            self.signals = read_names(signals, self.shape[1], "signal")
 
     def _row(self, index: int) -> str:
         return f"row {index + 1}" + (f" (state {self.states[index]!r})" if self.states else "")
@@ -136,46 +187,8 @@ def _rounded_law(row: Sequence[Any], scale: int, index: int) -> list[int]:
     return counts
 
 
-def names_in(source: Any) -> tuple[Any, Any]:
-    """The row and column names that a table carries. A default pandas index names nothing."""
-    if hasattr(source, "columns"):
-        rows, columns = (
-            None if type(axis).__name__ == "RangeIndex" else axis
-            for axis in (source.index, source.columns)
-        )
-        return rows, columns
-    return getattr(source, "states", None), getattr(source, "signals", None)
-
-
-def read_names(names: Iterable[Any] | None, count: int, what: str) -> Names:
-    if names is None:
-        return None
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        raise InputError(f"{what} names must be a list, such as ['sick', 'well']")
-    given = list(names)
-    if any(issubclass(kind, Symbolic) for kind in set(map(type, given))):
-        raise InputError(f"a {what}'s name cannot depend on a real parameter")
-    texts = tuple(map(str, given))
-    if len(texts) != count:
-        raise InputError(f"there are {count} {what}s but {len(texts)} {what} names")
-    if len(set(texts)) != count:
-        raise InputError(f"the {what} name {Counter(texts).most_common(1)[0][0]!r} appears twice")
-    return texts
-
-
 def as_experiment(value: Rows) -> Experiment:
     return value if isinstance(value, Experiment) else Experiment(value)
-
-
-def positions(wanted: Sequence[str], names: Sequence[str], what: str = "state") -> list[int]:
-    """Where each wanted name stands among `names`."""
-    place = {name: index for index, name in enumerate(names)}
-    for name in wanted:
-        if name not in place:
-            listed = ", ".join(map(repr, names[:12]))
-            hint = suggestion(name, names) or "; use the same names on both sides"
-            raise InputError(f"the {what} {name!r} is not among {listed}{hint}")
-    return [place[name] for name in wanted]
 
 
 def on_shared_states(given: Iterable[Rows], names: Sequence[str] | None = None) -> list[Experiment]:
@@ -201,6 +214,6 @@ def aligned(first: Rows, second: Rows) -> tuple[Experiment, Experiment]:
             f"the experiments have different states: {len(P)} rows in the first and {len(Q)} in "
             "the second; give both one row for each state"
         )
-    if P.states and Q.states and P.states != Q.states:
-        return P, Q.take_states(positions(P.states, Q.states))
-    return P, Q
+    if P.states is Q.states:
+        return P, Q
+    return P, Q.with_rows(P.states, any_order=(Q if P.states else P).is_symmetric)

@@ -64,7 +64,8 @@ class UserMatrix(Matrix):
         return self.table().text()
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__.removeprefix('User')}({self.inline().strip('[]')!r})"
+        name = type(self).__name__.removeprefix("User").removeprefix("Named")
+        return f"{name}({self.inline().strip('[]')!r})"
 
     def _repr_html_(self) -> str:
         return self.table().html()

@@ -17,8 +17,9 @@ from blackwell_exact.model.experiment import (
     positions,
 )
 from blackwell_exact.model.matrix import Rows, cells
+from blackwell_exact.model.names import ValueNames, listed, matched
 from blackwell_exact.model.numbers import Number, exact, probability, whole
-from blackwell_exact.model.problem import read_prior
+from blackwell_exact.model.problem import Law, read_prior
 
 STATES = 2_000
 
@@ -87,7 +88,9 @@ def garble(experiment: Rows, garbling: Rows) -> Experiment:
     P = as_experiment(experiment)
     K = garbling_of(P, garbling)
     limits.computed_matrix(len(P) * K.shape[1], _bits(P) + _bits(K))
-    return Experiment(P @ K, P.states, K.signals)
+    image = Experiment(P @ K)
+    image.rounding = P.rounding + getattr(K, "rounding", 0)
+    return image
 
 
 def garbling_of(P: Experiment, garbling: Rows) -> Experiment:
@@ -98,9 +101,7 @@ def garbling_of(P: Experiment, garbling: Rows) -> Experiment:
             f"the garbling has {len(K)} rows but the experiment has {P.shape[1]} signals; "
             "a garbling has one row for each signal"
         )
-    if P.signals and K.states and set(P.signals) == set(K.states):
-        return K.take_states(positions(P.signals, K.states, "signal"))
-    return K
+    return K.with_rows(P.signals, "signal")
 
 
 def product(first: Rows, *others: Rows) -> Experiment:
@@ -114,6 +115,8 @@ def _product_of_two(first: Rows, second: Rows) -> Experiment:
     rows = [[a * b for a in p for b in q] for p, q in zip(P.numerators, Q.numerators)]
     both = Experiment.from_integers(rows, [d * e for d, e in zip(P.denominators, Q.denominators)])
     signals = P.signals and Q.signals and tuple(f"({x}, {y})" for x in P.signals for y in Q.signals)
+    if signals and not all(getattr(each.signals, "as_written", True) for each in (P, Q)):
+        signals = ValueNames.of(signals, [0] * len(signals), False)
     return both.named(P.states or Q.states, signals)
 
 
@@ -162,9 +165,18 @@ def mixture(experiments: Iterable[Rows], weights: Any = None) -> Experiment:
 def restrict(experiment: Rows, states: Iterable[Any]) -> Experiment:
     """Keep some states: by name if the experiment names them, else by position from 0."""
     P, wanted = as_experiment(experiment), cells(states)
-    if P.states and any(isinstance(state, str) or str(state) in P.states for state in wanted):
-        kept = positions(list(map(str, wanted)), P.states)
+    names, texts = P.states or (), list(map(str, wanted))
+    numerals = any(name.lstrip("-").isdigit() and name != str(s) for s, name in enumerate(names))
+    are_positions = set(texts) <= set(map(str, range(len(P))))
+    if names and (any(isinstance(state, str) for state in wanted) or not are_positions):
+        kept = positions(texts, names)
+    elif numerals:
+        raise InputError(
+            f"the states are named {listed(names)}, so a number could be a name or a position; "
+            f"put names in quotes, as in [{names[0]!r}]"
+        )
     else:
+        matched(P.states, None)
         kept = [whole(state, "a state's position") for state in wanted]
     if not kept or len(set(kept)) < len(kept) or max(kept) >= len(P):
         raise InputError(f"choose one or more distinct states, at positions 0 to {len(P) - 1}")
@@ -220,7 +232,8 @@ def posteriors(experiment: Rows, prior: Any = None) -> list[Posterior]:
         joint = [weight * entry for weight, entry in zip(weights, column)]
         total = exact(sum(joint))
         if total != 0:
-            found.append(Posterior(signal, total, tuple(ratio(mass, total) for mass in joint)))
+            belief = Law.of([ratio(mass, total) for mass in joint], P.states)
+            found.append(Posterior(signal, total, belief))
     return found
 
 

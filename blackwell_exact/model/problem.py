@@ -1,18 +1,34 @@
 """Decision problems: a prior over states, and a loss of states x actions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any, Self
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.numbers import show
 from blackwell_exact.model.display import Table
-from blackwell_exact.model.experiment import Experiment, Names, names_in, positions, read_names
+from blackwell_exact.model.experiment import Experiment, NamedMatrix
 from blackwell_exact.model.matrix import Rows, UserMatrix, cells
+from blackwell_exact.model.names import Names, matched, names_in, read_names
+from blackwell_exact.model.names import numbered as numbered
 from blackwell_exact.model.numbers import probability
 
 Prior = tuple[Fraction, ...]
+
+
+class Law(tuple[Fraction, ...]):
+    """Probabilities that know the names of their states."""
+
+    states: Names = None
+
+    @classmethod
+    def of(cls, weights: Iterable[Fraction], states: Names) -> Self:
+        law = cls(weights)
+        law.states = states
+        return law
 
 
 class DecisionProblem:
@@ -25,20 +41,23 @@ class DecisionProblem:
         states: Iterable[Any] | None = None,
         actions: Iterable[Any] | None = None,
     ) -> None:
-        self.loss = UserMatrix(loss)
-        own_states, own_actions = names_in(loss)
-        height, width = self.loss.shape
-        self.states = read_names(own_states if states is None else states, height, "state")
-        self.actions = read_names(own_actions if actions is None else actions, width, "action")
-        self.prior = read_prior(prior, height, self.states)
+        own_actions = names_in(loss)[1] if actions is None else actions
+        self.loss = NamedMatrix(loss, states)
+        self.states = self.loss.states = self.loss.states or getattr(prior, "states", None)
+        self.actions = self.loss.signals = read_names(own_actions, self.loss.shape[1], "action")
+        beside = self.states if prior is None else self.states and tuple(self.states)
+        self.prior = Law.of(read_prior(prior, len(self.loss), beside), self.states)
+        self._has_prior = prior is not None
 
     @classmethod
     def classification(cls, experiment: Experiment, prior: Any = None) -> Self:
         """Name the experiment's state, under 0-1 loss."""
         count = len(experiment)
-        limits.at_most(limits.MATRIX_ENTRIES, count * count, "entries in the 0-1 loss")
-        loss = [[int(state != guess) for guess in range(count)] for state in range(count)]
-        return cls(loss, prior, experiment.states, experiment.states)
+        loss = _zero_one(count)
+        states = experiment.states
+        return cls(
+            loss, prior if states is None else read_prior(prior, count, states), states, states
+        )
 
     def on_states_of(self, experiment: Experiment) -> "DecisionProblem":
         """This problem with its rows in the order of the experiment's named states."""
@@ -47,11 +66,19 @@ class DecisionProblem:
                 f"the loss has {len(self.loss)} rows but the experiment has {len(experiment)} "
                 "states; a loss has one row for each state and one column for each action"
             )
-        if not (self.states and experiment.states) or self.states == experiment.states:
+        states = experiment.states
+        if not self._has_prior and states:
+            read_prior(None, len(experiment), states)  # refuses states that have a law of their own
+        order = matched(states, self.states, any_order=lambda: self._in_any_order(experiment))
+        if order is None:
             return self
-        order = positions(experiment.states, self.states)
-        loss, prior = [self.loss[s] for s in order], [self.prior[s] for s in order]
-        return DecisionProblem(loss, prior, experiment.states, self.actions)
+        prior = [self.prior[s] for s in order]
+        return DecisionProblem(self.loss.take_states(order), prior, states, self.actions)
+
+    def _in_any_order(self, experiment: Experiment) -> bool:
+        if self.states:
+            return experiment.is_symmetric()
+        return self.loss.is_symmetric() and is_uniform(self.prior)
 
     def table(self) -> Table:
         height, width = self.loss.shape
@@ -65,8 +92,8 @@ class DecisionProblem:
         return self.table().latex()
 
     def __eq__(self, other: object) -> bool:
-        same_type = isinstance(other, DecisionProblem)
-        return same_type and vars(self) == vars(other)
+        parts = attrgetter("loss", "prior", "states", "actions")
+        return isinstance(other, DecisionProblem) and parts(self) == parts(other)
 
     def __hash__(self) -> int:
         return hash((self.loss, self.prior))
@@ -82,23 +109,38 @@ class DecisionProblem:
         return self.table().html()
 
 
-def numbered(noun: str, count: int) -> tuple[str, ...]:
-    return tuple(f"{noun} {index + 1}" for index in range(count))
+@lru_cache(maxsize=4)
+def _zero_one(count: int) -> UserMatrix:
+    limits.at_most(limits.MATRIX_ENTRIES, count * count, "entries in the 0-1 loss")
+    return UserMatrix([[int(state != guess) for guess in range(count)] for state in range(count)])
+
+
+def has_names(prior: Any) -> bool:
+    in_pandas = hasattr(prior, "to_dict") and type(prior.index).__name__ != "RangeIndex"
+    return in_pandas or isinstance(prior, Mapping) or bool(getattr(prior, "states", None))
+
+
+def is_uniform(weights: Sequence[Fraction]) -> bool:
+    return all(weight == weights[0] for weight in weights)
 
 
 def read_prior(prior: Any, count: int, states: Names = None) -> Prior:
-    """A prior from a list in the states' order, or from a mapping by name. None is uniform."""
-    if prior is None:
+    """A prior from a list in the states' order, or by name. None, or "uniform", is uniform."""
+    if prior is None and not is_uniform(getattr(states, "law", ())):
+        raise InputError(
+            "these states are the values of a variable whose law is not uniform, so say which "
+            'prior is meant: prior=prior_of(that variable), or prior="uniform"'
+        )
+    if prior is None or (isinstance(prior, str) and prior == "uniform"):
         return (Fraction(1, count),) * count
-    if hasattr(prior, "to_dict") and type(prior.index).__name__ != "RangeIndex" and states:
-        prior = prior.to_dict()
-    given = list(prior.values()) if isinstance(prior, Mapping) else cells(prior)
-    if len(given) != count:
-        raise InputError(f"the prior has {len(given)} entries but there are {count} states")
-    if isinstance(prior, Mapping):
+    names = getattr(prior, "states", None)
+    if has_names(prior) and not names:
+        names, prior = list(prior.keys()), [weight for _, weight in prior.items()]
         if not states:
             raise InputError("the prior names its states but the matrix does not; give a list")
-        given = [given[s] for s in positions(states, list(map(str, prior)))]
+    given = cells(prior)
+    if len(given) != count:
+        raise InputError(f"the prior has {len(given)} entries but there are {count} states")
     weights = tuple(
         probability(weight, f"entry {s + 1} of the prior") for s, weight in enumerate(given)
     )
@@ -106,4 +148,6 @@ def read_prior(prior: Any, count: int, states: Names = None) -> Prior:
         raise InputError(
             f"the prior sums to {show(sum(weights))}, not 1; write entries such as 1/3"
         )
-    return weights
+    names = read_names(names, count, "state")
+    order = matched(states, names, any_order=lambda: is_uniform(weights))
+    return weights if order is None else tuple([weights[s] for s in order])

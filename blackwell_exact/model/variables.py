@@ -5,9 +5,10 @@ The space is a product of independent sources. A variable is a table over the so
 
 import itertools
 import operator
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import reduce
 from math import prod
 from typing import Any
 
@@ -16,8 +17,9 @@ from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.numbers import as_text, show
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.matrix import cells
+from blackwell_exact.model.names import ValueNames
 from blackwell_exact.model.numbers import Number, exact, probability
-from blackwell_exact.model.problem import read_prior
+from blackwell_exact.model.problem import Law, read_prior
 
 OUTCOMES = 1_000_000  # of a joint probability space
 
@@ -52,6 +54,7 @@ class RandomVariable:
 
     sources: tuple[Source, ...]
     values: tuple[Value, ...]  # one for each outcome of the sources, the last varying fastest
+    in_rising_order: bool = True  # false if the user listed its values, and in another order
 
     __add__, __radd__ = _lifted(operator.add), _lifted(operator.add, swap=True)
     __sub__, __rsub__ = _lifted(operator.sub), _lifted(operator.sub, swap=True)
@@ -69,7 +72,9 @@ class RandomVariable:
     def __getitem__(self, index: int) -> "RandomVariable":
         if not all(isinstance(v, tuple) and -len(v) <= index < len(v) for v in self.values):
             raise InputError(f"this variable's values have no position {index}")
-        return apply(operator.itemgetter(index), self)
+        return replace(
+            apply(operator.itemgetter(index), self), in_rising_order=self.in_rising_order
+        )
 
     __iter__ = None  # indexing alone would make Python treat it as a sequence
 
@@ -77,12 +82,14 @@ class RandomVariable:
         raise InputError("a random variable is neither true nor false")
 
     def __repr__(self) -> str:
-        outcomes = [f"{show_value(value)}: {show(mass)}" for (value,), mass in joint(self).items()]
+        values, names = _values_of(self)
+        outcomes = [f"{show_value(value)}: {show(mass)}" for value, mass in zip(values, names.law)]
         return f"RandomVariable({', '.join(outcomes[:12])}{', ...' * (len(outcomes) > 12)})"
 
 
 def uniform(*values: Value) -> RandomVariable:
     """A new variable, independent of all others, uniform on the values."""
+    _refuse_lone_list("uniform", values)
     return distribution(values, None)
 
 
@@ -92,14 +99,31 @@ def bernoulli(chance: Number) -> RandomVariable:
     return distribution((0, 1), (1 - p, p))
 
 
-def distribution(values: Sequence[Value], probabilities: Any) -> RandomVariable:
-    """A new independent variable with the given law."""
-    return _on_source(object(), cells(values), probabilities)
+def distribution(values: Sequence[Value], probabilities: Any = None) -> RandomVariable:
+    """A new independent variable with the given law, uniform by default."""
+    variable = _on_source(object(), cells(values), probabilities)
+    return replace(variable, in_rising_order=_are_rising(variable.values))
 
 
 def points(*values: Value, weights: Any = None) -> RandomVariable:
     """Values on the points that every `points(...)` shares, equally likely unless weighted."""
+    if weights is None:
+        _refuse_lone_list("points", values)
     return _on_source(_SHARED_POINTS, values, weights)
+
+
+def _refuse_lone_list(word: str, values: Sequence[Value]) -> None:
+    if len(values) == 1 and isinstance(values[0], Iterable) and not isinstance(values[0], str):
+        raise InputError(
+            f"{word} takes its values one by one, as in {word}(0, 1), and one list would be a "
+            "constant; for a list of values, use distribution(values)"
+        )
+
+
+def _are_rising(values: Sequence[Value]) -> bool:
+    """Do they first appear in rising order?"""
+    distinct = list(dict.fromkeys(values))
+    return distinct == sorted(distinct, key=value_order)
 
 
 def _on_source(key: object, values: Sequence[Value], probabilities: Any) -> RandomVariable:
@@ -126,14 +150,16 @@ def as_variable(value: Value) -> RandomVariable:
         return value
     if isinstance(value, tuple | list):
         sources, columns = _on_one_space(value)
-        return RandomVariable(sources, tuple(zip(*columns)) or ((),))
+        rising = all(getattr(part, "in_rising_order", True) for part in value)
+        return RandomVariable(sources, tuple(zip(*columns)) or ((),), rising)
     return RandomVariable((), (_read_value(value),))
 
 
 def apply(function: Callable[..., Value], *variables: Value) -> RandomVariable:
     """The variable function(X, Y, ...), outcome by outcome."""
     sources, columns = _on_one_space(variables)
-    return RandomVariable(sources, tuple(map(_read_value, map(function, *columns))))
+    values = tuple(map(_read_value, map(function, *columns)))
+    return RandomVariable(sources, values, not any(map(_has_word, values)))
 
 
 def joint(*variables: Value) -> dict[tuple[Value, ...], Fraction]:
@@ -153,18 +179,43 @@ def joint(*variables: Value) -> dict[tuple[Value, ...], Fraction]:
 
 def about(label: Value, representation: Value) -> Experiment:
     """The law of the representation given each label. States are the labels, in rising order."""
-    law = joint(label, representation)
-    labels = sorted({y for y, _ in law}, key=value_order)
-    values = sorted({z for _, z in law}, key=value_order)
+    Y, Z = as_variable(label), as_variable(representation)
+    law = joint(Y, Z)
+    (labels, states), (values, signals) = _margin(Y, law, 0), _margin(Z, law, 1)
     limits.at_most(limits.MATRIX_ENTRIES, len(labels) * len(values), "entries in a matrix")
     weights = [[law.get((y, z), 0) for z in values] for y in labels]
-    return Experiment.from_counts(weights, map(_name, labels), map(_name, values))
+    return Experiment.from_counts(weights, states, signals)
 
 
-def prior_of(label: Value) -> tuple[Fraction, ...]:
-    """The label's law, in the order of the states of `about`."""
-    law = joint(label)
-    return tuple(law[key] for key in sorted(law, key=value_order))
+def prior_of(label: Value) -> Law:
+    """The label's law, with the states of `about`."""
+    _, states = _values_of(as_variable(label))
+    return Law.of(states.law, states)
+
+
+def _values_of(variable: RandomVariable) -> tuple[list[Value], ValueNames]:
+    return _margin(variable, joint(variable), 0)
+
+
+def _margin(
+    variable: RandomVariable, law: dict[tuple[Value, ...], Fraction], place: int
+) -> tuple[list[Value], ValueNames]:
+    masses: dict[Value, list[Fraction]] = {}
+    for outcome, mass in law.items():
+        masses.setdefault(outcome[place], []).append(mass)
+    values = sorted(masses, key=value_order)
+    return values, names_of(variable, values, [reduce(operator.add, masses[x]) for x in values])
+
+
+def names_of(variable: RandomVariable, values: Sequence[Value], law: Sequence[Any]) -> ValueNames:
+    """Numbers have an order of their own. Words have one only where the user's list agrees."""
+    has_words = any(_has_word(value) for value in values)
+    as_written = variable.in_rising_order and not (has_words and not _are_rising(variable.values))
+    return ValueNames.of(map(_name, values), law, as_written or len(values) == 1)
+
+
+def _has_word(value: Value) -> bool:
+    return any(map(_has_word, value)) if isinstance(value, tuple) else isinstance(value, str)
 
 
 def value_order(value: Value) -> Any:

@@ -1,12 +1,13 @@
 """Words for activation files. Each is exact about the binned evaluation samples, and no more."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.rules.neural import HashedFile
-from blackwell_exact.language.run import data_path, narrow_scope, remark
+from blackwell_exact.language.run import data_path, narrow_scope, read_data, remark
+from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.order.deficiency import deficiency
 from blackwell_exact.order.dominance import compare, dominates
@@ -20,20 +21,25 @@ def _on_binned(question: Callable[..., Result[Any]]) -> Callable[..., Result[Any
     def ask(
         A: str, B: str, labels: str, cells: str = "auto", size: int | None = None, seed: int = 0
     ) -> Result[Any]:
-        from blackwell_exact.files.arrays import sha256
-        from blackwell_exact.neural.binning import BinnedResult
-
         if not isinstance(cells, str):
             raise InputError('cells are named in quotes, such as cells="kmeans"')
-        sources = tuple(map(_source, (A, B, labels)))
-        files = tuple(map(HashedFile, (A, B, labels), map(sha256, sources)))
         size = None if size is None else whole(size, "the size", least=1)
-        binning = _binning(sources, files, cells, size, whole(seed, "the seed"))
-        answer = question(*binning.evaluation.experiments(), names=(A, B))
+        given, options = (A, B, labels), (cells, size, whole(seed, "the seed"))
+
+        def digest() -> tuple[str, ...]:
+            from blackwell_exact.files.arrays import sha256
+
+            return tuple(sha256(_source(name)) for name in given)
+
+        def count() -> Sequence[Experiment]:
+            files = tuple(map(HashedFile, given, digest()))
+            binning = _binning(tuple(map(_source, given)), files, *options)
+            for note in (f"Binned by {binning.description()}.", *binning.notes()):
+                remark(note)
+            return binning.evaluation.experiments()
+
         narrow_scope("these binned samples")
-        for note in binning.notes():
-            remark(note)
-        return BinnedResult(binning, answer, files)
+        return question(*read_data(f"binned{(*given, *options)}", count, digest), names=(A, B))
 
     return ask
 

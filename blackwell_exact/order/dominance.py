@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.numbers import show
+from blackwell_exact.kernel.numbers import decimal, show
 from blackwell_exact.kernel.rules.order import (
     RELATIONS,
     Garbling,
@@ -18,7 +18,7 @@ from blackwell_exact.model.display import show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.problem import DecisionProblem, numbered
-from blackwell_exact.order.routes import settle_dominance
+from blackwell_exact.order.routes import bound_deficiency, settle_dominance
 from blackwell_exact.order.two_states import two_state_garbling
 from blackwell_exact.order.witnesses import Problem, simplified
 from blackwell_exact.results import Result, Tabular, Truth, ask
@@ -70,6 +70,9 @@ class Dominance(Truth):
         return fact
 
     def summary(self) -> str:
+        return self.rounding_note + self.sentence()
+
+    def sentence(self) -> str:
         first, second = self.names
         if self.problem is None:
             return f"{first} dominates {second}: a garbling turns {first} into {second}."
@@ -81,6 +84,21 @@ class Dominance(Truth):
         return (
             f"{first} does not dominate {second}: there is a decision problem in which {first} "
             f"risks {show_with_decimal(own)} and {second} only {show_with_decimal(rival)}{margin}."
+        )
+
+    @cached_property
+    def rounding_note(self) -> str:
+        """A line to lead with, if the "no" may come from rounding the input alone."""
+        slack = self.P.rounding + self.Q.rounding
+        if self.value or not slack:
+            return ""
+        found: Any = bound_deficiency(self.P, self.Q, None, slack / 100).established()
+        if getattr(found, "lower", found) > slack:
+            return ""
+        return (
+            f"The gap is within the rounding: {self.names[0]} misses {self.names[1]} by no more "
+            f"than rounding may have moved them ({decimal(slack, 2)}), so before rounding it may "
+            "have dominated.\n"
         )
 
     def witnesses(self) -> dict[str, Tabular]:
@@ -107,15 +125,19 @@ class Comparison(Result[str]):
 
     def headline(self) -> str:
         first, second = self.forward.names
-        return {
-            "equivalent": f"{first} and {second} are equivalent: each can simulate the other.",
-            "dominates": f"{first} is strictly more informative than {second}.",
-            "dominated": f"{first} is strictly less informative than {second}.",
-            "incomparable": f"{first} and {second} are incomparable: each wins some problem.",
-        }[self.relation]
+        return (
+            self.forward.rounding_note
+            + self.backward.rounding_note
+            + {
+                "equivalent": f"{first} and {second} are equivalent: each can simulate the other.",
+                "dominates": f"{first} is strictly more informative than {second}.",
+                "dominated": f"{first} is strictly less informative than {second}.",
+                "incomparable": f"{first} and {second} are incomparable: each wins some problem.",
+            }[self.relation]
+        )
 
     def summary(self) -> str:
-        return "\n".join([self.headline(), self.forward.summary(), self.backward.summary()])
+        return "\n".join([self.headline(), self.forward.sentence(), self.backward.sentence()])
 
     def witnesses(self) -> dict[str, Tabular]:
         return self.forward.witnesses() | self.backward.witnesses()

@@ -12,35 +12,37 @@ from typing import Any
 
 import z3
 
+from blackwell_exact.budget import Budget
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import sign
-from blackwell_exact.kernel.facts import Fact
-from blackwell_exact.kernel.polynomials import Polynomial, Root, enclosure, polynomial_text
+from blackwell_exact.kernel.numbers import as_text
+from blackwell_exact.kernel.polynomials import Polynomial, enclosure, polynomial_text
 from blackwell_exact.kernel.rational_functions import ANY_SIGN, ZERO, Signs
-from blackwell_exact.kernel.rules.formulas import DECISIVE, Quantifier, statements_of
+from blackwell_exact.kernel.reading import read_rational
 from blackwell_exact.kernel.rules.parametric import (
     COVER_PIECES,
     FACTORS,
     PARAMETERS,
-    AlgebraicInstance,
-    Cover,
     Monomial,
     Pattern,
-    Piece,
     Product,
     SignCondition,
+    conditions_text,
     gaps,
     possible_signs,
 )
+from blackwell_exact.kernel.rules.search import DECISIVE
+from blackwell_exact.language.certificate import OnCover
+from blackwell_exact.language.sentence import Sentence
 from blackwell_exact.lp.simplex import minimise
+from blackwell_exact.model.numbers import exact
 from blackwell_exact.parametric.samples import (
-    Bounds,
     Exploration,
-    Judge,
     Location,
     Run,
     Sample,
+    at_location,
     real_roots,
     run,
     symbols_near,
@@ -57,29 +59,27 @@ SECONDS_PER_QUESTION = 20
 _DIGITS = 60
 
 
-def explore(
-    names: Sequence[str], judge: Judge, quantifier: Quantifier, bounds: Bounds
-) -> Exploration:
-    limits.at_most(PARAMETERS, len(names), "real parameters")
-    if early := try_points(names, judge, quantifier, bounds, FIRST_TRIES):
+def explore(sentence: Sentence) -> Exploration:
+    limits.at_most(PARAMETERS, len(sentence.parameters), "real parameters")
+    if early := try_points(sentence, FIRST_TRIES):
         return early
-    covering = _Covering(names, judge, quantifier)
+    covering = _Covering(sentence)
     try:
         found = covering.complete()
     except (InputError, Undecided) as limit:
-        found = Exploration(None, notes=(f"The search for a proof stopped: {limit}.",))
-    if found.truth is None:
-        found = try_points(names, judge, quantifier, bounds) or found
-    if found.truth is None and covering.undefined:
+        found = Exploration("unsettled", notes=(f"The search for a proof stopped: {limit}.",))
+    if found.verdict == "unsettled":
+        found = try_points(sentence) or found
+    if found.verdict == "unsettled" and covering.undefined:
         place, reason = covering.undefined
-        where = f"the claim cannot be evaluated at {place}: " * covering.has_verdict()
-        raise InputError(f"{where}{reason}")
+        has_verdict = any(run.verdict in ("holds", "fails") for _, run in covering.pieces)
+        raise InputError(f"the claim cannot be evaluated at {place}: " * has_verdict + str(reason))
     return found
 
 
 class _Covering:
-    def __init__(self, names: Sequence[str], judge: Judge, quantifier: Quantifier) -> None:
-        self.names, self.judge, self.quantifier = tuple(names), judge, quantifier
+    def __init__(self, sentence: Sentence) -> None:
+        self.sentence, self.names = sentence, (names := sentence.parameters)
         self.factors = [x.top for x in symbols_near(**dict.fromkeys(names, 0)).values()]
         self.realiser = Realiser(self.factors, len(names))
         self.covered: list[tuple[SignCondition, ...]] = []
@@ -94,18 +94,22 @@ class _Covering:
             location = self.realiser.point(pattern)
             if location is None:
                 self._rule_out(pattern)
-            elif self._add_piece(location).verdict == DECISIVE[self.quantifier]:
-                return Exploration(self.quantifier == "exists", self._instance(location), location)
+            elif self._add_piece(location).verdict == DECISIVE[self.sentence.quantifier]:
+                if found := at_location(self.sentence, location):
+                    return found
+                self.undecided = location.text(self.names)
         if self.undefined or self.undecided:
-            return Exploration(None, notes=(f"It is not settled at {self.undecided}.",))
-        cover = self._cover()
-        truth = cover.check_outside(self.empty) if self.empty else cover.established()
+            return Exploration("unsettled", notes=(f"It is not settled at {self.undecided}.",))
+        factors = tuple(polynomial_text(factor.to_dict(), self.names) for factor in self.factors)
+        pieces = tuple((conditions, found.witness or {}) for conditions, found in self.pieces)
+        cover = OnCover(factors, pieces, tuple(self.identities))
+        verdict = cover.on_parameters(self.sentence, self.empty).verdict
         notes = (
-            f"It holds {'everywhere' if truth else 'nowhere'} in the region.",
-            f"Pieces of the space, each with its own witness: {len(cover.pieces)}.",
-            *[f"On z3's word, no point has {cover.conditions_text(each)}." for each in self.empty],
+            f"It holds {'everywhere' if verdict == 'holds' else 'nowhere'} in the region.",
+            f"Pieces of the space, each with its own witness: {len(pieces)}.",
+            *[f"On z3's word, no point has {conditions_text(factors, x)}." for x in self.empty],
         )
-        return Exploration(truth, None if self.empty else cover, None, notes, self.has_verdict())
+        return Exploration(verdict, None if self.empty else cover, notes=notes)
 
     def _rule_out(self, pattern: Pattern) -> None:
         parameters = range(len(self.names))  # they are the first factors
@@ -128,7 +132,7 @@ class _Covering:
     def _add_piece(self, location: Location) -> Run:
         limits.at_most(COVER_PIECES, len(self.pieces) + 1, "pieces of the region")
         sample = location.sample_of(self.names)
-        found = run(self.judge, sample)
+        found = run(self.sentence, sample.parameters(), sample)
         self.covered.append(self._conditions(sample))
         self.pieces.append((self.covered[-1], found))
         if found.verdict == "unsettled":
@@ -138,9 +142,6 @@ class _Covering:
             elif self.undefined is None:
                 self.undefined = place, found.error
         return found
-
-    def has_verdict(self) -> bool:
-        return any(found.verdict in ("holds", "fails") for _, found in self.pieces)
 
     def _conditions(self, sample: Sample) -> tuple[SignCondition, ...]:
         allowed: dict[Product, Signs] = {}
@@ -155,22 +156,6 @@ class _Covering:
             limits.at_most(FACTORS, len(self.factors) + 1, "polynomials whose signs matter")
             self.factors.append(factor)
         return self.factors.index(factor)
-
-    def _instance(self, location: Location) -> Fact[bool] | None:
-        if not isinstance(location.at, Root):
-            return self.judge(location.values(self.names, location.at))
-        found = run(
-            lambda at: self.judge(location.values(self.names, at["t"])), location.sample_of_t()
-        )
-        return AlgebraicInstance("t", location.at, found.witness or {})
-
-    def _cover(self) -> Cover:
-        statements, _ = statements_of([found.question for _, found in self.pieces])
-        factors = tuple(polynomial_text(factor.to_dict(), self.names) for factor in self.factors)
-        pieces = tuple(Piece(conditions, found.witness or {}) for conditions, found in self.pieces)
-        return Cover(
-            self.quantifier, self.names, statements, factors, pieces, tuple(self.identities)
-        )
 
 
 def find_identity(
@@ -231,7 +216,7 @@ class Realiser:
             return None
         values = [model.eval(unknown, model_completion=True) for unknown in self._unknowns]
         if all(map(z3.is_rational_value, values)):
-            return Location.rational([value.as_fraction() for value in values])
+            return Location.rational([_fraction(value) for value in values])
         return _in_one_field(values)
 
     def core(self, impossible: Pattern) -> Pattern:
@@ -242,16 +227,22 @@ class Realiser:
             kept = fewer if self._model(fewer) is None else kept
         return kept
 
+    def _numeral(self, whole: int) -> Any:
+        return z3.RealVal(as_text(whole), self._context)
+
     def _model(self, pattern: Pattern) -> Any:
         for factor in self._factors[len(self._comparisons) :]:
-            value = value_at(factor, self._unknowns)
+            value = value_at(factor, self._unknowns, self._numeral)
             self._comparisons.append({-1: value < 0, 0: value == 0, 1: value > 0})
         solver = z3.SolverFor("QF_NRA", ctx=self._context)
-        solver.set(timeout=SECONDS_PER_QUESTION * 1000)
+        seconds = Budget(SECONDS_PER_QUESTION).seconds
+        solver.set(timeout=int(seconds * 1000) + 1)
         solver.add([self._comparisons[factor][sign] for factor, (sign,) in pattern.items()])
         answer = solver.check()
         if answer == z3.unknown:
-            raise Undecided(f"z3 did not settle a system of signs in {SECONDS_PER_QUESTION} s")
+            if solver.reason_unknown() == "interrupted from keyboard":  # z3 takes Ctrl-C for itself
+                raise KeyboardInterrupt
+            raise Undecided(f"z3 did not settle a system of signs in {seconds:.3g} s")
         return solver.model() if answer == z3.sat else None
 
 
@@ -262,18 +253,24 @@ def _in_one_field(values: Sequence[Any]) -> Location:
     irrational = [value for value in values if not z3.is_rational_value(value)]
     numbers = []
     for value in irrational:
-        roots = sympy.Poly([c.as_long() for c in value.poly()][::-1], x).real_roots(radicals=False)
+        roots = sympy.Poly([int(_fraction(c)) for c in value.poly()][::-1], x).real_roots(
+            radicals=False
+        )
         rough = _near(value)
         numbers.append(min(roots, key=lambda root: abs(root.evalf(_DIGITS) - rough)))
     minimal, weights, forms = sympy.primitive_element(numbers, t, ex=True, polys=True)
     whole = tuple(map(int, minimal.clear_denoms()[1].all_coeffs()[::-1]))
     near = sum(int(weight) * _near(value) for weight, value in zip(weights, irrational))
     at = min(real_roots(whole), key=lambda root: abs(enclosure(root)[0] - near))
-    forms = iter([Fraction(str(c)) for c in reversed(form)] for form in forms)
-    rows = [[v.as_fraction()] if z3.is_rational_value(v) else next(forms) for v in values]
-    return Location(tuple(map(Polynomial, rows)), at)
+    forms = iter([exact(c) for c in reversed(form)] for form in forms)
+    rows = [[_fraction(v)] if z3.is_rational_value(v) else next(forms) for v in values]
+    return Location(tuple(map(Polynomial.of, rows)), at)
 
 
 def _near(value: Any) -> Fraction:
-    near: Fraction = value.approx(_DIGITS).as_fraction()
-    return near
+    return _fraction(value.approx(_DIGITS))
+
+
+def _fraction(value: Any) -> Fraction:
+    """By its text, since z3's own conversion stops at Python's limit of 4,300 digits."""
+    return read_rational(value.as_string())

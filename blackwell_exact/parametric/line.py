@@ -15,13 +15,13 @@ from flint import fmpz_poly
 
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.polynomials import End, Point, Root, enclosure
-from blackwell_exact.kernel.rules.formulas import Verdict, statements_of
-from blackwell_exact.kernel.rules.parametric import PIECES, Partition, TruthSetFact
-from blackwell_exact.kernel.rules.truth_sets import Spans, as_surd, rank
+from blackwell_exact.kernel.rules.parametric import PIECES, Partition, Spans, as_surd, rank
+from blackwell_exact.kernel.rules.search import Verdict
+from blackwell_exact.language.certificate import OnLine, StatedTruthSet
+from blackwell_exact.language.sentence import Sentence
 from blackwell_exact.model.display import latex_text
 from blackwell_exact.model.numbers import Number, exact
 from blackwell_exact.parametric.samples import (
-    Judge,
     Run,
     Sample,
     is_below,
@@ -70,21 +70,18 @@ def point_to_sympy(point: Point) -> Any:
     return polynomial.sqf_part().real_roots(radicals=False)[rank(point)]
 
 
-class Region(Result[Partition]):
+class Division:
     """Four `TruthSet`s that divide the real line.
 
     The claim `.holds`, `.fails`, or is `.unsettled` (undefined, as at a pole); or the parameter is
     `.outside` its range or the assumption. `.errors` says why the claim is undefined.
     """
 
-    fact: TruthSetFact
-
-    def __init__(self, fact: TruthSetFact, runs: Sequence[Run]) -> None:
-        super().__init__(fact)
-        self.parameter, self.runs = fact.parameter, runs
+    def __init__(self, partition: Partition, runs: Sequence[Run]) -> None:
+        self.value, self.parameter = partition, partition.parameter
         self.errors = tuple(each.error for each in runs if each.error)
         self.holds, self.fails, self.outside, self.unsettled = (
-            TruthSet(self.parameter, self.value.where(each).spans) for each in get_args(Verdict)
+            TruthSet(self.parameter, partition.where(each).spans) for each in get_args(Verdict)
         )
 
     def summary(self) -> str:
@@ -105,6 +102,14 @@ class Region(Result[Partition]):
         return self.holds.to_sympy()
 
 
+class Region(Division, Result[Partition]):
+    """A division of the line, with its certificate."""
+
+    def __init__(self, fact: StatedTruthSet, runs: Sequence[Run]) -> None:
+        Result.__init__(self, fact)
+        Division.__init__(self, self.value, runs)
+
+
 class _Interval(NamedTuple):
     lower: End
     upper: End
@@ -112,22 +117,20 @@ class _Interval(NamedTuple):
     run: Run = Run()
 
 
-def decide_on_line(name: str, judge: Judge) -> Region:
+def divide_line(sentence: Sentence) -> tuple[OnLine, list[Run]]:
     intervals = []
-    for interval in _intervals(name, judge):
+    for interval in _intervals(sentence):
         intervals.append(interval)
         limits.at_most(PIECES, 2 * len(intervals) - 1, "pieces of the parameter's range")
     cuts = [interval.upper for interval in intervals if interval.upper is not None]
     runs = [intervals[0].run]
     for cut, (left, right) in zip(cuts, pairwise(intervals)):
-        runs += [_run_at(name, judge, cut, left, right), right.run]
-    statements, _ = statements_of([each.question for each in runs])
-    witnesses = tuple(each.witness for each in runs)
-    return Region(TruthSetFact(name, statements, separated(cuts), witnesses), runs)
+        runs += [_run_at(sentence, cut, left, right), right.run]
+    return OnLine(separated(cuts), tuple(each.witness for each in runs)), runs
 
 
-def _sample(name: str, sign_of: Callable[[Any], int], near: Fraction) -> Sample:
-    return Sample([name], lambda polynomial: sign_of(_dense(polynomial)), [near])
+def _sample(sentence: Sentence, sign_of: Callable[[Any], int], near: Fraction) -> Sample:
+    return Sample(sentence.parameters, lambda polynomial: sign_of(_dense(polynomial)), [near])
 
 
 def _dense(polynomial: Any) -> Any:
@@ -137,16 +140,16 @@ def _dense(polynomial: Any) -> Any:
     return fmpz_poly(coefficients)
 
 
-def _run_at(name: str, judge: Judge, cut: Point, *neighbours: _Interval) -> Run:
+def _run_at(sentence: Sentence, cut: Point, *neighbours: _Interval) -> Run:
     """A neighbour's run serves if its comparisons, being weak ones, still hold at the cut."""
-    sample = _sample(name, signs_at(cut), enclosure(cut)[0])
+    sample = _sample(sentence, signs_at(cut), enclosure(cut)[0])
     for neighbour in neighbours:
         if neighbour.sample and sample.meets(neighbour.sample):
             return neighbour.run
-    return run(judge, sample)
+    return run(sentence, sample.parameters(), sample)
 
 
-def _intervals(name: str, judge: Judge) -> Iterator[_Interval]:
+def _intervals(sentence: Sentence) -> Iterator[_Interval]:
     """Open intervals that leave only their ends uncovered, from left to right."""
     waiting = [_Interval(None, None)]
     while waiting:
@@ -155,8 +158,8 @@ def _intervals(name: str, judge: Judge) -> Iterator[_Interval]:
             yield interval
             continue
         x = rational_between(lower, upper)
-        sample = _sample(name, signs_above(x), x + Fraction(1, 2**20 * x.denominator**2))
-        found = run(judge, sample)
+        sample = _sample(sentence, signs_above(x), x + Fraction(1, 2**20 * x.denominator**2))
+        found = run(sentence, sample.parameters(), sample)
         start, stop = _extent(sample, x, lower, upper)
         waiting += [_Interval(stop, upper)] * (stop != upper)
         waiting.append(_Interval(start, stop, sample, found))

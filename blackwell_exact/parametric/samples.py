@@ -15,16 +15,14 @@ from typing import Any, NamedTuple
 
 from flint import arb, fmpq, fmpq_poly, fmpz_mpoly_ctx, fmpz_poly
 
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.arithmetic import sign
-from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.polynomials import (
     End,
     Point,
     Polynomial,
     Powers,
     Root,
-    dense,
     enclosure,
     sign_at,
 )
@@ -35,21 +33,18 @@ from blackwell_exact.kernel.rational_functions import (
     RationalFunction,
     Signs,
 )
-from blackwell_exact.kernel.rules.formulas import (
-    DECISIVE,
-    Quantifier,
-    Question,
-    Verdict,
-    read_piece,
-    verdict_of,
+from blackwell_exact.kernel.rules.parametric import point_text
+from blackwell_exact.kernel.rules.search import DECISIVE, Verdict
+from blackwell_exact.language.certificate import (
+    AtPoint,
+    OnParameters,
+    Witness,
+    read_witness,
+    witness_of,
 )
-from blackwell_exact.kernel.rules.truth_sets import point_text
-from blackwell_exact.kernel.writing import to_data
+from blackwell_exact.language.run import RUN
+from blackwell_exact.language.sentence import Bindings, Instance, Sentence
 from blackwell_exact.model.numbers import PROPOSING, Number, exact
-
-# From the parameters' values to 'assumption implies check' or 'assumption and check', or to None
-# if that cannot be decided. It raises InputError where the claim has no meaning.
-Judge = Callable[[dict[str, Any]], Fact[Any] | None]
 
 TRIES = 300
 
@@ -84,7 +79,7 @@ def signs_at(point: Point) -> Callable[[Any], int]:
         if 0 not in (value := p(ball)):
             return 1 if value > 0 else -1
         rest = (fmpq_poly(p) % minimal).numer()
-        return sign_at(Polynomial(map(int, rest.coeffs())), point) if rest else 0
+        return sign_at(Polynomial.of(map(int, rest.coeffs())), point) if rest else 0
 
     return sign_of
 
@@ -202,30 +197,33 @@ class Sample(Domain):
 class Run:
     """What the claim came to at a sample. `error` is set if it could not be evaluated."""
 
-    witness: dict[str, Any] | None = None
-    fact: Fact[Any] | None = None
-    question: Question | None = None
     verdict: Verdict = "unsettled"
+    instance: Instance | None = None
+    witness: Witness | None = None
     error: InputError | None = None
 
 
-def run(judge: Judge, sample: Sample) -> Run:
+def run(sentence: Sentence, values: Bindings, sample: Sample) -> Run:
     try:
-        fact = judge(sample.parameters())
+        instance = sentence.evaluate(values)
     except InputError as error:
         return Run(error=error)
-    if fact is None:
+    except Undecided:
         return Run()
-    witness = to_data(fact)
-    # Reading it back as the checker will records the checker's comparisons too.
-    verdict, question = read_piece(witness, sample)
-    return Run(witness, fact, question, verdict)
+    if instance.verdict == "unsettled" or "trust" in RUN.get().notes.values():
+        return Run()
+    witness = witness_of(instance)
+    read_witness(witness, sample)  # as the kernel will, so that its comparisons are recorded too
+    return Run(instance.verdict, instance, witness)
 
 
-def value_at(polynomial: Any, point: Sequence[Any]) -> Any:
+def value_at(polynomial: Any, point: Sequence[Any], number: Callable[[int], Any] = int) -> Any:
     """The coordinates may be numbers, or anything else that adds and multiplies."""
     return sum(
-        prod([x for x, power in zip(point, powers) for _ in range(power)], start=int(coefficient))
+        prod(
+            [x for x, power in zip(point, powers) for _ in range(power)],
+            start=number(int(coefficient)),
+        )
         for powers, coefficient in polynomial.to_dict().items()
     )
 
@@ -244,19 +242,23 @@ class Location(NamedTuple):
 
     @classmethod
     def rational(cls, point: Sequence[Fraction]) -> "Location":
-        return cls(tuple(Polynomial([x]) for x in point))
+        return cls(tuple(Polynomial.of([x]) for x in point))
 
     def values(self, names: Sequence[str], t: Any) -> dict[str, Any]:
         return {name: x(t) + Fraction(0) for name, x in zip(names, self.coordinates)}
 
     def sample_of_t(self) -> Sample:
         return Sample(
-            ["t"], lambda polynomial: sign_at(dense(polynomial), self.at), enclosure(self.at)[:1]
+            ["t"],
+            lambda polynomial: sign_at(
+                Polynomial({tuple(map(int, x)): int(c) for x, c in polynomial.terms()}), self.at
+            ),
+            enclosure(self.at)[:1],
         )
 
     def sample_of(self, names: Sequence[str]) -> Sample:
         def sign_of(polynomial: Any) -> int:
-            return sign_at(Polynomial() + value_at(polynomial, self.coordinates), self.at)
+            return sign_at(Polynomial({}) + value_at(polynomial, self.coordinates), self.at)
 
         return Sample(names, sign_of, list(self.values(names, enclosure(self.at)[0]).values()))
 
@@ -267,27 +269,31 @@ class Location(NamedTuple):
 
 
 class Exploration(NamedTuple):
-    """The quantified claim's truth, if settled. One that rests on z3's word has no `fact`."""
+    """The verdict on the quantified claim. One that rests on z3's word has no `argument`."""
 
-    truth: bool | None
-    fact: Fact[bool] | None = None
+    verdict: Verdict
+    argument: OnParameters | None = None
     location: Location | None = None  # the counterexample, or under `exists` the example
+    instance: Instance | None = None  # the claim there
     notes: tuple[str, ...] = ()
-    met: bool = True  # whether any point meets the assumption
 
 
-def try_points(
-    names: Sequence[str], judge: Judge, quantifier: Quantifier, bounds: Bounds, count: int = TRIES
-) -> Exploration | None:
-    """`bounds` only guide the choice of points: the judge knows the region."""
-    for point in dict.fromkeys(islice(_simple_points(bounds), count)):
-        try:
-            fact = judge(dict(zip(names, point)))
-        except InputError:
-            continue  # the caller reports where the claim is undefined
-        if fact is not None and verdict_of(fact) == DECISIVE[quantifier]:
-            return Exploration(fact.established(), fact, Location.rational(point))
-    return None
+def at_location(sentence: Sentence, location: Location) -> Exploration | None:
+    """The claim there, if that settles it."""
+    sample = location.sample_of_t()
+    found = run(sentence, location.values(sentence.parameters, sample.read("t")), sample)
+    if found.verdict != DECISIVE[sentence.quantifier] or found.witness is None:
+        return None
+    coordinates = tuple(tuple(map(Fraction, x.coefficients)) for x in location.coordinates)
+    argument = AtPoint(coordinates, location.at, found.witness)
+    return Exploration(argument.settle(sentence).verdict, argument, location, found.instance)
+
+
+def try_points(sentence: Sentence, count: int = TRIES) -> Exploration | None:
+    """The ranges only guide the choice of points: the sentence knows its region."""
+    bounds = [(each.low, each.high) for each in map(sentence.range_of, sentence.parameters)]
+    points = dict.fromkeys(islice(_simple_points(bounds), count))
+    return next(filter(None, (at_location(sentence, Location.rational(x)) for x in points)), None)
 
 
 def _simple_points(bounds: Bounds) -> Iterator[tuple[Fraction, ...]]:

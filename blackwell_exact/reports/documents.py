@@ -5,7 +5,6 @@ import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import groupby
 from textwrap import indent
 from typing import get_args
@@ -13,9 +12,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from blackwell_exact.claims.outcome import Audit, Outcome, Verdict
-from blackwell_exact.errors import InvalidCertificate
-from blackwell_exact.kernel.numbers import printable, show
-from blackwell_exact.kernel.reading import Json, read_rational
+from blackwell_exact.kernel.numbers import printable
+from blackwell_exact.kernel.reading import Json
 
 # Whatever could start emphasis, a link, HTML, mathematics, a table cell, a mention or a list.
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~$&!@]|^[-+=]|(?<=[0-9])[.)](?= |$)|:(?=//)")
@@ -28,7 +26,7 @@ def verdict_words(outcome: Outcome) -> str:
     """Such as 'refuted, as expected'."""
     if outcome.status == "unexpected":
         return f"{outcome.verdict}, but expected {outcome.expected}"
-    return outcome.verdict + ", as expected" * (outcome.verdict == "refuted")
+    return outcome.shown_as + ", as expected" * (outcome.shown_as == "refuted")
 
 
 def one_line(text: str) -> str:
@@ -57,22 +55,13 @@ def _is_matrix(rows: list[Json]) -> bool:
 
 
 def exact_values(outcome: Outcome) -> list[tuple[str, str]]:
-    """Each number that the explanation rounds, with its exact text from the certificate."""
-    explanation = "\n".join(outcome.explanation)
-    if "~" not in explanation:
-        return []
-    found = set()
-    for record in records(outcome.certificate):
-        for text in (value for value in record.values() if isinstance(value, str)):
-            with suppress(InvalidCertificate):  # words, not a number
-                found.add((show(read_rational(text)), text))
-    return sorted(pair for pair in found if pair[0].startswith("~") and pair[0] in explanation)
+    return sorted(outcome.evidence.exact.items())
 
 
 def render_markdown(audit: Audit) -> str:
     parts = ["## Audit", f"{escape(audit.summary())}."]
     rows = [
-        f"| {escape(outcome.id)} | {_verdict(outcome)} | {escape(outcome.scope)} |"
+        f"| {escape(outcome.id)} | {_verdict(outcome)} | {escape(outcome.extent)} |"
         for outcome in audit.outcomes
     ]
     parts.append("\n".join(["| claim | verdict | scope |", "|---|---|---|", *rows]))
@@ -97,7 +86,7 @@ def _verdict(outcome: Outcome) -> str:
 
 
 def _section(outcome: Outcome) -> list[str]:
-    scope = f" ({escape(outcome.scope)})" if outcome.scope else ""
+    scope = f" ({escape(outcome.extent)})" if outcome.scope else ""
     parts = [f"### {escape(outcome.id)}"]
     if outcome.says.strip():
         parts.append(f"> {escape(outcome.says)}")
@@ -132,7 +121,7 @@ def _suite(file: str, outcomes: Sequence[Outcome]) -> Element:
     for outcome in outcomes:
         case = SubElement(suite, "testcase", classname=file, name=printable(outcome.id), file=file)
         case.attrib |= {"line": str(outcome.line), "time": f"{outcome.seconds:.3f}"}
-        detail = outcome.cited or outcome.scope or next(iter(outcome.explanation), "")
+        detail = outcome.cited or outcome.extent or next(iter(outcome.explanation), "")
         message = one_line(f"{verdict_words(outcome)}: {detail}")
         if outcome.status in _PROBLEMS:
             problem = SubElement(case, _PROBLEMS[outcome.status], message=message)
@@ -157,11 +146,13 @@ def render_html(audit: Audit) -> str:
     environment.filters |= {
         each.__name__: each for each in (printable, one_line, verdict_words, exact_values, data_url)
     }
-    tally = Counter(outcome.verdict for outcome in audit.outcomes)
+    tally = Counter(outcome.shown_as for outcome in audit.outcomes)
     page = environment.get_template("audit.html.jinja").render(
         audit=audit,
         claims=zip(audit.outcomes, audit.certificate_names()),
-        counts={verdict: tally[verdict] for verdict in get_args(Verdict)},
+        counts={
+            verdict: tally[verdict] for verdict in ("proved", "checked", *get_args(Verdict)[1:])
+        },
         troubled=sum(outcome.status != "ok" for outcome in audit.outcomes),
     )
     return page.encode(errors="backslashreplace").decode()  # YAML can spell lone surrogates

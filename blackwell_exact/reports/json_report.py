@@ -43,6 +43,7 @@ def render(audit: Audit, verbose: bool = False, changed: list[Change] | None = N
     head: dict[str, Any] = {"format": FORMAT, "version": 1, "summary": audit.summary()}
     head |= {"exit_status": audit.exit_status, "interrupted": audit.interrupted}
     head |= {"counts": Counter(outcome.verdict for outcome in audit), "skipped": audit.skipped}
+    head["on_a_grid"] = sum(bool(outcome.grid) for outcome in audit)  # among those counts
     if changed is not None:
         head["changes"] = [
             {key: entry and entry._asdict() for key, entry in change._asdict().items()}
@@ -55,6 +56,7 @@ def render(audit: Audit, verbose: bool = False, changed: list[Change] | None = N
 def _claim(outcome: Outcome, verbose: bool) -> dict[str, Any]:
     keys = ("id", "verdict", "scope", "expected", "status", "file", "line", "says")
     data = {key: getattr(outcome, key) for key in keys} | {"seconds": round(outcome.seconds, 6)}
+    data |= {"grid": outcome.grid} if outcome.grid else {}
     if not (verbose or needs_explaining(outcome)):
         return data | {"explanation": outcome.remarks} if outcome.remarks else data
     data["explanation"] = outcome.explanation

@@ -31,8 +31,9 @@ from blackwell_exact.kernel.rules.restricted import (
     Prices,
 )
 from blackwell_exact.model.display import show_with_decimal
-from blackwell_exact.model.experiment import Experiment, aligned, names_in, positions
-from blackwell_exact.model.matrix import Rows, UserMatrix, cells
+from blackwell_exact.model.experiment import Experiment, NamedMatrix, aligned, positions
+from blackwell_exact.model.matrix import Rows, cells
+from blackwell_exact.model.names import matched
 from blackwell_exact.model.numbers import Number, exact
 from blackwell_exact.model.problem import DecisionProblem, read_prior
 from blackwell_exact.order.dominance import dominates, named_garbling
@@ -262,21 +263,13 @@ def read_class(
 
 
 def _shaped_like_garbling(rows: Rows, P: Experiment, Q: Experiment, what: str) -> Matrix:
-    matrix, shape = UserMatrix(rows), (P.shape[1], Q.shape[1])
+    matrix, shape = NamedMatrix(rows), (P.shape[1], Q.shape[1])
     if matrix.shape != shape:
         raise InputError(
             f"{what} has the shape {matrix.shape}, not {shape}; it needs a row for each signal of "
             "the first experiment and a column for each signal of the second"
         )
-    if all(names is None for names in names_in(rows)):
-        return matrix
-    xs, ys = (
-        positions(wanted, list(map(str, given)), "signal")
-        if wanted and given is not None
-        else range(size)
-        for wanted, given, size in zip((P.signals, Q.signals), names_in(rows), shape)
-    )
-    return Matrix([[matrix[x, y] for y in ys] for x in xs])
+    return matrix.with_rows(P.signals, "signal").with_columns(Q.signals)
 
 
 def _read_support(rows: Rows, P: Experiment, Q: Experiment) -> tuple[tuple[int, ...], ...]:
@@ -384,6 +377,7 @@ class _Parser:
             case ast.Constant(str() as name) if experiment.signals:
                 return positions([name], experiment.signals, "signal")
             case ast.Constant(int() as index) if index < count:
+                matched(experiment.signals, None, "signal")
                 return [int(index)]
         raise InputError(
             f"there is no signal {self._source(node)}; give a position from 0 to {count - 1}"

@@ -16,9 +16,18 @@ from blackwell_exact.kernel.rules.order import least_risk, signal_costs
 from blackwell_exact.kernel.rules.risk import BayesRisk, MinimaxRisk, ValueOfInformation, blind_risk
 from blackwell_exact.lp.simplex import minimise
 from blackwell_exact.model.display import Table, show_with_decimal
-from blackwell_exact.model.experiment import Experiment, as_experiment, names_in
-from blackwell_exact.model.matrix import Rows, floats, rectangle
-from blackwell_exact.model.problem import DecisionProblem, Prior, numbered
+from blackwell_exact.model.experiment import Experiment, as_experiment
+from blackwell_exact.model.matrix import Rows, floats
+from blackwell_exact.model.names import names_in, read_names
+from blackwell_exact.model.problem import (
+    DecisionProblem,
+    Law,
+    Prior,
+    has_names,
+    is_uniform,
+    numbered,
+    read_prior,
+)
 from blackwell_exact.order.witnesses import best_actions
 from blackwell_exact.results import Quantity, Tabular, ask
 
@@ -56,11 +65,18 @@ def problem_for(
     if problem is None and loss is None:
         return DecisionProblem.classification(experiment, prior)
     if problem is None:
-        states = names_in(loss)[0]
-        if states is None and experiment.states and len(experiment) == len(rectangle(loss)):
-            states = experiment.states
-        problem = DecisionProblem(loss, prior, states)
-    elif not isinstance(problem, DecisionProblem) or loss is not None or prior is not None:
+        # The prior is read last, since it may name states that only the experiment names.
+        problem = DecisionProblem(loss, "uniform").on_states_of(experiment)
+        own = read_names(names_in(loss)[0], len(experiment), "state")
+        weights = read_prior(prior, len(experiment), experiment.states or own)
+        if own and problem.states != own and not (has_names(prior) or is_uniform(weights)):
+            raise InputError(
+                "the loss and the experiment list their states in different orders, so a listed "
+                'prior is ambiguous; give it by name, as in {"sick": 1/10, "well": 9/10}'
+            )
+        states = experiment.states or own
+        return DecisionProblem(problem.loss, Law.of(weights, states), states, problem.actions)
+    if not isinstance(problem, DecisionProblem) or loss is not None or prior is not None:
         raise InputError("give either a decision problem, or loss= and prior=")
     return problem.on_states_of(experiment)
 
@@ -153,7 +169,10 @@ def minimax_risk(
 ) -> Minimax:
     """The least worst-case expected loss. The default loss is 0-1; a problem's prior is unused."""
     P = as_experiment(experiment)
-    problem = problem_for(P, problem, loss)
+    if isinstance(problem, DecisionProblem) and loss is None:
+        problem = problem_for(P, None, problem.loss, "uniform")
+    else:
+        problem = problem_for(P, problem, loss, None if problem else "uniform")
     return Minimax(ask(("minimax_risk", P, problem.loss), lambda: _search(P, problem)), P, problem)
 
 

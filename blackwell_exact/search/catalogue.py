@@ -9,7 +9,7 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import as_text
-from blackwell_exact.kernel.rules.formulas import MEMBER_ENTRIES, SHAPES
+from blackwell_exact.kernel.rules.search import MEMBER_ENTRIES, SHAPES
 from blackwell_exact.model.experiment import Experiment, as_experiment
 from blackwell_exact.model.matrix import UserMatrix
 from blackwell_exact.model.numbers import exact, whole
@@ -175,11 +175,13 @@ def _point_values(channels: Code) -> Iterable[Any]:
 
 
 def _variable(channels: Code) -> RandomVariable:
-    return on_points(*_point_values(channels))
+    values = list(_point_values(channels))
+    return on_points(*values, weights=[1] if len(values) == 1 else None)
 
 
 def _spell_variable(channels: Code) -> str:
-    return f"points({', '.join(show_value(value, str) for value in _point_values(channels))})"
+    texts = [show_value(value, str) for value in _point_values(channels)]
+    return f"points({', '.join(texts)}{', weights=[1]' * (len(texts) == 1 < len(channels))})"
 
 
 def _network(code: Code) -> Any:

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple
 from blackwell_exact.budget import Budget
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.facts import Fact
-from blackwell_exact.kernel.rules.formulas import Quantifier
+from blackwell_exact.kernel.rules.search import Quantifier
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.search.space import Choose, Code, Member, Size, Space
 
@@ -33,7 +32,7 @@ class Trial(NamedTuple):
 
     truth: bool | None
     met: bool = True  # whether the assumption holds
-    fact: Fact[bool] | None = None
+    found: Any = None  # what the caller needs for its certificate
     error: str = ""  # why the sentence means nothing here
     reason: str = "it is undecided there"  # why the truth is None, if not for an error
 

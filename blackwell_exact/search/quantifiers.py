@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import cached_property
 from textwrap import indent
-from typing import Any
+from typing import Any, cast
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.facts import Fact
-from blackwell_exact.kernel.rules.formulas import Case, Exhausted, Quantifier
-from blackwell_exact.results import Result
+from blackwell_exact.kernel.rules.search import Case, Exhausted, Quantifier
+from blackwell_exact.kernel.writing import encode
+from blackwell_exact.results import Result, Truth
 from blackwell_exact.search.catalogue import spell_value
 from blackwell_exact.search.engine import Branch, Effort, Search, Trial, Values
 from blackwell_exact.search.space import Grid, Space, as_space
@@ -18,7 +19,7 @@ Sentence = Callable[..., Any]
 SpellListed = Callable[[str, int, Any], str]  # a variable, its position in its list, its value
 
 
-class SearchOutcome:
+class SearchOutcome(Truth):
     """`.verdict` is "proved", "refuted" or "open", within `.scope`.
 
     `.example` holds the values that were found, if any, and `.smallest` says whether every smaller
@@ -29,17 +30,15 @@ class SearchOutcome:
         refuse_if_meaningless(search, _spell_listed)
         if not met_somewhere(search):
             raise InputError("nothing in the space meets the assumption and the filters")
-        self._search = search
+        self._search, self.value = search, cast(bool, search.truth)
         self.verdict = {True: "proved", False: "refuted", None: "open"}[search.truth]
         self.scope = scope(search)
         self.example = search.find and search.find.values
         self.smallest, self.tried = search.smallest, len(search.instances)
 
     @cached_property
-    def certificate(self) -> dict[str, Any] | None:
+    def certificate(self) -> dict[str, Any] | None:  # type: ignore[override]
         """None unless the function returned a library result wherever the verdict needs one."""
-        from blackwell_exact.kernel.writing import encode
-
         found = fact(self._search)
         return encode(found) if found else None
 
@@ -54,12 +53,7 @@ class SearchOutcome:
         given = {key: value for key, value in claim.items() if value is not None}
         return yaml.safe_dump({"claims": [given]}, sort_keys=False, width=10**6)
 
-    def __bool__(self) -> bool:
-        if self._search.truth is None:
-            raise TypeError("an open search is neither true nor false; use its .verdict")
-        return self._search.truth
-
-    def __repr__(self) -> str:
+    def summary(self) -> str:
         lines = "\n".join(explanation(self._search, _spell_listed))
         return f"{self.verdict.upper()} ({self.scope})\n{indent(lines, '    ')}"
 
@@ -94,7 +88,7 @@ def _search(
             return Trial(None if met is None else quantifier == "for_all", met=met is None)
         answer = check(*values.values())
         truth = _truth(answer)
-        return Trial(truth, fact=answer.fact if isinstance(answer, Result) else None)
+        return Trial(truth, found=getattr(answer, "fact", None))
 
     search = Search(quantifier, {name: _maker(s) for name, s in given.items()}, judge, effort)
     search.run()
@@ -110,8 +104,6 @@ def _maker(given: Any) -> Callable[[Values], Space]:
 
 def _truth(answer: Any) -> bool | None:
     """None is undecided. A number or a list would pass for true, so they are refused."""
-    if isinstance(answer, SearchOutcome):
-        return None if answer.verdict == "open" else bool(answer)
     value = answer.value if isinstance(answer, Result) else answer
     if value is None or type(value).__name__ in ("bool", "bool_"):
         return None if value is None else bool(value)
@@ -188,15 +180,15 @@ def spelt(instance: Branch, spell: SpellListed) -> dict[str, str]:
 def fact(search: Search) -> Fact[bool] | None:
     """The find's own fact, or one for the whole space. None if any instance has none."""
     if search.find is not None:
-        return search.find.trial and search.find.trial.fact
-    if search.truth is None or not all(i.trial and i.trial.fact for i in search.instances):
+        return search.find.trial and search.find.trial.found
+    if search.truth is None or not all(i.trial and i.trial.found for i in search.instances):
         return None
     return _fact_under(search.root, search)
 
 
 def _fact_under(branch: Branch, search: Search) -> Fact[bool] | None:
     if branch.space is None:
-        return branch.trial and branch.trial.fact
+        return branch.trial and branch.trial.found
     name = search.names[len(branch.values)]
     filters = tuple(f"{name} {description}" for description, _ in branch.space.filters)
     cases = tuple(

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.numbers import show
-from blackwell_exact.kernel.rules.formulas import Row, RowSet
+from blackwell_exact.kernel.rules.search import Row, RowSet
 
 Choose = Callable[[int], int]  # n -> a number from 0 to n - 1, where 0 is the plainest choice
 
@@ -192,6 +192,19 @@ class Space(ABC):
     def definition(self) -> tuple[tuple[RowSet, ...], ...]:
         """The set of all codes, for the checker."""
 
+    @abstractmethod
+    def describe(self, code: Code) -> str: ...
+
+    def codes(self) -> Iterator[Code]:
+        """Every code, as the kernel lists them: in the plainest way, with no use of symmetry."""
+        for shape in self.definition():
+            yield from product(*[sorted(rows.rows(max(self.count, 10**6))) for rows in shape])
+
+    def has(self, code: Code) -> bool:
+        shapes = [shape for shape in self.definition() if len(shape) == len(code)]
+        fits = any(all(map(RowSet.__contains__, shape, code)) for shape in shapes)
+        return fits and self.admits(self.value(code))
+
     def admits(self, value: Any) -> bool:
         return all(keep(value) for _, keep in self.filters)
 
@@ -238,6 +251,14 @@ class Listed(Space):
 
     def where(self, keep: Callable[[Any], object], description: str) -> "Listed":
         return replace(self, filters=(*self.filters, (description, keep)))
+
+    def has(self, code: Code) -> bool:
+        is_position = list(map(len, code)) == [1] and code[0][0].denominator == 1
+        return is_position and 0 <= code[0][0] < self.count and self.admits(self.value(code))
+
+    def describe(self, code: Code) -> str:
+        value = self.value(code)
+        return show(value) if isinstance(value, int | Fraction) else f"item {code[0][0] + 1}"
 
     def __repr__(self) -> str:
         return repr(self.items)
@@ -338,6 +359,18 @@ class Grid(Space):
 
     def definition(self) -> tuple[tuple[RowSet, ...], ...]:
         return tuple(tuple(rows.definition() for rows in shape.rows) for shape in self.shapes)
+
+    def describe(self, code: Code) -> str:
+        return self.spell(code)
+
+    def fineness(self) -> str:
+        """Such as 'denominator 4'."""
+        sets = [rows for shape in self.definition() for rows in shape]
+        denominators = sorted({d for rows in sets for d in rows.denominators})
+        values = sorted({value for rows in sets for value in rows.values})
+        if denominators:
+            return f"denominator{'s' * (len(denominators) > 1)} {', '.join(map(str, denominators))}"
+        return f"{len(values)} values from {show(values[0])} to {show(values[-1])}"
 
     def __repr__(self) -> str:
         return f"<space of {show(self.count)} {self.noun}{', before filters' * bool(self.filters)}>"

@@ -9,12 +9,14 @@ from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import printable, show
 from blackwell_exact.kernel.rules.networks import MOST_ENTRIES, Head, StitchingProblem
+from blackwell_exact.model.experiment import NamedMatrix
 from blackwell_exact.model.matrix import Rows, UserMatrix, cells
 from blackwell_exact.model.variables import (
     RandomVariable,
     Value,
     as_variable,
     joint,
+    names_of,
     show_value,
     value_order,
 )
@@ -62,7 +64,7 @@ class Network:
     def _given_loss(self, loss: Rows) -> Matrix:
         if callable(loss):
             return UserMatrix([[loss(y, action) for action in self.actions] for y in self.labels])
-        matrix = UserMatrix(loss)
+        matrix = NamedMatrix(loss)
         height, width = matrix.shape
         labels, actions = _indexed(self.labels, height), _indexed(self.actions, width)
         if (len(labels), len(actions)) != matrix.shape:
@@ -74,7 +76,10 @@ class Network:
             numbers = tuple([int(self.actions[action]) for action in self._head.actions])
             self._head = Head(self._head.rule, self._head.rows, numbers)
         self.labels, self.actions = labels, actions
-        return matrix
+        matrix = matrix.with_rows(names_of(self.label, labels, [1] * height), "label")
+        names = tuple(map(show_value, actions))
+        numbered = actions == list(range(width)) and set(names).isdisjoint(matrix.signals or ())
+        return matrix if numbered else matrix.with_columns(names, "action")
 
     @property
     def needs_table_inputs(self) -> bool:

@@ -145,7 +145,7 @@ def test_a_refutation_shows_both_sides_the_witness_and_the_assumption():
     assert "the right side is 1/2" in outcome.explanation
     assert "The assumption not dominates(P, Q) holds." in outcome.explanation
     assert any("garbling" in caption for caption in outcome.tables)
-    assert "does not dominate" in bx.check(outcome.certificate).summary()
+    assert "assume not dominates(P, Q)" in bx.check(outcome.certificate).summary()
 
 
 def test_a_wrong_garbling_of_ones_own_is_refuted_with_its_image():

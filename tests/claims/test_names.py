@@ -27,14 +27,9 @@ def test_a_variable_may_not_hide_a_name_that_a_used_definition_rests_on(binder):
     assert beside_flips(for_all=binder, check="risk(bsc(e)) == e").verdict == "proved"
 
 
-def test_a_let_that_hides_such_a_name_is_pointed_out():
+def test_a_let_may_not_hide_such_a_name_either():
     outcome = beside_flips(let={"e": "1/3"}, check="risk(F) < e")
-    assert outcome.verdict == "proved" and "its 'e' is not this claim's" in explained(outcome)
-
-
-def test_a_find_that_rests_on_both_meanings_of_a_name_is_not_offered_for_pasting():
-    outcome = beside_flips(let={"e": "1/3"}, exists="n in [1]", check="risk(F) < n*e")
-    assert (outcome.verdict, outcome.counterexample) == ("proved", None)
+    assert outcome.verdict == "error" and "the 'e' in the definition of 'F'" in explained(outcome)
 
 
 def test_a_misspelt_bound_does_not_become_a_parameter():

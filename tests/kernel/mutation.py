@@ -17,7 +17,7 @@ from blackwell_exact.kernel import facts
 PACKAGE = Path(facts.__file__).parents[1]
 CONDITIONS = {
     (str(file), node.lineno)
-    for file in PACKAGE.glob("kernel/**/*.py")
+    for file in [*PACKAGE.glob("kernel/**/*.py"), *PACKAGE.glob("language/*.py")]
     for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
     if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "require"
 }

@@ -146,7 +146,7 @@ FORGED = [
     (replace(three_actions, P=bx.perfect(3)), "another pair"),
     (replace(tree, proof=(*tree.proof, "split")), "after its last branch"),
     (replace(tree, proof=tree.proof[:-1]), "leaves a branch open"),
-    (replace(tree, proof=("split",) * 3), "after Q's last signal"),
+    (replace(tree, proof=("split",) * 30), "after Q's last signal"),
     (replace(tree, proof=(M("1 0; 0 1"),)), "is not Q"),
     (with_tie("0 1"), "a row for each signal chosen"),
     (with_tie("1 0 0; 0 1 0"), "a column for each action"),
@@ -214,7 +214,7 @@ def label(value):
 def test_genuine_facts_survive_the_round_trip(fact):
     confirmation = bx.check(encode(fact))
     assert confirmation.value == fact.check()
-    assert confirmation.summary() == fact.statement()
+    assert confirmation.summary().splitlines()[0] == fact.statement()
 
 
 @pytest.mark.parametrize(("fact", "reason"), FORGED, ids=label)

@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 
 import blackwell_exact as bx
 from blackwell_exact.kernel.facts import KINDS
+from blackwell_exact.kernel.reading import fact_type
 
 SAVED = sorted(Path(__file__).parents[1].glob("saved/v*/*.json"))
 JUNK = [None, True, 0, -1, 10**30, 0.5, "", "0", "-1", "7/3", "1/0", "x", [], [[]], [["1"]], {}]
@@ -40,7 +42,10 @@ def changed(data, path, change):
 
 
 def test_each_kind_has_a_saved_certificate():
-    assert {json.loads(file.read_text())["kind"] for file in SAVED} == set(KINDS)
+    with pytest.raises(bx.InvalidCertificate):
+        fact_type("none, so that every file of rules is loaded")
+    saved = {kind for file in SAVED for kind in re.findall(r'"kind": "(.+?)"', file.read_text())}
+    assert saved == set(KINDS)
 
 
 def test_saved_certificates_pass_on_the_standard_library_alone():
@@ -68,3 +73,39 @@ def test_damage_is_refused_or_harmless_but_never_a_crash(file):
         except (bx.InvalidCertificate, bx.InputError):
             refused += 1
     assert refused > 75
+
+
+def operation(operator, *operands):
+    return {"kind": "operation", "operator": operator, "operands": list(operands)}
+
+
+def space(fact, quantifier="for_all"):
+    shapes, case = [[{"length": 1, "values": ["0"]}]], {"member": [["0"]], "fact": fact}
+    cases = [{key: value for key, value in case.items() if value}]
+    fields = {"variable": "x", "shapes": shapes, "filters": ["odd"], "cases": cases}
+    return {"kind": "exhausted-space", "quantifier": quantifier, **fields}
+
+
+TRUE = operation("and", True)
+HEADER = {"format": "blackwell-exact-certificate", "version": 1}
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        (space(None), "nothing is proved"),
+        (space(None) | {"shapes": [], "cases": []}, "nothing is proved"),
+        (space(operation("and", space(TRUE))), "inside a formula"),
+        (space(space(TRUE, "exists")), "differ in their quantifiers"),
+    ],
+)
+def test_a_space_cannot_hide_what_it_left_out(body, reason):
+    with pytest.raises(bx.InvalidCertificate, match=reason):
+        bx.check(HEADER | body)
+
+
+def test_a_formula_prints_as_what_it_proves():
+    power = operation("==", operation("**", operation("+", "2/3"), "2"), "4/9")
+    assert "(2/3) ** 2" in bx.check(HEADER | power).summary()
+    vacuous = {"kind": "claim", "id": "a", "verdict": "proved", "fact": operation("implies", False)}
+    assert "proves nothing" in bx.check(HEADER | vacuous).summary()

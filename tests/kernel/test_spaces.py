@@ -5,7 +5,7 @@ import pytest
 
 from blackwell_exact.errors import InputError, InvalidCertificate
 from blackwell_exact.kernel.reading import decode
-from blackwell_exact.kernel.rules.formulas import Case, Exhausted, RowSet
+from blackwell_exact.kernel.rules.search import Case, Exhausted, RowSet
 from blackwell_exact.kernel.writing import encode
 from blackwell_exact.order.dominance import dominates
 from blackwell_exact.risk.bayes import optimal_rule

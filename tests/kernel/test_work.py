@@ -7,6 +7,7 @@ from fractions import Fraction as F
 import pytest
 
 from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import meter
 from blackwell_exact.kernel.replay import functions
 from blackwell_exact.kernel.replay.families import (
     Classification,
@@ -49,7 +50,7 @@ def in_halves(signals, within, proof):
 
 HALVES = (F(1, 2), F(1, 2))
 COSTLY = {
-    "tree of rules": lambda: ActionDominance(uniform(1), uniform(900), 900, ("split",) * 900),
+    "tree of rules": lambda: ActionDominance(uniform(1), uniform(900), 900, ("split",) * 10**6),
     "facets": lambda: ActionDominance(*twice(6, 24, 300), 2, "facets"),
     "steps over the family": lambda: ClassificationOrder(
         *twice(2, 4, 4000), Classification(2_000_000), None, None
@@ -70,7 +71,9 @@ COSTLY = {
 
 @pytest.mark.parametrize("what", COSTLY)
 def test_it_is_refused(what, monkeypatch):
-    monkeypatch.setattr("blackwell_exact.kernel.rules.risk.TREE_WORK", 10**6)
+    monkeypatch.setattr(
+        "blackwell_exact.kernel.meter.STEPS", 4 * 10**6 if what == "tree of rules" else meter.STEPS
+    )
     with pytest.raises(InputError, match=f"too many .*{what}"):
         COSTLY[what]().check()
 

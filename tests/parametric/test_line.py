@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 import blackwell_exact as bx
 from blackwell_exact.claims.parametric import along_parameter
 from blackwell_exact.claims.prove import prove, truth_set
-from blackwell_exact.claims.sentence import Range
 from blackwell_exact.language.run import WORDS
+from blackwell_exact.language.sentence import Range
 from blackwell_exact.parametric import line
 
 UNIT = "0 <= e <= 1"

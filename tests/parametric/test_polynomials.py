@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blackwell_exact.kernel.polynomials import (
-    Multivariate,
     Polynomial,
     Root,
     count_crossings,
@@ -19,16 +18,16 @@ from blackwell_exact.kernel.polynomials import (
     sign_at,
     sign_beside,
 )
-from blackwell_exact.kernel.rules.truth_sets import point_text
+from blackwell_exact.kernel.rules.parametric import point_text
 from blackwell_exact.parametric.line import point_to_sympy
 from blackwell_exact.parametric.samples import is_below, rational_between, real_roots
 
 x = sympy.Symbol("x")
 fractions = st.fractions(-3, 3, max_denominator=4)
-small = st.lists(st.integers(-4, 4), min_size=1, max_size=4).map(Polynomial).filter(bool)
+small = st.lists(st.integers(-4, 4), min_size=1, max_size=4).map(Polynomial.of).filter(bool)
 polynomials = st.lists(small, min_size=1, max_size=3).map(lambda parts: prod(parts) * parts[0])
 powers = st.tuples(st.integers(0, 3), st.integers(0, 2))
-multivariate = st.dictionaries(powers, st.integers(-9, 9), max_size=4).map(Multivariate).filter(len)
+multivariate = st.dictionaries(powers, st.integers(-9, 9), max_size=4).map(Polynomial).filter(len)
 SQRT2 = Root((Fraction(-2), Fraction(0), Fraction(1)), Fraction(1), Fraction(2))
 
 
@@ -55,14 +54,14 @@ def test_signs_at_an_algebraic_number_agree_with_sympy(p):
 def test_signs_beside_a_multiple_root_and_at_infinity():
     cube = prod([SQRT2.polynomial] * 3)
     assert [sign_beside(cube, SQRT2, side) for side in (-1, 1)] == [-1, 1]
-    assert [sign_beside(Polynomial([5, 0, 0, 1]), None, side) for side in (1, -1)] == [-1, 1]
-    assert count_roots(cube * Polynomial([0, 1]), None, SQRT2) == 2
+    assert [sign_beside(Polynomial.of([5, 0, 0, 1]), None, side) for side in (1, -1)] == [-1, 1]
+    assert count_roots(cube * Polynomial.of([0, 1]), None, SQRT2) == 2
 
 
 def test_touching_zero_is_nonnegative_and_dipping_below_is_not():
-    square = Polynomial([-1, 3]) * Polynomial([-1, 3])
+    square = Polynomial.of([-1, 3]) * Polynomial.of([-1, 3])
     ends = Fraction(0), Fraction(1)
-    assert is_nonnegative(square, *ends) and is_nonnegative(Polynomial(), *ends)
+    assert is_nonnegative(square, *ends) and is_nonnegative(Polynomial({}), *ends)
     assert not is_nonnegative(square - Fraction(1, 10**40), *ends)
     assert not is_nonnegative(-square, *ends)
 

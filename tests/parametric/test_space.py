@@ -36,7 +36,7 @@ def test_a_threshold_that_is_wrong_on_a_sliver_is_refuted(rival):
 @pytest.mark.parametrize("check", ["p*p == 2 and q*q == 3", "p*p + q*q == 4 and p == q"])
 def test_an_irrational_point_is_certified(check):
     proof = prove(check, exists=PLANE)
-    assert proof and bx.check(proof.certificate).fact.fact.kind == "algebraic-instance"
+    assert proof and bx.check(proof.certificate).fact.argument.at.polynomial.degree > 1
 
 
 def test_a_completed_square_needs_no_solver():

@@ -74,7 +74,7 @@ def test_a_claim_that_breaks_the_symmetry_is_not_proved_from_canonical_members()
 def test_exists_is_refuted_by_exhausting_the_space():
     outcome = judged(exists="P in experiments(2, 2, 3)", check="risk(P) > 1/2")
     assert (outcome.verdict, outcome.scope) == ("refuted", "an exhausted finite space")
-    assert "all 16 instances are false" in check(outcome.certificate).summary()
+    assert "fails on 16 of the 16 members" in check(outcome.certificate).summary()
 
 
 def test_a_claims_own_let_follows_the_variable():
@@ -125,11 +125,13 @@ def test_a_mistaken_search_is_an_error(claim, message):
     [
         ["r in [Y, 1 - Y]", "p in [1/2]"],
         ["r in [Y]", "p in [1/2]", "0 <= e <= 1"],
-        ["p in [1/3, 1/2]", "r in [W, 1 - W]"],
+        ["p in {1/3, 1/2}", "r in [W, 1 - W]"],
     ],
 )
 def test_a_random_variable_is_the_same_one_in_a_space_and_in_the_check(binders):
     let = {"Y": "uniform(0, 1)", "W": "bernoulli(p)"}
     label = "W" if "W" in binders[1] else "Y"
-    outcome = judged(for_all=binders, let=let, check=f"risk(about({label}, r)) == 0")
+    outcome = judged(
+        for_all=binders, let=let, check=f"risk(about({label}, r), prior=prior_of({label})) == 0"
+    )
     assert outcome.verdict == "proved", outcome.explanation

@@ -8,10 +8,9 @@ from itertools import combinations, pairwise, product
 from math import comb
 from operator import mul
 
-from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.facts import require, require_pair, require_prior
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.meter import effort, longest_bits, shared_bits
+from blackwell_exact.kernel.meter import STEPS, afford, effort, longest_bits, replaying, shared_bits
 from blackwell_exact.kernel.numbers import common_denominator, ratio, without_common_factor
 from blackwell_exact.kernel.products import dot_each
 from blackwell_exact.kernel.replay.functions import Column, weighted_columns
@@ -20,7 +19,7 @@ from blackwell_exact.kernel.rules.deficiency import show_prior
 from blackwell_exact.kernel.rules.order import Separation, require_problem, risk_gap
 from blackwell_exact.kernel.rules.risk import ActionDominance, OtherOrder
 
-SWEEP_WORK = 100_000_000  # problems x signals x actions
+SWEEP_WORK = STEPS // 2  # the most that a search asks of the checker: problems x signals x actions
 _HUGE = 64  # counts are cut off where they are far past every limit
 
 
@@ -252,7 +251,8 @@ class FamilyOrder(OtherOrder):
             needed = self.family.most_actions(len(self.P))
             require(self.cover.actions >= needed, "the family has problems with {} actions", needed)
             return True
-        limits.at_most(SWEEP_WORK, self.family.work(self.P, self.Q), "steps over the family")
+        afford(self.family.work(self.P, self.Q), "over the family")
+        replaying("every problem of a family")
         found = next(self.family.defeats(self.P, self.Q), None)
         require(found is None, "Q wins a problem of the family")
         return True

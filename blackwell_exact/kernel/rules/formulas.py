@@ -1,7 +1,6 @@
-"""Formulas over facts, at one instance, over a finite space or over real parameters.
+"""Formulas over facts, as the certificates of claims from release 0.1 hold them.
 
-The checker lists the space again, in the plainest way and with no use of symmetry.
-
+Nothing writes these kinds now. They do not hold their claim, so they print as what they do prove.
 A piece's witness is the formula 'assumption implies check' or 'assumption and check', with
 rational functions for numbers. Pieces have different witnesses and answers, so they are compared
 by their questions: what is left of the formula without those.
@@ -9,32 +8,41 @@ by their questions: what is left of the formula without those.
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations_with_replacement, product
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.arithmetic import Interval, calculate, show_value
+from blackwell_exact.kernel.arithmetic import Interval, calculate, shortened, show_value
 from blackwell_exact.kernel.errors import InvalidCertificate
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import metered
-from blackwell_exact.kernel.numbers import as_text, printable
+from blackwell_exact.kernel.numbers import as_text
+from blackwell_exact.kernel.polynomials import Point
 from blackwell_exact.kernel.rational_functions import Domain
 from blackwell_exact.kernel.reading import from_data
+from blackwell_exact.kernel.rules.parametric import (
+    Cell,
+    Monomial,
+    Partition,
+    SignCondition,
+    cells_of,
+    conditions_text,
+    point_text,
+    require_rising,
+    signed_pieces,
+)
 from blackwell_exact.kernel.rules.risk import OtherOrder
+from blackwell_exact.kernel.rules.search import (
+    DECISIVE,
+    Exhausted,
+    Quantifier,
+    Verdict,
+)
 from blackwell_exact.kernel.writing import to_data
 
-MEMBER_ENTRIES = 400
-SHAPES = 1_000
-
-Quantifier = Literal["for_all", "exists"]
-Row = tuple[Fraction, ...]
-
 Witness = dict[str, Any]
-Verdict = Literal["holds", "fails", "outside", "unsettled"]
 
 # The value that lets an operation ignore any further operands.
 _STOPS_AT = {"and": False, "or": True, "implies": True}
@@ -59,7 +67,6 @@ QUESTIONS = {
     "stitching-part": "part_of_penalty part penalty",
     "reproduction": "reproduces maps",
 }
-_LONGEST_SHOWN = 2_000
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _PLAIN = re.compile(r'"(?:[\w */+-]|\([\w */+-]*+\))*+"')  # words, or a rational function
 
@@ -86,6 +93,8 @@ class Operation(Fact[Any]):
 
     @metered()
     def check(self) -> Any:
+        is_quantified = any(isinstance(each, Exhausted) for each in self.operands)
+        require(not is_quantified, "a finite space cannot stand inside a formula")
         values = [each.established() if isinstance(each, Fact) else each for each in self.operands]
         return calculate(self.operator, values)
 
@@ -102,7 +111,8 @@ class Operation(Fact[Any]):
         parts = []
         for operand in self.operands:
             if isinstance(operand, Operation):
-                parts.append(operand._formula(leaves))
+                text = operand._formula(leaves)
+                parts.append(f"({text})" if len(operand.operands) == 1 and "/" in text else text)
             elif isinstance(operand, Fact) and not isinstance(operand, Word):
                 leaves.append(operand)
                 parts.append(f"#{len(leaves)}")
@@ -130,102 +140,10 @@ class ClaimVerdict(Fact[bool]):
         return truth
 
     def statement(self) -> str:
-        return f"{self.fact.statement()}\n(Its label, which is not checked, is {self.id!r}.)"
-
-
-@dataclass(frozen=True)
-class RowSet:
-    """The rows with entries from `values`, and the laws in multiples of 1/d for each given d."""
-
-    length: int
-    values: tuple[Fraction, ...] = ()
-    denominators: tuple[int, ...] = ()
-
-    def rows(self, most: int) -> set[Row]:
-        require(self.length >= 1 + bool(self.denominators), "a row's length is too small")
-        found = set()
-        for row in self._each(most):
-            found.add(row)
-            require(len(found) <= most, "the space has more members than there are cases")
-        require(found, "a set of rows is empty")
-        return found
-
-    def _each(self, most: int) -> Iterator[Row]:
-        yield from product(set(self.values), repeat=self.length)
-        for d in set(self.denominators):
-            require(1 <= d <= most, "the denominator {} does not fit {} cases", d, most)
-            for cuts in combinations_with_replacement(range(d + 1), self.length - 1):
-                yield tuple(Fraction(b - a, d) for a, b in zip((0, *cuts), (*cuts, d)))
-
-
-@dataclass(frozen=True)
-class Case:
-    """A member and the sentence's truth there. A member that a filter left out has no fact."""
-
-    member: tuple[Row, ...]
-    fact: Fact[bool] | None = None
-
-
-@dataclass(frozen=True)
-class Exhausted(Fact[bool]):
-    """Every case is true (for_all), or every case is false (exists).
-
-    A member takes one row from each set of one shape. Later variables nest inside the cases.
-    """
-
-    kind = "exhausted-space"
-    quantifier: Quantifier
-    variable: str
-    shapes: tuple[tuple[RowSet, ...], ...]
-    filters: tuple[str, ...]
-    cases: tuple[Case, ...]
-
-    def check(self) -> bool:
-        require(self.variable.isidentifier(), "a variable's name is not a plain name")
-        self._require_coverage()
-        truth = self.quantifier == "for_all"
-        for case in self.cases:
-            if case.fact is None:
-                require(self.filters, "a case has no fact, yet no filter is declared")
-            else:
-                require(case.fact.established() is truth, "a case's fact is not {}", truth)
-        return truth
-
-    def _require_coverage(self) -> None:
-        limits.at_most(SHAPES, len(self.shapes), "shapes in a space")
-        unseen = {case.member for case in self.cases}
-        require(len(unseen) == len(self.cases), "a member has two cases")
-        for shape in self.shapes:
-            limits.at_most(MEMBER_ENTRIES, sum(abs(s.length) for s in shape), "entries in a member")
-            for member in product(*[row_set.rows(len(unseen)) for row_set in shape]):
-                require(member in unseen, "a member of the space has no case")
-                unseen.remove(member)
-        require(not unseen, "a case lies outside the space")
-
-    def statement(self) -> str:
-        levels = list(self._levels())
-        cases = [case for level in levels for case in level.cases]
-        left_out = sum(case.fact is None for case in cases)
-        settled = sum(not isinstance(case.fact, Exhausted) for case in cases) - left_out
-        names = ", ".join(dict.fromkeys(level.variable for level in levels))
-        filters = "; ".join(dict.fromkeys(text for level in levels for text in level.filters))
-        return (
-            f"the cases cover every choice of {names} from the recorded spaces, and the "
-            f"facts of all {settled:,} instances are {'true' if self.established() else 'false'}\n"
-            + f"not confirmed: that a filter ({printable(filters)}) rightly left out {left_out:,}\n"
-            * bool(left_out)
-            + "not confirmed: that the recorded spaces are the claim's, and that each fact is the "
-            "claim's sentence at its member"
-        )
-
-    def _levels(self) -> Iterator["Exhausted"]:
-        yield self
-        for case in self.cases:
-            if isinstance(case.fact, Exhausted):
-                yield from case.fact._levels()
-
-
-DECISIVE: dict[Quantifier, Verdict] = {"for_all": "fails", "exists": "holds"}
+        fact, label = self.fact, f"(Its label, which is not checked, is {self.id!r}.)"
+        if isinstance(fact, Operation) and fact.operator == "implies" and not _first_value(fact):
+            label = f"That holds only because the assumption is false: it proves nothing.\n{label}"
+        return f"{fact.statement()}\n{label}"
 
 
 @dataclass(frozen=True)
@@ -340,5 +258,121 @@ def read_pieces(
     return tuple(piece[0] if piece else "unsettled" for piece in read), tuple(cases)
 
 
-def shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}... (cut short here)"
+@dataclass(frozen=True)
+class TruthSetFact(Fact[Partition]):
+    """Nothing is said of a piece that has no witness."""
+
+    kind = "truth-set"
+    parameter: str
+    statements: tuple[str, ...]
+    cuts: tuple[Point, ...]
+    pieces: tuple[Witness | None, ...]
+
+    @metered()
+    def check(self) -> Partition:
+        cells = cells_of(self.parameter, self.cuts, len(self.pieces))
+        verdicts, cases = read_pieces(self.pieces, cells, self.statements)
+        return Partition(self.parameter, self.cuts, verdicts, cases)
+
+    def statement(self) -> str:
+        found = self.established()
+        parts = []
+        for case, text in enumerate(self.statements):
+            if len(self.statements) > 1:
+                parts.append(f"Only for {found.where(*get_args(Verdict), case=case)}:")
+            holds, fails = found.where("holds", case=case), found.where("fails", case=case)
+            parts.append(f"{shortened(text)}\n  holds for {holds}, and fails for {fails}.")
+        if unsettled := found.where("unsettled"):
+            parts.append(f"Nothing is said for {unsettled}.")
+        return "\n".join(parts)
+
+
+@dataclass(frozen=True)
+class RegionFact(Fact[bool]):
+    """Establishes whether the claim holds for all, or for some, values that meet its assumption."""
+
+    kind = "region"
+    quantifier: Quantifier
+    truth_set: TruthSetFact
+
+    def check(self) -> bool:
+        found = self.truth_set.established()
+        if DECISIVE[self.quantifier] in found.verdicts:
+            return self.quantifier == "exists"
+        require("unsettled" not in found.verdicts, "a piece of the range has no witness")
+        return self.quantifier == "for_all"
+
+    def statement(self) -> str:
+        amount = "every" if self.quantifier == "for_all" else "some"
+        verb = "true" if self.established() else "false"
+        values = f"{amount} real {self.truth_set.parameter} that meets the assumption"
+        subject = "this" if len(self.truth_set.statements) == 1 else "the statement made there"
+        return f"{self.truth_set.statement()}\nSo it is {verb} that for {values}, {subject} holds."
+
+
+@dataclass(frozen=True)
+class AlgebraicInstance(Fact[bool]):
+    """Establishes whether a claim holds where the parameter is one algebraic number."""
+
+    kind = "algebraic-instance"
+    parameter: str
+    value: Point
+    witness: Witness
+
+    def _read(self) -> tuple[Verdict, Question]:
+        return read_piece(self.witness, Cell(self.parameter, self.value, self.value))
+
+    @metered()
+    def check(self) -> bool:
+        require_rising([self.value])
+        verdict, _ = self._read()
+        require(verdict in ("holds", "fails"), "the claim is {} at this point", verdict)
+        return verdict == "holds"
+
+    def statement(self) -> str:
+        verdict, question = self._read()
+        place = f"{self.parameter} = {point_text(self.value)}"
+        return f"{shortened(str(question))}\n  {verdict} for {place}."
+
+
+@dataclass(frozen=True)
+class Piece:
+    conditions: tuple[SignCondition, ...]
+    witness: Witness
+
+
+@dataclass(frozen=True)
+class Cover(Fact[bool]):
+    """Establishes that a claim holds wherever its assumption is met, or that it holds nowhere."""
+
+    kind = "region-cover"
+    quantifier: Quantifier
+    parameters: tuple[str, ...]
+    statements: tuple[str, ...]
+    factors: tuple[str, ...]
+    pieces: tuple[Piece, ...]
+    identities: tuple[tuple[Monomial, ...], ...]
+
+    @metered()
+    def check(self) -> bool:
+        agree = {DECISIVE[self.quantifier], "unsettled"}.isdisjoint(self._read()[0])
+        require(agree, "a piece's witness does not bear the statement out")
+        return self.quantifier == "for_all"
+
+    def _read(self) -> tuple[Sequence[Verdict], Sequence[int | None]]:
+        conditions = [piece.conditions for piece in self.pieces]
+        domains = signed_pieces(self.parameters, self.factors, conditions, self.identities)
+        return read_pieces([piece.witness for piece in self.pieces], domains, self.statements)
+
+    def statement(self) -> str:
+        verb = "holds" if self.quantifier == "for_all" else "fails"
+        everywhere = f"\n  {verb} for all real {', '.join(self.parameters)}"
+        if len(self.statements) == 1:
+            return f"{shortened(self.statements[0])}{everywhere}."
+        places: list[list[str]] = [[] for _ in self.statements]
+        for piece, case in zip(self.pieces, self._read()[1]):
+            places[case or 0].append(conditions_text(self.factors, piece.conditions))
+        return "\n".join(
+            f"{shortened(text)}{everywhere} with {shortened(', or with '.join(own))}."
+            for text, own in zip(self.statements, places)
+        )

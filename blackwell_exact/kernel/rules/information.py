@@ -9,7 +9,6 @@ error in guessing the state is at most Q's. That error is t (1 - t) times the ov
 p q / ((1 - t) p + t q) over the columns (p, q). Each such term is convex in t.
 """
 
-import operator
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
@@ -19,7 +18,7 @@ from math import gcd
 from typing import Literal, NamedTuple
 
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.arithmetic import Interval
+from blackwell_exact.kernel.arithmetic import TESTS, Interval
 from blackwell_exact.kernel.facts import (
     Fact,
     require,
@@ -28,7 +27,7 @@ from blackwell_exact.kernel.facts import (
     require_stochastic,
 )
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.meter import effort
+from blackwell_exact.kernel.meter import afford, effort
 from blackwell_exact.kernel.numbers import show
 from blackwell_exact.kernel.polynomials import Polynomial, is_nonnegative
 from blackwell_exact.kernel.replay.functions import weighted_columns
@@ -39,23 +38,14 @@ from blackwell_exact.kernel.rules.two_states import require_two_states
 
 DIGITS = 2_560
 LOG_WORK = 2 * 10**9  # logarithms x digits squared
-DIVISIONS = 50_000_000  # logarithms x factors
 
 Sign = Literal["<", "<=", "==", "!=", ">=", ">"]
 Logs = dict[int, Fraction]  # the multiple of each whole number's logarithm
-_RELATION_TESTS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">=": operator.ge,
-    ">": operator.gt,
-}
+
 
 STURM_WORK = 1_000_000  # terms squared x their bits
 TANGENT_WORK = 10_000_000  # terms x priors, with long numbers counting for more
 
-PRIVACY_TERMS = 20_000_000  # pairs of states x signals
 Odds = tuple[int, int]  # a numerator and a denominator, which is 0 for infinite odds
 
 
@@ -118,7 +108,7 @@ def enclose(logs: Logs, digits: int) -> Interval:
 def cancel(logs: Logs, factors: tuple[int, ...]) -> bool:
     """Do the logarithms cancel once these factors are divided out of every number?"""
     repeated = sum([number.bit_length() ** 2 // 512 for number in logs])  # as in a power of 2
-    limits.at_most(DIVISIONS, len(logs) * len(factors) + repeated, "logarithms x factors")
+    afford(4 * (len(logs) * len(factors) + repeated), "in logarithms x factors")
     split: defaultdict[int, Fraction] = defaultdict(Fraction)
     for number, share in logs.items():
         for factor in factors:
@@ -145,11 +135,11 @@ class InformationComparison(Fact[bool]):
             require(self.proof >= 1, "the number of digits must be positive")
             bounds = enclose(logs, self.proof)
             require(bounds.lower > 0 or bounds.upper < 0, "too few digits to tell the sides apart")
-            return bool(_RELATION_TESTS[self.relation](bounds.lower, 0))
+            return bool(TESTS[self.relation](bounds.lower, 0))
         require(all(type(f) is Fraction and f >= 2 for f in self.proof), "a factor is below 2")
         factors = tuple(map(int, self.proof))
         require(cancel(logs, factors), "the logarithms do not cancel")
-        return bool(_RELATION_TESTS[self.relation](0, 0))
+        return bool(TESTS[self.relation](0, 0))
 
     def statement(self) -> str:
         comparison = f"in bits, {self.left} {self.relation} {self.right}"
@@ -195,10 +185,11 @@ class Overlaps:
     def never_cross(self) -> bool:
         """Is the difference, its denominators multiplied out, non-negative from 0 to 1?"""
         limits.at_most(STURM_WORK, self.sturm_work(), "steps in Sturm's theorem")
-        top, bottom = Polynomial(), Polynomial([1])
+        top, bottom = Polynomial({}), Polynomial.of([1])
         for p, q, weight in self.terms:
-            mixed = Polynomial([p, q - p])
-            top, bottom = top * mixed + bottom * (weight * p * q), bottom * mixed
+            mixed = Polynomial.of([p, q - p])
+            total = top * mixed + bottom * (weight * p * q)
+            top, bottom = Polynomial.of(total.coefficients), bottom * mixed  # without leading zeros
         return is_nonnegative(top, Fraction(0), Fraction(1))
 
     def cut_work(self, t: Fraction) -> int:
@@ -328,7 +319,7 @@ def less_private_pair(P: Matrix, Q: Matrix) -> tuple[int, int] | None:
     """Two states that Q can tell apart with greater odds than P can, if there are any."""
     terms = len(P) * (len(P) - 1) // 2 * (P.shape[1] + Q.shape[1])
     terms *= effort(2 * max(P.denominators + Q.denominators).bit_length())
-    limits.at_most(PRIVACY_TERMS, terms, "pairs of states x signals in the privacy order")
+    afford(10 * terms, "in the privacy order")
     for pair in combinations(range(len(P)), 2):
         (a, b), (c, d) = greatest_odds(P, *pair), greatest_odds(Q, *pair)
         if c * b > a * d:

@@ -9,40 +9,33 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from itertools import groupby, pairwise
-from math import prod
-from typing import get_args
+from itertools import groupby, pairwise, zip_longest
+from math import gcd, isqrt, prod
+from typing import Any
 
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import sign
-from blackwell_exact.kernel.facts import Fact, require
+from blackwell_exact.kernel.facts import require
 from blackwell_exact.kernel.meter import metered, spend
-from blackwell_exact.kernel.numbers import common_denominator
+from blackwell_exact.kernel.numbers import as_text, common_denominator, decimal
 from blackwell_exact.kernel.polynomials import (
     DEGREE,
     End,
-    Multivariate,
     Point,
+    Polynomial,
+    Powers,
     Root,
     count_roots,
-    dense,
     enclosure,
+    polynomial_text,
     read_polynomial,
     sign_at,
     sign_beside,
 )
 from blackwell_exact.kernel.rational_functions import ANY_SIGN, POSITIVE, Domain, Signs
-from blackwell_exact.kernel.rules.formulas import (
-    DECISIVE,
-    Quantifier,
-    Question,
-    Verdict,
-    Witness,
-    read_piece,
-    read_pieces,
-    shortened,
-)
-from blackwell_exact.kernel.rules.truth_sets import Spans, cell_span, point_text
+from blackwell_exact.kernel.rules.search import Verdict
+
+_LARGEST_SQUARE_TRIED = 10_000
 
 PIECES = 5_001
 
@@ -57,6 +50,113 @@ COVER_PIECES = 300
 _RELATIONS = {(-1,): "<", (-1, 0): "<=", (0,): "==", (-1, 1): "!=", (0, 1): ">=", (1,): ">"}
 
 
+@dataclass(frozen=True)
+class Span:
+    """An interval, or a single point if its ends are equal. An end of None is unbounded."""
+
+    lower: End
+    upper: End
+    lower_closed: bool
+    upper_closed: bool
+
+    def __contains__(self, x: Fraction) -> bool:
+        above = 1 if self.lower is None else _side(x, self.lower)
+        below = 1 if self.upper is None else -_side(x, self.upper)
+        return above + self.lower_closed > 0 and below + self.upper_closed > 0
+
+    def text(self, name: str) -> str:
+        lower, upper = ("" if end is None else point_text(end) for end in (self.lower, self.upper))
+        if not (lower or upper):
+            return f"every real {name}"
+        if self.lower == self.upper:
+            return f"{name} = {lower}"
+        if not upper:
+            return f"{name} >{'=' * self.lower_closed} {lower}"
+        start = f"{lower} <{'=' * self.lower_closed} " if lower else ""
+        return f"{start}{name} <{'=' * self.upper_closed} {upper}"
+
+
+@dataclass(frozen=True, repr=False)
+class Spans:
+    """Disjoint `spans` of a parameter, in rising order."""
+
+    parameter: str
+    spans: tuple[Span, ...]
+
+    @classmethod
+    def of_cells(cls, parameter: str, cuts: Sequence[Point], chosen: Sequence[bool]) -> "Spans":
+        return cls(parameter, tuple(span for span, inside in runs(cuts, chosen) if inside))
+
+    def __bool__(self) -> bool:
+        return bool(self.spans)
+
+    def __repr__(self) -> str:
+        return " or ".join(s.text(self.parameter) for s in self.spans) or f"no {self.parameter}"
+
+
+def cell_span(cuts: Sequence[Point], first: int, last: int) -> Span:
+    """The cuts divide the line into cells, numbered from 0: interval, cut, ..., cut, interval."""
+    lower = cuts[(first - 1) // 2] if first else None
+    upper = cuts[last // 2] if last < 2 * len(cuts) else None
+    return Span(lower, upper, first % 2 == 1, last % 2 == 1)
+
+
+def runs(cuts: Sequence[Point], labels: Sequence[Any]) -> list[tuple[Span, Any]]:
+    """Join neighbouring cells that have one label."""
+    found = []
+    for label, group in groupby(range(len(labels)), labels.__getitem__):
+        cells = list(group)
+        found.append((cell_span(cuts, cells[0], cells[-1]), label))
+    return found
+
+
+def _side(x: Fraction, point: Point) -> int:
+    """The sign of x - point."""
+    if not isinstance(point, Root):
+        return (x > point) - (x < point)
+    if not point.lower < x < point.upper:
+        return 1 if x >= point.upper else -1
+    return sign_at(point.polynomial, x) * sign_at(point.polynomial, point.upper)
+
+
+@metered()
+def point_text(point: Point) -> str:
+    """Exact: '1/3', '(sqrt(3) - 1)/2', or from degree 3 up the polynomial and the root's rank."""
+    if not isinstance(point, Root):
+        return as_text(point)
+    if point.polynomial.degree == 2:
+        return _surd_text(*as_surd(point))
+    terms: dict[Powers, int] = {
+        (power,): c for power, c in enumerate(point.polynomial.coefficients) if c
+    }
+    near = decimal(point.rough(), 6)
+    return f"(about {near}: real root {rank(point) + 1} of {polynomial_text(terms, 'x')})"
+
+
+def rank(root: Root) -> int:
+    return count_roots(root.polynomial, None, root.lower)
+
+
+def as_surd(root: Root) -> tuple[int, int, int, int]:
+    """A quadratic's root as (whole + scale * sqrt(radicand)) / bottom."""
+    p = root.polynomial
+    c, b, a = (p if p.coefficients[-1] > 0 else p * -1).coefficients
+    scale, radicand = 1 if rank(root) else -1, b * b - 4 * a * c
+    for factor in range(2, min(isqrt(radicand), _LARGEST_SQUARE_TRIED) + 1):
+        while radicand % factor**2 == 0:
+            scale, radicand = scale * factor, radicand // factor**2
+    common = gcd(b, scale, 2 * a)
+    return -b // common, scale // common, radicand, 2 * a // common
+
+
+def _surd_text(whole: int, scale: int, radicand: int, bottom: int) -> str:
+    terms: dict[Powers, int] = {powers: c for powers, c in (((0,), whole), ((1,), scale)) if c}
+    top = polynomial_text(terms, [f"sqrt({as_text(radicand)})"])
+    if bottom == 1:
+        return top
+    return f"({top})/{as_text(bottom)}" if whole else f"{top}/{as_text(bottom)}"
+
+
 class Cell(Domain):
     """An open interval, or the single point `lower` if `upper` is the same."""
 
@@ -65,12 +165,12 @@ class Cell(Domain):
         self.lower, self.upper = lower, upper
         self._signs = {self.one: 1}
 
-    def has_sign(self, top: Multivariate, bottom: Multivariate, signs: Signs) -> bool:
+    def has_sign(self, top: Polynomial, bottom: Polynomial, signs: Signs) -> bool:
         return self._sign(top) * self._sign(bottom) in signs
 
-    def _sign(self, polynomial: Multivariate) -> int:
+    def _sign(self, polynomial: Polynomial) -> int:
         if polynomial not in self._signs:
-            p = dense(polynomial)
+            p = polynomial
             if self.lower is not None and self.lower == self.upper:
                 self._signs[polynomial] = sign_at(p, self.lower)
             else:
@@ -88,6 +188,15 @@ def require_rising(points: Sequence[Point]) -> None:
     require(rising, "the cuts are not in rising order with enclosures apart")
 
 
+def cells_of(name: str, cuts: Sequence[Point], count: int) -> list[Cell]:
+    """The whole line: an interval, a cut, ..., a cut, an interval."""
+    limits.at_most(PIECES, count, "pieces of the parameter's range")
+    require(count == 2 * len(cuts) + 1, "{} pieces do not cover the line", count)
+    require_rising(cuts)
+    spans = [cell_span(cuts, index, index) for index in range(count)]
+    return [Cell(name, span.lower, span.upper) for span in spans]
+
+
 @dataclass(frozen=True)
 class Partition:
     """The verdict on each cell (interval, cut, ..., interval), and which statement it is about."""
@@ -95,94 +204,12 @@ class Partition:
     parameter: str
     cuts: tuple[Point, ...]
     verdicts: tuple[Verdict, ...]
-    cases: tuple[int | None, ...]
+    cases: tuple[int | None, ...] = ()
 
     def where(self, *wanted: Verdict, case: int | None = None) -> Spans:
-        cells = zip(self.verdicts, self.cases)
+        cells = zip_longest(self.verdicts, self.cases)
         chosen = [verdict in wanted and case in (None, own) for verdict, own in cells]
         return Spans.of_cells(self.parameter, self.cuts, chosen)
-
-
-@dataclass(frozen=True)
-class TruthSetFact(Fact[Partition]):
-    """Nothing is said of a piece that has no witness."""
-
-    kind = "truth-set"
-    parameter: str
-    statements: tuple[str, ...]
-    cuts: tuple[Point, ...]
-    pieces: tuple[Witness | None, ...]
-
-    @metered()
-    def check(self) -> Partition:
-        count = len(self.pieces)
-        limits.at_most(PIECES, count, "pieces of the parameter's range")
-        require(count == 2 * len(self.cuts) + 1, "{} pieces do not cover the line", count)
-        require_rising(self.cuts)
-        spans = [cell_span(self.cuts, index, index) for index in range(count)]
-        cells = [Cell(self.parameter, span.lower, span.upper) for span in spans]
-        verdicts, cases = read_pieces(self.pieces, cells, self.statements)
-        return Partition(self.parameter, self.cuts, verdicts, cases)
-
-    def statement(self) -> str:
-        found = self.established()
-        parts = []
-        for case, text in enumerate(self.statements):
-            if len(self.statements) > 1:
-                parts.append(f"Only for {found.where(*get_args(Verdict), case=case)}:")
-            holds, fails = found.where("holds", case=case), found.where("fails", case=case)
-            parts.append(f"{shortened(text)}\n  holds for {holds}, and fails for {fails}.")
-        if unsettled := found.where("unsettled"):
-            parts.append(f"Nothing is said for {unsettled}.")
-        return "\n".join(parts)
-
-
-@dataclass(frozen=True)
-class RegionFact(Fact[bool]):
-    """Establishes whether the claim holds for all, or for some, values that meet its assumption."""
-
-    kind = "region"
-    quantifier: Quantifier
-    truth_set: TruthSetFact
-
-    def check(self) -> bool:
-        found = self.truth_set.established()
-        if DECISIVE[self.quantifier] in found.verdicts:
-            return self.quantifier == "exists"
-        require("unsettled" not in found.verdicts, "a piece of the range has no witness")
-        return self.quantifier == "for_all"
-
-    def statement(self) -> str:
-        amount = "every" if self.quantifier == "for_all" else "some"
-        verb = "true" if self.established() else "false"
-        values = f"{amount} real {self.truth_set.parameter} that meets the assumption"
-        subject = "this" if len(self.truth_set.statements) == 1 else "the statement made there"
-        return f"{self.truth_set.statement()}\nSo it is {verb} that for {values}, {subject} holds."
-
-
-@dataclass(frozen=True)
-class AlgebraicInstance(Fact[bool]):
-    """Establishes whether a claim holds where the parameter is one algebraic number."""
-
-    kind = "algebraic-instance"
-    parameter: str
-    value: Point
-    witness: Witness
-
-    def _read(self) -> tuple[Verdict, Question]:
-        return read_piece(self.witness, Cell(self.parameter, self.value, self.value))
-
-    @metered()
-    def check(self) -> bool:
-        require_rising([self.value])
-        verdict, _ = self._read()
-        require(verdict in ("holds", "fails"), "the claim is {} at this point", verdict)
-        return verdict == "holds"
-
-    def statement(self) -> str:
-        verdict, question = self._read()
-        place = f"{self.parameter} = {point_text(self.value)}"
-        return f"{shortened(str(question))}\n  {verdict} for {place}."
 
 
 @dataclass(frozen=True)
@@ -269,21 +296,21 @@ class SignedPiece(Domain):
     def __init__(
         self,
         names: Sequence[str],
-        factors: Sequence[Multivariate],
+        factors: Sequence[Polynomial],
         conditions: Sequence[SignCondition],
     ) -> None:
         super().__init__(names)
         self._factors = factors
         self._given = {each.factors: ANY_SIGN.intersection(each.signs) for each in conditions}
-        self._known: dict[Multivariate, Signs] = {}
+        self._known: dict[Polynomial, Signs] = {}
 
-    def has_sign(self, top: Multivariate, bottom: Multivariate, signs: Signs) -> bool:
+    def has_sign(self, top: Polynomial, bottom: Polynomial, signs: Signs) -> bool:
         possible = {a * b for a in self._signs(top) for b in self._signs(bottom)}
         settled = possible <= signs or possible.isdisjoint(signs)
         require(settled, "a piece's conditions do not settle a comparison")
         return possible <= signs
 
-    def _signs(self, polynomial: Multivariate) -> Signs:
+    def _signs(self, polynomial: Polynomial) -> Signs:
         if polynomial not in self._known:
             rest, product = polynomial, []
             for index, factor in enumerate(self._factors):
@@ -296,80 +323,41 @@ class SignedPiece(Domain):
         return self._known[polynomial]
 
 
-@dataclass(frozen=True)
-class Piece:
-    conditions: tuple[SignCondition, ...]
-    witness: Witness
-
-
-@dataclass(frozen=True)
-class Cover(Fact[bool]):
-    """Establishes that a claim holds wherever its assumption is met, or that it holds nowhere."""
-
-    kind = "region-cover"
-    quantifier: Quantifier
-    parameters: tuple[str, ...]
-    statements: tuple[str, ...]
-    factors: tuple[str, ...]
-    pieces: tuple[Piece, ...]
-    identities: tuple[tuple[Monomial, ...], ...]
-
-    @metered()
-    def check(self) -> bool:
-        return self.check_outside(())
-
-    def check_outside(self, excused: Sequence[Sequence[SignCondition]]) -> bool:
-        """`check`, leaving out the points that meet one of these lists of conditions."""
-        verdicts, _ = self._read()
-        agree = {DECISIVE[self.quantifier], "unsettled"}.isdisjoint(verdicts)
-        require(agree, "a piece's witness does not bear the statement out")
-        covering = [*(piece.conditions for piece in self.pieces), *excused]
-        gap = next(gaps(covering, self.identities), None)
-        require(gap is None, "the pieces are not shown to cover every point")
-        return self.quantifier == "for_all"
-
-    def _read(self) -> tuple[Sequence[Verdict], Sequence[int | None]]:
-        limits.at_most(PARAMETERS, len(self.parameters), "real parameters")
-        limits.at_most(FACTORS, len(self.factors), "polynomials whose signs matter")
-        limits.at_most(COVER_PIECES, len(self.pieces), "pieces of the region")
-        factors = [read_polynomial(text, self.parameters) for text in self.factors]
-        require(not any(factor.is_constant() for factor in factors), "a factor is constant")
-        products = [each.factors for piece in self.pieces for each in piece.conditions]
-        for product in products + [term.factors for terms in self.identities for term in terms]:
-            require(set(product) <= set(range(len(factors))), "a factor is not in the list")
-            degree = sum(factors[index].total_degree() for index in product)
-            limits.at_most(DEGREE, degree, "powers of the parameters")
-        for identity in self.identities:
-            require(not self._total(identity, factors), "an identity does not sum to zero")
-        domains = [SignedPiece(self.parameters, factors, p.conditions) for p in self.pieces]
-        return read_pieces([piece.witness for piece in self.pieces], domains, self.statements)
-
-    def _total(self, terms: Sequence[Monomial], factors: Sequence[Multivariate]) -> Multivariate:
+def signed_pieces(
+    parameters: Sequence[str],
+    texts: Sequence[str],
+    pieces: Sequence[Sequence[SignCondition]],
+    identities: Sequence[Sequence[Monomial]],
+    excused: Sequence[Sequence[SignCondition]] = (),
+) -> list[SignedPiece]:
+    """The pieces as domains, once they are shown to hold every point that is not `excused`."""
+    limits.at_most(PARAMETERS, len(parameters), "real parameters")
+    limits.at_most(FACTORS, len(texts), "polynomials whose signs matter")
+    limits.at_most(COVER_PIECES, len(pieces), "pieces of the region")
+    factors = [read_polynomial(text, parameters) for text in texts]
+    require(not any(factor.is_constant() for factor in factors), "a factor is constant")
+    used = [each.factors for piece in pieces for each in piece]
+    for product in used + [term.factors for terms in identities for term in terms]:
+        require(set(product) <= set(range(len(factors))), "a factor is not in the list")
+        degree = sum(factors[index].total_degree() for index in product)
+        limits.at_most(DEGREE, degree, "powers of the parameters")
+    one = Polynomial({(0,) * len(parameters): 1})
+    for terms in identities:
         weights, _ = common_denominator([term.coefficient for term in terms])
-        one = Multivariate({(0,) * len(self.parameters): 1})
         products = [
             prod([factors[index] for index in term.factors], start=one * weight)
             for term, weight in zip(terms, weights)
         ]
-        return sum(products, Multivariate({}))
+        require(not sum(products, one * 0), "an identity does not sum to zero")
+    gap = next(gaps([*pieces, *excused], identities), None)
+    require(gap is None, "the pieces are not shown to cover every point")
+    return [SignedPiece(parameters, factors, conditions) for conditions in pieces]
 
-    def conditions_text(self, conditions: Sequence[SignCondition]) -> str:
-        parts = [
-            ("*".join(f"({self.factors[index]})" for index in each.factors) or "1")
-            + f" {_RELATIONS.get(each.signs, f'has a sign in {each.signs} against')} 0"
-            for each in conditions
-        ]
-        return " and ".join(parts) or "0 == 0"
 
-    def statement(self) -> str:
-        verb = "holds" if self.quantifier == "for_all" else "fails"
-        everywhere = f"\n  {verb} for all real {', '.join(self.parameters)}"
-        if len(self.statements) == 1:
-            return f"{shortened(self.statements[0])}{everywhere}."
-        places: list[list[str]] = [[] for _ in self.statements]
-        for piece, case in zip(self.pieces, self._read()[1]):
-            places[case or 0].append(self.conditions_text(piece.conditions))
-        return "\n".join(
-            f"{shortened(text)}{everywhere} with {shortened(', or with '.join(own))}."
-            for text, own in zip(self.statements, places)
-        )
+def conditions_text(factors: Sequence[str], conditions: Sequence[SignCondition]) -> str:
+    parts = [
+        ("*".join(f"({factors[index]})" for index in each.factors) or "1")
+        + f" {_RELATIONS.get(each.signs, f'has a sign in {each.signs} against')} 0"
+        for each in conditions
+    ]
+    return " and ".join(parts) or "0 == 0"

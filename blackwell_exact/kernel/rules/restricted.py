@@ -9,10 +9,10 @@ from fractions import Fraction
 from operator import mul, sub
 from typing import Literal
 
-from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import Interval
 from blackwell_exact.kernel.facts import Fact, require, require_pair, require_prior
 from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.meter import afford, replaying
 from blackwell_exact.kernel.numbers import common_denominator, ratio, show
 from blackwell_exact.kernel.products import IntRows
 from blackwell_exact.kernel.replay.functions import (
@@ -25,8 +25,7 @@ from blackwell_exact.kernel.rules.deficiency import garbling_error, require_unit
 from blackwell_exact.kernel.rules.garbling_classes import Allowed, GarblingClass
 from blackwell_exact.kernel.rules.order import Garbling, require_garbling
 from blackwell_exact.kernel.rules.risk import action_costs
-
-TREE_WORK = 200_000_000  # steps x (states x entries of the garbling, plus terms of constraints)
+from blackwell_exact.kernel.rules.search import walk_tree
 
 Split = tuple[int, int]  # signal x becomes y in the first branch, and does not in the second
 
@@ -107,25 +106,25 @@ class InClass:
         """No garbling in the class errs by less. A tree lists its steps depth first."""
         if isinstance(proof, str):
             self.require_functions()
+            replaying("the sweep of deterministic garblings")
             better = FunctionSweep(self.P, self.Q, self.within, weights).better_than(floor)
             require(next(better, None) is None, "a garbling in the class errs by less")
             return
         (k, n), m = self.P.shape, self.Q.shape[1]
-        waiting, each = [self.within.allowed(n, m)], (k * m + 10) * n + self.within.terms
-        limits.at_most(TREE_WORK, len(proof) * each, "steps in a tree of garblings")
-        for step in proof:
-            require(waiting, "the tree has steps after its last branch")
-            allowed = waiting.pop()
+        afford(len(proof) * ((k * m + 10) * n + self.within.terms), "in a tree of garblings")
+
+        def take(allowed: Allowed, step: Split | Prices) -> list[Allowed]:
             if isinstance(step, Prices):
                 require(weights in (None, step.prior), "the prices use another prior")
                 found = step.floor(self.P, self.Q, self.within, allowed)
                 require(found >= floor, "a branch is bounded only by {}", found)
-            else:
-                self.require_functions()
-                choices = allowed[step[0]] if 0 <= step[0] < len(allowed) else []
-                require(step[1] in choices and len(choices) > 1, "a split leaves a branch empty")
-                waiting += branches(allowed, step)
-        require(not waiting, "the tree leaves a branch open")
+                return []
+            self.require_functions()
+            choices = allowed[step[0]] if 0 <= step[0] < len(allowed) else []
+            require(step[1] in choices and len(choices) > 1, "a split leaves a branch empty")
+            return branches(allowed, step)
+
+        walk_tree(self.within.allowed(n, m), proof, take)
 
 
 @dataclass(frozen=True)
@@ -174,6 +173,7 @@ class NoSubsetSums(ClassOrder):
         require_pair(self.P, self.Q)
         self.require_functions()
         require(self.P.is_rational() and self.Q.is_rational(), "subset sums need plain numbers")
+        replaying("subset sums")
         found = SubsetSums(self.P, self.Q, self.within).exact_garbling()
         require(found is None, "a garbling in the class does turn P into Q")
         return False

@@ -8,10 +8,9 @@ from math import comb
 from operator import mul
 from typing import Literal
 
-from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.facts import Fact, require, require_pair, require_stochastic
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.meter import effort, shared_bits
+from blackwell_exact.kernel.meter import STEPS, afford, effort, replaying, shared_bits
 from blackwell_exact.kernel.numbers import show
 from blackwell_exact.kernel.products import dot_each
 from blackwell_exact.kernel.replay.lines import lines, unit
@@ -24,9 +23,9 @@ from blackwell_exact.kernel.rules.order import (
     require_problem,
     signal_costs,
 )
+from blackwell_exact.kernel.rules.search import walk_tree
 
-FACET_WORK = 100_000_000
-TREE_WORK = 50_000_000  # choices listed, and entries of P and Q read, over a whole tree
+FACET_WORK = STEPS // 2  # the most that a search asks of the checker
 Choices = tuple[int, ...]  # the actions after Q's first few signals, numbered in order of first use
 
 
@@ -190,7 +189,7 @@ def winning_bet(P: Matrix, Q: Matrix) -> Sequence[int] | None:
     P's gain is linear in w between the hyperplanes of its columns, and Q's is convex. So it is
     enough to try the lines where those hyperplanes, and the coordinate ones, meet.
     """
-    limits.at_most(FACET_WORK, facet_work(P, Q), "steps over the facets of P")
+    afford(facet_work(P, Q), "over the facets of P")
     (first, d), (second, e) = P.over_one_denominator(), Q.over_one_denominator()
     own, rival = list(zip(*first)), list(zip(*second))
     axes = [unit(state, len(P)) for state in range(len(P))]
@@ -230,28 +229,30 @@ class ActionDominance(ActionOrder):
             self.require_inner(self.proof, True)
         elif isinstance(self.proof, str):
             require(self.actions <= 2, "the facets settle two actions, not {}", self.actions)
+            replaying("the facets of P")
             require(winning_bet(self.P, self.Q) is None, "Q wins a problem with two actions")
         else:
             self._walk(self.proof, possible_signals(self.Q))
         return True
 
     def _walk(self, steps: tuple[Step, ...], Q: Matrix) -> None:
-        waiting: list[Choices] = [()]
         work, entries = 0, len(Q) * (self.P.shape[1] + Q.shape[1])
-        for step in steps:
-            require(waiting, "the tree has steps after its last branch")
-            choices = waiting.pop()
+
+        def take(choices: Choices, step: Step) -> list[Choices]:
+            nonlocal work
             children = min(self.actions, len(choices) + 1)
             work += len(choices) * children if isinstance(step, str) else entries
-            limits.at_most(TREE_WORK, work, "steps in a tree of rules")
-            if isinstance(step, Matrix):
-                Garbling(self.P, pooled(Q, choices), step).check()
-            elif isinstance(step, Tie):
+            afford(4 * work, "in a tree of rules")
+            if isinstance(step, str):
+                require(len(choices) < Q.shape[1], "the tree splits after Q's last signal")
+                return next_choices(choices, self.actions)
+            if isinstance(step, Tie):
                 step.confirm(Q, choices)
             else:
-                require(len(choices) < Q.shape[1], "the tree splits after Q's last signal")
-                waiting += next_choices(choices, self.actions)
-        require(not waiting, "the tree leaves a branch open")
+                Garbling(self.P, pooled(Q, choices), step).check()
+            return []
+
+        walk_tree((), steps, take)
 
 
 @dataclass(frozen=True)

@@ -5,28 +5,27 @@ terms is the first to fail. At a leaf, conflicts on separate points each cost on
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from operator import mul
 from typing import Any, Literal
 
-from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import Interval
 from blackwell_exact.kernel.facts import Fact, require, require_prior
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.meter import effort, longest_bits
+from blackwell_exact.kernel.meter import STEPS, afford, effort, longest_bits, replaying
 from blackwell_exact.kernel.numbers import common_denominator, show
 from blackwell_exact.kernel.replay.sweep import FEW_RAYS, Sweep, whitened
 from blackwell_exact.kernel.rules.networks import Condition, Maps, StitchingProblem, Term
+from blackwell_exact.kernel.rules.search import walk_tree
 
-MOST_TREE_SIZE = 200_000_000  # nodes x terms
+MOST_STEPS = MOST_TREE_SIZE = STEPS  # a step is about one dot product
 
 Conflict = tuple[tuple[int, int, int, Fraction], ...]  # point, case, condition, weight
 Node = int | tuple[int, ...]  # the conflict to branch on, or the conflicts of a leaf
 Terms = int  # a set of terms, as bits
 
-MOST_STEPS = 200_000_000  # of a sweep or an enumeration; a step is about one dot product
 
 Part = Literal["own loss", "stitched loss", "information gap", "stitch slack", "head slack"]
 
@@ -75,24 +74,22 @@ def require_gain_at_most(
     most: int, terms: Sequence[Term], conflicts: Sequence[Conflict], tree: Sequence[Node]
 ) -> None:
     """The tree lists its nodes depth first, and each node's branches from last to first."""
-    limits.at_most(MOST_TREE_SIZE, len(tree) * len(terms), "nodes x terms in a tree")
+    afford(len(tree) * len(terms), "in a tree")
     size = max([len(form) for term in terms for form, _ in term.conditions], default=0)
-    limits.at_most(MOST_TREE_SIZE, sum(map(len, conflicts)) * size, "entries in a tree's conflicts")
+    afford(sum(map(len, conflicts)) * size, "in a tree's conflicts")
     numbers = {(term.point, term.case): index for index, term in enumerate(terms)}
     members = [_members(conflict, terms, numbers) for conflict in conflicts]
-    waiting = [(0, 0)]
-    for position, node in enumerate(tree):
-        require(
-            0 < len(waiting) <= len(tree) - position, "the tree's nodes do not fit its branches"
-        )
+
+    def take(branch: tuple[Terms, Terms], node: Node) -> Iterable[tuple[Terms, Terms]]:
         cited = [node] if isinstance(node, int) else node
         require(all(0 <= c < len(members) for c in cited), "the tree cites an unknown conflict")
         if isinstance(node, int):
-            waiting += branches(members[node], *waiting.pop())
-        else:
-            gain = leaf_gain(terms, *waiting.pop(), [members[c] for c in node])
-            require(gain <= most, "a leaf of the tree leaves room for a lower loss")
-    require(not waiting, "the tree is unfinished")
+            return branches(members[node], *branch)
+        gain = leaf_gain(terms, *branch, [members[c] for c in node])
+        require(gain <= most, "a leaf of the tree leaves room for a lower loss")
+        return []
+
+    walk_tree((0, 0), tree, take)
 
 
 def _members(
@@ -136,7 +133,8 @@ class LowerBound:
             found = problem.least_loss(maps.inputs, self._possible_actions(problem))
             require(found >= least, "some function of the inputs has loss {}", found)
         elif self.method == "enumeration":
-            limits.at_most(MOST_STEPS, enumeration_steps(problem), "steps in an enumeration")
+            afford(enumeration_steps(problem), "in an enumeration")
+            replaying("every map of a finite class")
             for member in maps.each():
                 loss = problem.loss_of(maps.values(member))
                 require(loss >= least, "a map of the class has loss {}", loss)
@@ -149,7 +147,8 @@ class LowerBound:
             else:
                 flat = whitened(terms)
                 require(flat is not None, "the class has too many parameters or digits to sweep")
-                ceiling = Sweep(flat or [], most, self.few_rays).run(MOST_STEPS)
+                replaying("the sweep of a stitcher's parameters")
+                ceiling = Sweep(flat or [], most, self.few_rays).run(STEPS)
                 require(ceiling <= most, "the sweep does not rule out a lower loss")
 
     def _possible_actions(self, problem: StitchingProblem) -> list[int]:

@@ -1,0 +1,73 @@
+"""`audit --certificates` and `check --claims`, as claim files and tables change."""
+
+import json
+
+import pytest
+
+CLAIMS = """
+let:
+  P: table("P.csv")
+claims:
+  - id: risk
+    check: risk(P) == 1/4
+  - id: order
+    for_all: 0 <= e <= 1/2
+    check: dominates(bec(2*e), bsc(e))
+  - id: other
+    cited: A book.
+"""
+
+
+@pytest.fixture
+def audited(blackwell, tmp_path):
+    (tmp_path / "P.csv").write_text("1,0\n1/2,1/2\n")
+    (tmp_path / "claims.yaml").write_text(CLAIMS)
+    assert blackwell("audit", "claims.yaml", "--certificates", "proofs").returncode == 0
+    return lambda: blackwell("check", "proofs", "--claims", "claims.yaml")
+
+
+def replace(file, old, new):
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
+def test_unchanged_claims_are_confirmed(audited, tmp_path):
+    replace(tmp_path / "claims.yaml", "let:", "# A comment.\nlet:\n  unused: 3")
+    replace(tmp_path / "P.csv", "1/2,1/2", "0.5, 0.5")
+    done = audited()
+    assert done.returncode == 0 and "2 confirmed, 0 stale" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "standing"),
+    [
+        ("claims.yaml", "== 1/4", "<= 1/4", "risk  STALE"),
+        ("claims.yaml", 'table("P.csv")', "bsc(1/4)", "risk  STALE"),
+        ("claims.yaml", "id: risk", "id: renamed", "renamed  MISSING"),
+        ("P.csv", "1,0", "0,1", "risk  STALE"),
+        ("proofs/order.json", '"id": "order"', '"id": "risk"', "order  MISSING"),
+        ("proofs/risk.json", "== 1/4", "== 1/5", "risk.json  INVALID"),
+    ],
+)
+def test_a_change_gives_status_1(audited, tmp_path, file, old, new, standing):
+    replace(tmp_path / file, old, new)
+    done = audited()
+    assert done.returncode == 1 and standing in done.stdout
+
+
+def test_a_claim_that_can_have_no_certificate_loses_its_old_one(audited, blackwell, tmp_path):
+    proofs = tmp_path / "proofs"
+    (proofs / "mine.json").write_text((proofs / "risk.json").read_text())
+    replace(tmp_path / "claims.yaml", "risk(P) == 1/4", "procrustes([1, 2, 4], [1, 3, 4]) > 0")
+    assert blackwell("audit", "claims.yaml", "--certificates", "proofs").returncode == 0
+    assert sorted(file.name for file in proofs.iterdir()) == ["mine.json", "order.json"]
+    (proofs / "mine.json").unlink()
+    done = audited()
+    assert done.returncode == 3 and "risk  UNCERTIFIED" in done.stdout
+
+
+def test_no_other_file_is_overwritten(blackwell, tmp_path):
+    text = json.dumps({"claims": [{"id": "notes", "check": "1 == 1"}]})
+    (tmp_path / "notes.json").write_text(text)
+    done = blackwell("audit", "notes.json", "--certificates", ".")
+    assert done.returncode == 2 and (tmp_path / "notes.json").read_text() == text

@@ -1,0 +1,189 @@
+"""Sentences as people type them are read as they were meant, or refused with the cause."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import blackwell_exact as bx
+from blackwell_exact.reports import documents, json_report, text
+from tests.claims.judging import explained, judge
+
+SICK = 'distribution(["sick", "well"], [1/20, 19/20])'
+WELL = 'distribution(["well", "sick"], [9/10, 1/10])'
+LOSS = 'Matrix([[0, 1], [10, 0]], ["well", "sick"], ["wait", "treat"])'
+TEST = 'Experiment([[9/10, 1/10], [1/5, 4/5]], ["sick", "well"], ["pos", "neg"])'
+LET = {"Y": SICK, "W": WELL, "L": LOSS, "T": TEST, "n": "1", "F": "copies(bsc(1/4), n)"}
+
+AMBIGUOUS = [
+    ({"for_all": "t in [0, 1]", "check": "dominates(bsc(t), bsc(1/4))"}, "0 <= t <= 1"),
+    ({"exists": "t in (0, 1)", "check": "t > 1/4"}, "t in {0, 1}"),
+    ({"for_all": "k in [1, 4]", "check": "risk(copies(P, k)) > 0"}, "interval or a list"),
+    ({"for_all": "t in I", "let": {"I": ["0", "1"]}, "check": "t*t == t"}, "interval or a list"),
+    ({"for_all": "t in reals", "assume": "t in [0, 1]", "check": "t*t == t"}, "interval"),
+    ({"check": "all(t*t == t for t in [0, 1])"}, "interval or a list"),
+    ({"check": "risk(P) not in [0, 1]"}, "interval or a list"),
+    ({"check": "risk(perfect(2)) in (0, 1)"}, "interval or a list"),
+    ({"for_all": "t in [0, 1)", "check": "t < 1"}, "0 <= t < 1"),
+    ({"for_all": ["0 <= p <= 1", "n >= 0"], "check": "p <= n"}, "binds no new name"),
+    ({"for_all": ["0 <= p", "q <= 1"], "check": "p*q <= 1"}, "bounds separately"),
+    ({"for_all": "0 <= e <= 1", "check": "2e-1 <= 1/2"}, "2*e - 1"),
+    ({"let": {"e": "1", "M": [["2e-1"]]}, "check": "M[0][0] < e"}, "2*e - 1"),
+    (
+        {"for_all": ["0 <= \u03b5 <= 1", "0 <= \u03f5 <= 1"], "check": "\u03b5 == \u03f5"},
+        "one letter",
+    ),
+    ({"check": "all(equivalent(F, bsc(1/4)) for n in range(1, 6))"}, "the loop's variable"),
+    ({"check": "risk(about(uniform([0, 1]), 0)) == 0"}, "one by one"),
+    ({"check": "risk(about(points((0, 1)), 0)) == 0"}, "one by one"),
+    ({"check": 'prior_of(uniform(0, 1) == "one") == [1]'}, "never 'one'"),
+    ({"check": 'prior_of(Y == "Sick") == [1]'}, "did you mean 'sick'"),
+    ({"check": "posteriors(P) != [(1/2, (1, 0)), (1/2, (0, 1))]"}, "has 3 parts"),
+    ({"check": "[1, 2] != ['a']"}, "cannot be compared"),
+    ({"check": 'T == Experiment(T, signals=["neg", "Pos"])'}, "did you mean 'Pos'"),
+    ({"check": 'risk(T @ Experiment(P, states=["neg", "Pos"])) > 0'}, "did you mean 'Pos'"),
+    ({"check": "risk(T, loss=L, prior=[1/20, 19/20]) > 0"}, "different orders"),
+    ({"check": "dominates(about(W, W), P)"}, "not an order that you wrote"),
+    ({"check": "risk(about(W, 0), prior=[9/10, 1/10]) > 0"}, "not an order that you wrote"),
+    ({"check": "risk(about(W, 0), loss=[[0, 1], [9, 0]], prior=prior_of(W)) > 0"}, "you wrote"),
+    ({"check": "prior_of(W) == [9/10, 1/10]"}, "not an order that you wrote"),
+    ({"check": "prior_of(W)[0] == 9/10"}, "not an order that you wrote"),
+    ({"check": "prior_of(uniform(1, 0, 0)) == [1/3, 2/3]"}, "not an order that you wrote"),
+    ({"check": "garble(about(W, W), P) == about(W, W)"}, "not an order that you wrote"),
+    ({"check": "minimax_risk(about(W, 0)).prior == [1/2, 1/2]"}, "not an order that you wrote"),
+    ({"check": "own_loss(network(0, z > 0, W, [[0, 1], [9, 0]], ['a', 'b'])) > 0"}, "you wrote"),
+    ({"check": "mutual_information(about(Y, Y)) == 1"}, "prior_of"),
+    ({"check": "risk(copies(about(Y, 0), 2)) == 1/2"}, "prior_of"),
+    ({"check": "risk(about(Y, 0), DecisionProblem([[0, 1], [1, 0]])) == 1/2"}, "prior_of"),
+    ({"check": "restrict(about(uniform(1, 2), 0), [1]) == [[1]]"}, "a name or a position"),
+    ({"for_all": "0 <= p <= 1", "check": "2p <= 2"}, "write 2*p"),
+    ({"for_all": "0 <= p <= 1", "check": "p(1 - p) <= 1/4"}, "written with *"),
+    ({"check": "dominates(P, Q) => risk(P) <= risk(Q)"}, "implies(a, b)"),
+    ({"check": "{1, 2} != {2, 1}"}, "only after 'in'"),
+    ({"check": "risk(P) != 1/2 or 1/4"}, "whole comparisons"),
+    ({"check": "1 != 2 != 1"}, "join the comparisons"),
+    ({"check": "all(k > 5 for k in range(5, 1))"}, "is empty"),
+    ({"check": "|risk(P) - risk(Q)| < 1"}, "abs(x)"),
+]
+
+
+def judged(check, let=(), **keys):
+    claim = {"id": "it", "let": dict(let), "check": check, **keys}
+    shared = LET | {"P": "[[1, 0], [1/2, 1/2]]", "Q": "[[1/2, 1/2], [0, 1]]"}
+    (outcome,) = bx.audit_text(json.dumps({"let": shared, "claims": [claim]}, ensure_ascii=False))
+    return outcome
+
+
+@pytest.mark.parametrize(("claim", "cause"), AMBIGUOUS, ids=lambda x: str(x)[:60])
+def test_what_is_ambiguous_is_refused(claim, cause):
+    outcome = judged(**claim)
+    assert outcome.verdict == "error" and cause in explained(outcome), explained(outcome)
+
+
+CLEAR = [
+    {"for_all": "t in {0, 1}", "check": "dominates(bsc(t), bsc(1/4))"},
+    {"for_all": "k in [1, 2]", "check": "risk(copies(P, k)) > 0"},
+    {"check": "all(sum(Matrix(P)[s]) == 1 for s in (0, 1)) and 2 not in [0, 1] and 1 in [0, 1]"},
+    {"for_all": "0 <= e <= 1", "check": "e + 1e-9 > e"},
+    {"check": "2e-1 == 1/5"},
+    {"let": {"\u00b5": "1/2", "\u03f5": "1/4", "\u2113": "2"}, "check": "\u2113*\u03f5 == \u00b5"},
+    {"for_all": ["t \u2208 \u211d", "0 \u2264 t \u2264 1"], "check": "t\u00b7t \u2260 2"},
+    {"check": "risk(about(Y, 0), loss=L, prior=prior_of(Y)) == 1/2"},
+    {"check": "risk(about(W, 0), DecisionProblem(L, prior_of(W))) == 9/10"},
+    {"check": 'own_loss(network(0, z > 0, Y, loss=L, actions=["wait", "treat"])) == 1/2'},
+    {"check": 'risk(about(Y, 0), prior="uniform") == 1/2 == minimax_risk(about(Y, 0))'},
+    {"check": 'dominates(about(W, W), bsc(1/4)) and prior_of(W)["well"] == 9/10'},
+    {"check": 'dominates(about(W, W), T) and T["well", "pos"] == 1/5'},
+    {"check": 'restrict(about(uniform(1, 2), 0), ["1"]).states == ["1"]'},
+]
+
+
+@pytest.mark.parametrize("claim", CLEAR, ids=lambda x: str(x)[:60])
+def test_what_is_clear_is_read(claim):
+    outcome = judged(**claim)
+    assert outcome.verdict == "proved", explained(outcome)
+    assert bx.check(outcome.certificate).value
+
+
+def spelt(word, rows, states, signals, draw):
+    ys, xs = (draw(st.permutations(range(len(names)))) for names in (states, signals))
+    entries = [[rows[y][x] for x in xs] for y in ys]
+    return f"{word}({entries}, {[states[y] for y in ys]}, {[signals[x] for x in xs]})"
+
+
+@given(
+    st.data(),
+    st.lists(st.lists(st.integers(1, 4), min_size=3, max_size=3), min_size=12, max_size=12),
+)
+def test_permuting_named_rows_and_columns_changes_no_verdict(data, rows):
+    def verdicts():
+        prior = dict(data.draw(st.permutations([("a", "1/2"), ("b", "1/3"), ("c", "1/6")])))
+        let = {
+            "A": spelt("from_counts", rows[:3], "abc", "xyz", data.draw),
+            "B": spelt("from_counts", rows[3:6], "abc", "uvw", data.draw),
+            "K": spelt("from_counts", rows[6:9], "xyz", "uvw", data.draw),
+            "M": spelt("Matrix", rows[9:], "abc", "ijk", data.draw),
+            "G": spelt("from_counts", rows[:3], "abc", "xyz", data.draw),
+            "pi": prior,
+        }
+        checks = [
+            "dominates(A, B)",
+            "A @ K == garble(G, K) and garbles(K, A, G @ K) and A == G",
+            "deficiency(A @ K, B, pi) < 1/10",
+            "risk(A, loss=M, prior=pi) < risk(B, DecisionProblem(M, pi))",
+            "risk(product(A, B), prior=pi) < 9/20",
+            "mutual_information(mixture([A, B]), pi) < mutual_information(A @ K, pi) * 9",
+            "minimax_risk(A, loss=M) < 5/2",
+        ]
+        return [judge(check, let=let).verdict for check in checks]
+
+    first = verdicts()
+    assert first == verdicts() and first[1] == "proved" and set(first) <= {"proved", "refuted"}
+
+
+def test_a_grid_is_named_and_counted_apart_in_every_report():
+    result = bx.audit_text(
+        "claims:\n- {id: a, for_all: p in priors(), check: sum(p) == 1}\n"
+        "- {id: b, exists: p in priors(), check: sum(p) == 2, expect: refuted}\n"
+    )
+    renderers = documents.render_markdown, documents.render_html, documents.render_junit
+    for report in [render(result) for render in (text.render, *renderers)]:
+        assert "holds on 5 priors, denominator 4" in report and "none among these 5" in report
+    assert result and result.summary().startswith("0 proved, 2 checked on a finite space only")
+    found = json.loads(json_report.render(result))
+    assert [(x["verdict"], x["scope"]) for x in found["claims"]] == [
+        ("proved", "an exhausted finite space"),
+        ("refuted", "an exhausted finite space"),
+    ]
+    assert found["on_a_grid"] == 2
+
+
+FALSE = "claims:\n  - {id: false, check: 1 == 2}\n"
+
+
+@pytest.mark.parametrize(
+    ("note", "verdict"),
+    [
+        *[(f"```{tag}\n{FALSE}```", "refuted") for tag in ("claim", "{claims}", "yaml Claims")],
+        *[(f"```{tag}\n{FALSE}```", "error") for tag in ("cliams", "yaml", "")],
+        (f"```claims\n{FALSE.title()}```", "error"),
+        (f"<details>\n```claims\n{FALSE}```\n</details>", "error"),
+        (f"{'> ' * 40}```claims\n", "error"),
+        (f"Text.\n\n    ```claims\n    {FALSE}", "error"),
+        (f"<!--\n```claims\n{FALSE}```\n-->", None),
+        (f"````text\n```claims\n{FALSE}```\n````", None),
+    ],
+)
+def test_no_fence_is_skipped_in_silence(note, verdict, tmp_path):
+    (tmp_path / "note.md").write_text(f"```claims\n{FALSE.replace('false', 'a')}```\n\n{note}\n")
+    verdicts = [outcome.verdict for outcome in bx.audit(tmp_path, jobs=1)]
+    assert verdicts[1:] == [verdict] * bool(verdict)
+
+
+def test_yaml_merge_keys_and_sets():
+    result = bx.audit_text(
+        "let: {S: {0, 1}}\nclaims:\n- &first {id: a, for_all: t in S, check: t*t == t}\n"
+        "- {<<: *first, id: b, check: t < 1, expect: Refuted}\n"
+    )
+    assert result and [outcome.verdict for outcome in result] == ["proved", "refuted"]
