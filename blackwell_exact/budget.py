@@ -1,18 +1,19 @@
 """The time allowed to long work, and how it reports its progress."""
 
 import time
-from _thread import interrupt_main
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
+from functools import partial
 from math import inf
-from threading import Timer
+from threading import Event, Lock, Thread, get_ident
 
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.numbers import show
 from blackwell_exact.model.numbers import Number, exact
 
+TIME_LIMIT = 600.0  # seconds for each claim or certificate, unless the user gives another
 SECONDS = 30  # for a search that may take exponentially long
 _SHARE = 0.8  # of the time that is left; the rest is for checking and reporting what was found
 
@@ -56,19 +57,52 @@ def silent(step: str, done: int, total: int | None) -> None:
     pass
 
 
+class Watchdog:
+    """Ends each of its `with` blocks that lasts more than so many seconds, and raises Undecided.
+
+    One thread watches any number of blocks in turn, until `close`. It calls `stop`, or else
+    interrupts the thread that made it: that ends Python code, but not a call into compiled code.
+    """
+
+    def __init__(self, seconds: float | None, stop: Callable[[], None] | None = None) -> None:
+        self._seconds, self._stop = seconds or inf, stop or partial(_interrupt, get_ident())
+        self._end, self._late, self._lock, self._closed = inf, False, Lock(), Event()
+        Thread(target=self._watch, daemon=True).start()
+
+    def __enter__(self) -> None:
+        self._end, self._late = time.monotonic() + self._seconds, False
+
+    def __exit__(self, sort: type[BaseException] | None, *details: object) -> None:
+        with self._lock:
+            self._end = inf
+        if self._late and sort is not KeyboardInterrupt:
+            reason = f"it did not finish within the time limit of {self._seconds:g} s"
+            raise Undecided(f"{reason}; allow more with --time-limit, where 0 means none") from None
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.05):
+            with self._lock:
+                if time.monotonic() > self._end:
+                    self._end, self._late = time.monotonic() + 1, True  # again, if it is swallowed
+                    self._stop()
+
+
+class _Overdue(KeyboardInterrupt):
+    """Libraries tidy up after this, as after Ctrl-C, and do not take it for their own failure."""
+
+
+def _interrupt(thread: int) -> None:
+    """Not by a signal, which reaches only the main thread, and which the program may ignore."""
+    from ctypes import c_ulong, py_object, pythonapi
+
+    pythonapi.PyThreadState_SetAsyncExc(c_ulong(thread), py_object(_Overdue))
+
+
 @contextmanager
 def stopped_after(seconds: float | None) -> Iterator[None]:
-    """Raise Undecided from Python code that is still running then. For the main thread only."""
-    timer = Timer(seconds or 0, interrupt_main)
-    timer.daemon, budget = True, Budget(seconds or inf)
-    try:
-        try:
-            if seconds:
-                timer.start()
-            yield
-        finally:
-            timer.cancel()
-    except KeyboardInterrupt:
-        if budget.left():
-            raise
-        raise Undecided(f"it did not finish within the time limit of {seconds:g} s") from None
+    """Raise Undecided from Python code that is still running then. 0 or None sets no limit."""
+    with closing(Watchdog(seconds)) as watchdog, watchdog:
+        yield

@@ -3,16 +3,19 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from fnmatch import fnmatchcase
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from blackwell_exact.budget import TIME_LIMIT, Progress, silent
 from blackwell_exact.claims.batch import Batch
-from blackwell_exact.claims.judge import judge_all, rare_collections
+from blackwell_exact.claims.judge import rare_collections
 from blackwell_exact.claims.outcome import Audit
 from blackwell_exact.claims.reader import UNREADABLE, ClaimFile, read_claims, unreadable
+from blackwell_exact.claims.worker import Judge
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.reading import read_text
@@ -36,23 +39,23 @@ def audit(
     time_limit: float | None = None,
     scheduler: str | None = None,
     allow_data: Place | Iterable[Place] = (),
-    progress: Callable[[int, int], object] | None = None,
+    progress: Progress | None = None,
 ) -> Audit:
     """Judge every claim under the paths. Ctrl-C returns the outcomes so far.
 
     `select` keeps the ids that match any of its patterns, such as "bsc-*". `jobs` is the number of
     processes: by default one for a short audit, and one for each core once it proves longer.
-    A claim still running after `time_limit` seconds is open. `scheduler` is a Dask address.
-    Claims read data from the audited folders and those in `allow_data`. `progress` is called with
-    the numbers of claims judged and read so far.
+    A claim still running after `time_limit` seconds is open: by default 600, and 0 sets no limit.
+    `scheduler` is a Dask address. Claims read data from the audited folders and those in
+    `allow_data`. `progress` is called with the step, and the numbers of claims judged and read.
     """
     places = [Path(path) for given in paths for path in _listed(given)]
-    batch, result = Batch(jobs, time_limit, scheduler, progress), Audit([])
+    batch, result = Batch(jobs, time_limit, progress or silent), Audit([])
     files = claim_files(places, map(Path, _listed(allow_data)), result.skipped)
     patterns = _listed(select)
     try:
         with rare_collections():
-            batch.run(_selected(files, patterns) if patterns else files)
+            batch.run(_selected(files, patterns) if patterns else files, scheduler)
     except KeyboardInterrupt:
         result.interrupted = True
     result.outcomes = batch.outcomes()
@@ -64,11 +67,14 @@ def audit(
     return result
 
 
-def audit_text(text: str, folder: Place = ".", name: str = "<text>") -> Audit:
+def audit_text(
+    text: str, folder: Place = ".", name: str = "<text>", time_limit: float = TIME_LIMIT
+) -> Audit:
     """Judge, in this process, the claims in some YAML. Its data files lie in `folder`."""
     root = Path(folder).resolve()
     pieces = read_claims(text, name, Access(root, (root,)))
-    return Audit([outcome for piece in pieces for outcome in judge_all(piece)])
+    with closing(Judge(time_limit)) as here:
+        return Audit([outcome for piece in pieces for outcome in here.judge(piece)])
 
 
 def _listed(given: Any) -> list[Any]:

@@ -3,42 +3,39 @@
 import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
-from itertools import chain
+from contextlib import ExitStack, closing, suppress
+from itertools import chain, islice
 from queue import LifoQueue
-from time import perf_counter
+from time import perf_counter, sleep
+from typing import Any
 
-from blackwell_exact.claims.judge import judge_all, outcome_of, unproved
+from blackwell_exact.budget import TIME_LIMIT, Progress
+from blackwell_exact.claims.judge import outcome_of, unproved
 from blackwell_exact.claims.outcome import Outcome
 from blackwell_exact.claims.reader import ClaimFile
+from blackwell_exact.claims.worker import Judge, Worker
 from blackwell_exact.errors import InputError, import_extra
 from blackwell_exact.kernel import limits
 
 JOBS = 1_024
+PATIENCE = 60  # seconds for which a Dask cluster may have no worker
 _ALONE = 0.5  # seconds of judging in this process before workers are worth starting
 _SHARE = 0.05  # seconds of work in one task, judging by the claims so far
-_MOST = 100  # claims in one task
+
+Task = tuple[ClaimFile, list[Outcome]]  # some claims, and the list for their outcomes
 
 
 class Batch:
-    def __init__(
-        self,
-        jobs: int | None,
-        time_limit: float | None,
-        scheduler: str | None,
-        progress: Callable[[int, int], object] | None,
-    ) -> None:
+    def __init__(self, jobs: int | None, time_limit: float | None, progress: Progress) -> None:
         if jobs is not None and jobs < 1:
             raise InputError(f"the number of jobs must be at least 1, not {jobs}")
         limits.at_most(JOBS, jobs or 1, "jobs")
-        if time_limit is not None and not 0 < time_limit < 1e8:
-            raise InputError(
-                f"the time limit must be a positive number of seconds, not {time_limit}"
-            )
-        if os.name != "posix" and (time_limit or (jobs or 1) > 1):
-            raise InputError("worker processes, and so time limits, need Linux or macOS")
-        self.jobs, self.time_limit, self.scheduler = jobs, time_limit, scheduler
-        self._progress = progress
+        if time_limit is not None and not time_limit >= 0:
+            raise InputError(f"the time limit is in seconds, or 0 for none, not {time_limit}")
+        self._jobs, self._progress = jobs, progress
+        self._time_limit = float(TIME_LIMIT if time_limit is None else time_limit)
+        # Only a process of its own can be stopped inside a solver, as a user's limit demands.
+        self._starts_here = not time_limit and jobs in (None, 1)
         self._shares: list[list[Outcome]] = []
         self._read = self._judged = 0
         self._pace = _SHARE  # seconds a claim, lately
@@ -46,86 +43,85 @@ class Batch:
     def outcomes(self) -> list[Outcome]:
         return list(chain.from_iterable(self._shares))
 
-    def run(self, files: Iterable[ClaimFile]) -> None:
+    def run(self, files: Iterable[ClaimFile], scheduler: str | None = None) -> None:
         waiting = map(self._counted, files)
-        if self.scheduler:
-            self._on_cluster(list(waiting), self.scheduler)
-        elif self.time_limit or (self.jobs or 1) > 1:
-            self._on_workers(waiting)
-        else:
-            rest = (file for file in chain(self._here(waiting), waiting) if file.claims)
-            if first := next(rest, None):
-                self._on_workers(chain([first], rest))
+        if scheduler:
+            self._on_cluster(list(waiting), scheduler)
+            return
+        left = self._here(waiting) if self._starts_here else []
+        rest = (file for file in chain(left, waiting) if file.claims)
+        if first := next(rest, None):
+            self._on_workers(chain([first], rest))
 
     def _counted(self, file: ClaimFile) -> ClaimFile:
         self._read += len(file.claims)
         return file
 
-    def _new_share(self) -> list[Outcome]:
-        self._shares.append([])
-        return self._shares[-1]
+    def _keep(self, share: list[Outcome], outcomes: Iterable[Outcome]) -> None:
+        for outcome in outcomes:
+            share.append(outcome)
+            self._judged += 1
+            self._pace += (outcome.seconds - self._pace) / 8
 
-    def _keep(self, share: list[Outcome], outcome: Outcome) -> None:
-        share.append(outcome)
-        self._judged += 1
-        self._pace += (outcome.seconds - self._pace) / 8
-        if self._progress:
-            self._progress(self._judged, self._read)
+    def _report(self, step: str = "judging claims") -> None:
+        self._progress(step, self._judged, self._read)
 
-    def _here(self, files: Iterator[ClaimFile]) -> list[ClaimFile]:
-        """Judge in this process. If that proves slow, return what is left of the current file."""
-        may_leave = self.jobs is None and os.name == "posix" and (os.cpu_count() or 1) > 1
-        start = perf_counter()
-        for file in files:
-            share = self._new_share()
-            for outcome in judge_all(file):
-                self._keep(share, outcome)
-                if may_leave and perf_counter() - start > _ALONE:
-                    return [file._replace(claims=file.claims[len(share) :])]
-        return []
-
-    def _tasks(
-        self, files: Iterable[ClaimFile], size: Callable[[], int]
-    ) -> Iterator[tuple[ClaimFile, list[Outcome]]]:
+    def _tasks(self, files: Iterable[ClaimFile], size: Callable[[], int]) -> Iterator[Task]:
         for file in files:
             start = 0
             while claims := file.claims[start : start + size()]:
                 start += len(claims)
-                yield file._replace(claims=claims), self._new_share()
+                self._shares.append([])
+                yield file._replace(claims=claims), self._shares[-1]
 
-    def _on_workers(self, files: Iterable[ClaimFile]) -> None:
-        """joblib hands out the tasks, and each of its threads waits on one worker process."""
-        import joblib
+    def _here(self, files: Iterator[ClaimFile]) -> list[ClaimFile]:
+        """Judge in this process. If that proves slow, return what is left of the current file."""
+        may_leave, start = self._jobs is None and (os.cpu_count() or 1) > 1, perf_counter()
+        with closing(Judge(self._time_limit)) as here:
+            for file, share in self._tasks(files, lambda: self._read):
+                for outcome in here.judge(file):
+                    self._keep(share, [outcome])
+                    self._report()
+                    if may_leave and perf_counter() - start > _ALONE:
+                        return [file._replace(claims=file.claims[len(share) :])]
+        return []
 
-        from blackwell_exact.claims.worker import Worker
+    def _on_workers(self, files: Iterable[ClaimFile], cores: int = 0) -> None:
+        """This thread reads files and hands out tasks, and one more listens to each worker."""
+        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-        cores = joblib.cpu_count()
-        jobs = self.jobs or cores
-        workers = [Worker(self.time_limit, cores // jobs or 1) for _ in range(jobs)]
+        from joblib import cpu_count  # which heeds a container's quota
+
+        cores = cores or cpu_count()
+        jobs = self._jobs or cores
+        workers = [Worker(self._time_limit, cores // jobs or 1) for _ in range(jobs)]
         idle: LifoQueue[Worker] = LifoQueue()  # so that no more processes start than are needed
-        for worker in workers:
-            idle.put(worker)
+        running: set[Future[None]] = set()
 
         def run(file: ClaimFile, share: list[Outcome]) -> None:
             worker = idle.get()
             try:
-                for outcome in worker.judge(file):
-                    self._keep(share, outcome)
+                self._keep(share, worker.judge(file))
             finally:
                 idle.put(worker)
-            if worker.stopped:
-                raise KeyboardInterrupt
 
-        tasks = self._tasks(files, lambda: min(int(_SHARE / (self._pace + 1e-6)) + 1, _MOST))
-        try:
-            parallel = joblib.Parallel(jobs, backend="threading", pre_dispatch=4 * jobs)
-            parallel(joblib.delayed(run)(*task) for task in tasks)
-        finally:
+        def wait_until_at_most(count: int) -> None:
+            while len(running) > count:
+                for task in wait(running, 0.1, FIRST_COMPLETED).done:
+                    running.remove(task)
+                    task.result()
+                self._report()
+
+        with ExitStack() as at_the_end:  # stop the workers, hear them out, and close them
             for worker in workers:
-                worker.stop()
-            for worker in [idle.get() for _ in workers]:  # once each has handed in what it had
-                worker.close()
-                idle.put(worker)
+                idle.put(at_the_end.enter_context(closing(worker)))
+            threads = at_the_end.enter_context(ThreadPoolExecutor(jobs))
+            for worker in workers:
+                at_the_end.callback(worker.stop)
+            for task in self._tasks(files, lambda: int(_SHARE / (self._pace + 1e-6)) + 1):
+                running.add(threads.submit(run, *task))
+                wait_until_at_most(4 * jobs)
+            wait_until_at_most(0)
 
     def _on_cluster(self, files: list[ClaimFile], address: str) -> None:
         distributed = import_extra("distributed", "dask")
@@ -135,32 +131,47 @@ class Batch:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         with client:
             count = 4 * (sum(client.nthreads().values()) or 1)
-            tasks = list(self._tasks(files, lambda: min(self._read // count + 1, _MOST)))
+            tasks = list(self._tasks(files, lambda: self._read // count + 1))
             # Each bundle starts a process, so there are few, and each samples the whole audit.
             bundles = {}
             for bundle in filter(None, [tasks[start::count] for start in range(count)]):
                 pieces = pickle.dumps([file for file, _ in bundle])
-                bundles[client.submit(_judge_remotely, pieces, self.time_limit, pure=False)] = (
-                    bundle
-                )
-            for future in distributed.as_completed(bundles, loop=client.loop):
-                sent, shares = zip(*bundles[future])
-                try:
-                    results = future.result()
-                except Exception as error:  # the cluster has already tried other workers
-                    failure = unproved("error", f"the Dask cluster could not judge it: {error}")
-                    results = [[outcome_of(x, failure, 0) for x in file.claims] for file in sent]
-                for share, outcomes in zip(shares, results):
-                    for outcome in outcomes:
-                        self._keep(share, outcome)
+                future = client.submit(_judge_remotely, pieces, self._time_limit, pure=False)
+                bundles[future] = bundle
+            staffed = perf_counter()  # when the cluster last had a worker
+            while bundles:
+                sleep(0.05)
+                with suppress(OSError):
+                    staffed = perf_counter() if client.nthreads() else staffed
+                idle = perf_counter() - staffed
+                for future in [each for each in bundles if each.done() or idle > PATIENCE]:
+                    outcomes = iter(_results(future, bundles[future], address))
+                    for file, share in bundles.pop(future):
+                        self._keep(share, islice(outcomes, len(file.claims)))
+                self._report("waiting for a Dask worker" if idle > 1 else "judging claims")
 
 
-def _judge_remotely(files: bytes, time_limit: float | None) -> list[list[Outcome]]:
+def _results(future: Any, bundle: list[Task], address: str) -> list[Outcome]:
+    reason = f"it has had no worker for {PATIENCE} s; start one with: dask worker {address}"
+    try:
+        if future.done():
+            return list(future.result())
+    except Exception as error:  # the cluster has already tried other workers
+        reason = str(error)
+    failure = unproved("error", f"the Dask cluster could not judge it: {reason}")
+    return [outcome_of(claim, failure, 0) for file, _ in bundle for claim in file.claims]
+
+
+def _judge_remotely(files: bytes, time_limit: float) -> list[Outcome]:
     """In a process of its own, so that a crash or a time limit spares the Dask worker."""
-    from blackwell_exact.claims.worker import Worker
+    from distributed import get_worker
 
-    with closing(Worker(time_limit, threads=1)) as worker:
-        results = [list(worker.judge(file)) for file in pickle.loads(files)]
-        if worker.stopped:
-            raise InputError("its worker was interrupted")
-        return results
+    def stop_if_unwanted(*progress: object) -> None:
+        """Dask only marks a running task when its client has gone."""
+        if task.state == "cancelled":
+            raise InputError("the audit was stopped")
+
+    task = get_worker().state.tasks[get_worker().get_current_task()]
+    batch = Batch(1, time_limit, stop_if_unwanted)
+    batch._on_workers(pickle.loads(files), cores=1)
+    return batch.outcomes()

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from blackwell_exact.budget import TIME_LIMIT
 from blackwell_exact.cli.options import progress_bar
 from blackwell_exact.disk import write_atomically
 from blackwell_exact.kernel.reading import read_text
@@ -33,7 +34,7 @@ def audit(
         int | None, _option("Processes (default: all cores).", "N", "--jobs", "-j")
     ] = None,
     time_limit: Annotated[
-        float | None, _option("For each claim; past it, open.", "SECONDS")
+        float | None, _option(f"For each claim (default: {TIME_LIMIT:g}; 0: none).", "SECONDS")
     ] = None,
     scheduler: Annotated[str | None, _option("Run on this Dask cluster.", "ADDRESS")] = None,
     allow_data: Annotated[list[Path] | None, _option("Let claims read here too.", "DIR")] = None,
@@ -67,7 +68,7 @@ def audit(
             time_limit=time_limit,
             scheduler=scheduler,
             allow_data=allow_data or (),
-            progress=lambda judged, read: advance("judging claims", judged, read),
+            progress=advance,
         )
     partial = bool(select) or result.interrupted
     changed = None if earlier is None else json_report.changes(earlier, result, partial)
