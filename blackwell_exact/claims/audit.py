@@ -4,8 +4,9 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,20 +17,24 @@ from blackwell_exact.claims.judge import rare_collections
 from blackwell_exact.claims.outcome import Audit
 from blackwell_exact.claims.reader import UNREADABLE, ClaimFile, read_claims, unreadable
 from blackwell_exact.claims.worker import Judge
+from blackwell_exact.disk import Place, not_as_input, note_input, replaces_files
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.reading import read_text
 from blackwell_exact.language.run import Access
 
-Place = str | PathLike[str]
-
 CHARACTERS = 20_000_000  # of a claim file
 
-_NOTES = (".md", ".markdown")
+_NOTES = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
 _SUFFIXES = (".yaml", ".yml", ".json", *_NOTES)
-_CLAIM_KEY = re.compile(r"""\b(?:claims?|check|cited)["']?\s*:""")
+_KEY = re.compile(r"""\b([^\W\d]{4,8})["']?\s*[:\N{FULLWIDTH COLON}]""")
+_FILE_ARGUMENT = re.compile(r"""[(,]\s*\\?["']([^"'\n]+?\.\w+)[\\:"']""")
 _ESCAPE = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
-_OUR_OUTPUT = re.compile(r'\s*\{\s*"format":\s*"blackwell-exact')
+# What we wrote earlier, unless someone has put claims in it, or what the shell has just emptied.
+_OUR_OUTPUT = re.compile(
+    r'\s*\{\s*"format":\s*"blackwell-exact|## Audit\n\n\d+ (?!.*(?:```|~~~)[ {.]*claim)|\Z',
+    re.DOTALL | re.IGNORECASE,
+)
 
 
 def audit(
@@ -99,18 +104,23 @@ def claim_files(
     paths: Iterable[Path], allow_data: Iterable[Path], skipped: list[str]
 ) -> Iterator[ClaimFile]:
     """Each file once, in order. A folder's other YAML and JSON files are listed in `skipped`."""
-    paths, allowed, seen = list(paths), [folder.resolve() for folder in allow_data], set()
+    allowed = [folder.resolve() for folder in allow_data]
+    found: dict[str, tuple[Path, Path, bool]] = {}
     for path in paths:
         if not os.path.exists(path):
             raise InputError(f"{path}: no such file or folder")
-    for path in paths:
         in_folder = path.is_dir()
         root = (path if in_folder else path.parent).resolve()
+        note_input(path)
         for file in _files_under(path) if in_folder else [path]:
-            if (real := os.path.realpath(file)) not in seen:
-                seen.add(real)
-                access = Access(file.parent.resolve(), (root, *allowed))
-                yield from _read(file, access, skipped if in_folder else None)
+            found.setdefault(os.path.realpath(file), (file, root, in_folder))
+    for file, *_ in found.values() if replaces_files() else ():
+        with suppress(InputError):  # refuse before any work, and for claims that are never reached
+            for name in set(_FILE_ARGUMENT.findall(_text_of(file))):
+                note_input(file.parent / name)
+    for file, root, in_folder in found.values():
+        access = Access(file.parent.resolve(), (root, *allowed))
+        yield from _read(file, access, skipped if in_folder else None)
 
 
 def _files_under(folder: Path) -> list[Path]:
@@ -124,11 +134,22 @@ def _files_under(folder: Path) -> list[Path]:
     return sorted(files)
 
 
+def _text_of(file: Path) -> str:
+    """A file that we wrote may be written again, and any other is an input."""
+    text = None
+    try:
+        with not_as_input():
+            return (text := read_text(file))
+    finally:
+        if text is None or not _OUR_OUTPUT.match(text):
+            note_input(file)
+
+
 def _read(file: Path, access: Access, skipped: list[str] | None) -> Iterator[ClaimFile]:
     is_note = file.suffix.lower() in _NOTES
     try:
-        text = read_text(file)
-        if skipped is not None and not is_note and not _holds_claims(text):
+        text = _text_of(file)
+        if skipped is not None and (_OUR_OUTPUT.match(text) or not (is_note or _has_keys(text))):
             skipped.append(str(file))
             return
         limits.at_most(CHARACTERS, len(text), "characters in a claim file")
@@ -145,5 +166,15 @@ def _joined(match: re.Match[str]) -> str:
     return str(json.loads(f'"{match[1]}"')) if match[1] else match[0]
 
 
-def _holds_claims(text: str) -> bool:
-    return bool(_CLAIM_KEY.search(text)) and not _OUR_OUTPUT.match(text)
+def _has_keys(text: str) -> bool:
+    """A near miss counts, so that the reader names the mistake."""
+    return any(_is_claim_key(match[1].lower()) for match in _KEY.finditer(text))
+
+
+@lru_cache
+def _is_claim_key(key: str) -> bool:
+    if key in ("claims", "check", "cited"):
+        return True
+    from difflib import get_close_matches
+
+    return bool(get_close_matches(key, ["claims"], cutoff=0.82))  # "calims", but not "aims"

@@ -14,6 +14,7 @@ from blackwell_exact.claims.judge import outcome_of, unproved
 from blackwell_exact.claims.outcome import Outcome
 from blackwell_exact.claims.reader import ClaimFile
 from blackwell_exact.claims.worker import Judge, Worker
+from blackwell_exact.disk import note_input
 from blackwell_exact.errors import InputError, import_extra
 from blackwell_exact.kernel import limits
 
@@ -51,7 +52,7 @@ class Batch:
         left = self._here(waiting) if self._starts_here else []
         rest = (file for file in chain(left, waiting) if file.claims)
         if first := next(rest, None):
-            self._on_workers(chain([first], rest))
+            self._on_workers(chain([first], rest), note_input)
 
     def _counted(self, file: ClaimFile) -> ClaimFile:
         self._read += len(file.claims)
@@ -86,7 +87,9 @@ class Batch:
                         return [file._replace(claims=file.claims[len(share) :])]
         return []
 
-    def _on_workers(self, files: Iterable[ClaimFile], cores: int = 0) -> None:
+    def _on_workers(
+        self, files: Iterable[ClaimFile], note: Callable[[str], None], cores: int = 0
+    ) -> None:
         """This thread reads files and hands out tasks, and one more listens to each worker."""
         from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
@@ -94,7 +97,7 @@ class Batch:
 
         cores = cores or cpu_count()
         jobs = self._jobs or cores
-        workers = [Worker(self._time_limit, cores // jobs or 1) for _ in range(jobs)]
+        workers = [Worker(self._time_limit, cores // jobs or 1, note) for _ in range(jobs)]
         idle: LifoQueue[Worker] = LifoQueue()  # so that no more processes start than are needed
         running: set[Future[None]] = set()
 
@@ -155,14 +158,17 @@ def _results(future: Any, bundle: list[Task], address: str) -> list[Outcome]:
     reason = f"it has had no worker for {PATIENCE} s; start one with: dask worker {address}"
     try:
         if future.done():
-            return list(future.result())
+            outcomes, read = future.result()
+            for path in read:
+                note_input(path)
+            return list(outcomes)
     except Exception as error:  # the cluster has already tried other workers
         reason = str(error)
     failure = unproved("error", f"the Dask cluster could not judge it: {reason}")
     return [outcome_of(claim, failure, 0) for file, _ in bundle for claim in file.claims]
 
 
-def _judge_remotely(files: bytes, time_limit: float) -> list[Outcome]:
+def _judge_remotely(files: bytes, time_limit: float) -> tuple[list[Outcome], set[str]]:
     """In a process of its own, so that a crash or a time limit spares the Dask worker."""
     from distributed import get_worker
 
@@ -172,6 +178,6 @@ def _judge_remotely(files: bytes, time_limit: float) -> list[Outcome]:
             raise InputError("the audit was stopped")
 
     task = get_worker().state.tasks[get_worker().get_current_task()]
-    batch = Batch(1, time_limit, stop_if_unwanted)
-    batch._on_workers(pickle.loads(files), cores=1)
-    return batch.outcomes()
+    batch, read = Batch(1, time_limit, stop_if_unwanted), set[str]()
+    batch._on_workers(pickle.loads(files), read.add, cores=1)
+    return batch.outcomes(), read

@@ -23,6 +23,7 @@ from blackwell_exact.budget import Watchdog
 from blackwell_exact.claims.judge import judge_all, outcome_of, rare_collections, unproved
 from blackwell_exact.claims.outcome import Backing, Outcome
 from blackwell_exact.claims.reader import ClaimFile
+from blackwell_exact.disk import on_reading
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.language.run import meaning_of
 
@@ -76,10 +77,13 @@ class Judge:
 
 
 class Worker(Judge):
-    """Judges in a process, which starts when there is work for it, and again after each death."""
+    """Judges in a process, which starts when there is work for it, and again after each death.
 
-    def __init__(self, time_limit: float, threads: int) -> None:
-        self._threads = threads
+    `note` is told each file that the process reads.
+    """
+
+    def __init__(self, time_limit: float, threads: int, note: Callable[[str], None]) -> None:
+        self._threads, self._note = threads, note
         self._process: Any = None
         super().__init__(time_limit, self._kill)
 
@@ -106,7 +110,9 @@ class Worker(Judge):
 
     def _received(self, file: ClaimFile) -> Iterator[Outcome]:
         for claim in file.claims:
-            outcome = Outcome(*pickle.load(self._process.stdout))
+            while isinstance(message := pickle.load(self._process.stdout), str):
+                self._note(message)
+            outcome = Outcome(*message)
             if not outcome.backing:
                 outcome.backing = partial(_proved_again, file._replace(claims=[claim]))
             yield outcome
@@ -156,6 +162,7 @@ def serve() -> None:
         CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
     meaning_of("risk")  # the common words are loaded now, on no claim's time
     send(_READY)
+    on_reading(lambda path: send(pickle.dumps(path)))
     with rare_collections():
         while True:
             for found in judge_all(*waiting.get()):

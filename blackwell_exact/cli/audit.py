@@ -1,5 +1,6 @@
 """`blackwell audit`: judge the claims in files, notes and folders."""
 
+from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ import typer
 
 from blackwell_exact.budget import TIME_LIMIT
 from blackwell_exact.cli.options import progress_bar
-from blackwell_exact.disk import write_atomically
+from blackwell_exact.disk import not_as_input, write_atomically
 from blackwell_exact.kernel.reading import read_text
 
 
@@ -57,6 +58,7 @@ def audit(
 ) -> None:
     """Judge claims. Exit status: 0 as expected, 1 against an expect, 2 bad input, 3 open."""
     from blackwell_exact.claims.audit import audit as judge
+    from blackwell_exact.claims.certificates import save_all
     from blackwell_exact.reports import json_report, text
 
     earlier = json_report.read_report(since) if since else None
@@ -72,18 +74,25 @@ def audit(
         )
     partial = bool(select) or result.interrupted
     changed = None if earlier is None else json_report.changes(earlier, result, partial)
-    if json:
-        print(json_report.render(result, verbose, changed), end="")
-    else:
-        print(text.render(result, verbose, quiet), end="")
-        if changed is not None:
-            print(f"\n{len(changed)} changed since {since}", *changed, sep="\n    ")
-    if certificates:
-        import_module("blackwell_exact.claims.certificates").save_all(result, certificates, partial)
-    for form, file in {"markdown": markdown, "junit": junit, "html": html}.items():
-        if file:
-            render = getattr(import_module("blackwell_exact.reports.documents"), f"render_{form}")
-            write_atomically(file, render(result))
-    if plot:
-        import_module("blackwell_exact.reports.pictures.claims").save_audit_plots(result, plot)
+    with not_as_input(), ExitStack() as outputs:  # one that fails does not cost the others
+        if plot:
+            pictures = import_module("blackwell_exact.reports.pictures.claims")
+            outputs.callback(pictures.save_audit_plots, result, plot)
+        for form, file in {"markdown": markdown, "junit": junit, "html": html}.items():
+            if file:
+                outputs.callback(_write_report, result, form, file)
+        if certificates:
+            outputs.callback(save_all, result, certificates, partial)
+        if json:
+            print(json_report.render(result, verbose, changed), end="")
+        else:
+            print(text.render(result, verbose, quiet), end="")
+            if changed is not None:
+                print(f"\n{len(changed)} changed since {since}", *changed, sep="\n    ")
     raise typer.Exit(130 if result.interrupted else result.exit_status)
+
+
+def _write_report(result: Any, form: str, file: Path) -> None:
+    from blackwell_exact.reports import documents
+
+    write_atomically(file, getattr(documents, f"render_{form}")(result))

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from blackwell_exact.disk import write_atomically
+from blackwell_exact.disk import note_input, write_atomically
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.numbers import printable
 
@@ -59,6 +58,7 @@ def generate(
         if format != Format.PYTEST:
             raise InputError("--function needs --format pytest, or an output that ends in .py")
         suite_formats.import_line(function)  # refuse a bad name before the work
+        note_input(function.partition(":")[0].replace(".", "/") + ".py")
     cases = suites.generate(
         kind or suites.KINDS,
         count,
@@ -74,7 +74,7 @@ def generate(
     else:
         text = (suite_formats.as_json if format == Format.JSON else suite_formats.as_claims)(cases)
     if output is None:
-        sys.stdout.write(text)
+        print(text, end="")
     else:
         write_atomically(output, text)
         print(f"wrote {len(cases):,} case{'s' * (len(cases) != 1)} to {output}")

@@ -212,6 +212,12 @@ def test_a_stopped_audit_stops_its_dask_tasks(tmp_path, misbehaving, cluster, ho
         assert process.wait() in (130, -how)
 
 
+def test_a_table_read_on_a_cluster_is_not_written_over(tmp_path, cluster, blackwell):
+    (write(tmp_path, ['all(len(table(x)) == 2 for x in ["P.csv"])']) / "P.csv").write_text("1\n1\n")
+    done = blackwell("audit", ".", "--scheduler", cluster.scheduler_address, "--html", "P.csv")
+    assert done.returncode == 2 and (tmp_path / "P.csv").read_text() == "1\n1\n"
+
+
 def test_a_cluster_with_no_worker_is_reported(tmp_path, cluster, monkeypatch):
     monkeypatch.setattr(batch, "PATIENCE", 1.5)
     cluster.scale(0)

@@ -84,7 +84,7 @@ def test_options_for_one_file_with_notes_in_latex(blackwell, tmp_path):
         (["compare", "P.csv", LAB], "the state 'a' is not among 'sick', 'well'"),
         (["compare", "P.csv", "Q.csv:transpos"], "did you mean 'transpose'"),
         (["compare", "P.csv", "Q.csv", "--prior", "1/2,1/3"], "--prior: the prior sums to 5/6"),
-        (["compare", "P.csv", "Q.csv", "--certificate", "Q.csv"], "one of the tables"),
+        (["compare", "P.csv", "Q.csv", "--certificate", "Q.csv"], "Q.csv is one of the files that"),
     ],
 )
 def test_bad_input_exits_with_2(blackwell, arguments, message):
