@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from fractions import Fraction
 from functools import partial
 from math import inf
-from threading import Event, Lock, Thread, get_ident
+from threading import TIMEOUT_MAX, Event, Lock, Thread, get_ident
 
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.numbers import show
@@ -83,7 +83,8 @@ class Watchdog:
         self._closed.set()
 
     def _watch(self) -> None:
-        while not self._closed.wait(0.05):
+        longest = min(self._seconds, TIMEOUT_MAX)  # a block that starts meanwhile ends no sooner
+        while not self._closed.wait(max(min(self._end - time.monotonic(), longest), 0.001)):
             with self._lock:
                 if time.monotonic() > self._end:
                     self._end, self._late = time.monotonic() + 1, True  # again, if it is swallowed
