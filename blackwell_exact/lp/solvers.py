@@ -140,7 +140,8 @@ def _by_highs(
     highs.run()
     found, basis = highs.getSolution(), None
     if highs.getModelStatus() == highspy.HighsModelStatus.kOptimal and not whole.any():
-        basis = [j if j >= 0 else len(costs) - 1 - j for j in highs.getBasicVariables()[1].tolist()]
+        last, basic = highs.getBasis(), highspy.HighsBasisStatus.kBasic
+        basis = [j for j, status in enumerate(last.col_status + last.row_status) if status == basic]
     elif not (whole.any() and found.value_valid):
         return None
     return Optimum(np.array(found.col_value), np.array(found.row_dual), basis)

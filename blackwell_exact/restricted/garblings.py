@@ -194,7 +194,7 @@ def _least(search: ClassSearch) -> ClassDeficiency:
 def _checked(solver: str | None) -> str | None:
     if solver is None:
         return None
-    from blackwell_exact.lp.convex import installed_solver
+    from blackwell_exact.lp.solvers import installed_solver
 
     return installed_solver(solver)
 

@@ -240,21 +240,17 @@ def _suggested_actions(P: Matrix, loss: Matrix) -> Options:
     """The actions that a float solution takes, or none if it fails."""
     import numpy as np
     from scipy import sparse
-    from scipy.optimize import linprog
+
+    from blackwell_exact.lp.solvers import solve
 
     (k, n), actions = P.shape, loss.shape[1]
     whole, _ = loss.over_one_denominator()
     largest = max(max(map(abs, row)) for row in whole) or 1
     scaled = floats(Matrix.from_integers(whole, [largest] * k))
     risks = (floats(P)[:, :, None] * scaled[:, None, :]).reshape(k, -1)
-    row_sums = sparse.kron(sparse.eye(n), np.ones((1, actions)))
-    found = linprog(
-        np.append(np.zeros(n * actions), 1),
-        A_ub=np.hstack([risks, -np.ones((k, 1))]),
-        b_ub=np.full(k, -1),  # so that the last variable, the risk plus 1, is never negative
-        A_eq=sparse.hstack([row_sums, np.zeros((n, 1))]),
-        b_eq=np.ones(n),
-        method="highs-ipm",
-    )
-    rule = np.zeros((n, actions)) if found.x is None else found.x[:-1].reshape(n, actions)
+    row_sums = sparse.kron(sparse.eye(n), np.ones((1, actions)), "coo")
+    rows = sparse.block_array([[row_sums, None], [sparse.coo_array(risks), -np.ones((k, 1))]])
+    # The last variable is the risk plus 1, which is never negative.
+    found = solve(np.append(np.zeros(n * actions), 1), rows, np.repeat([1.0, -1.0], [n, k]), n)
+    rule = found.point[:-1].reshape(n, actions) if found else np.zeros((n, actions))
     return [np.flatnonzero(row > 1e-9).tolist() for row in rule]

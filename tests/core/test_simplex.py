@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array, kron, vstack
 
 from blackwell_exact.budget import Budget
 from blackwell_exact.kernel.products import dot_each
@@ -75,3 +75,11 @@ def test_polishing_reaches_the_tableau_s_optimum_through_near_ties(data, width):
 
     guesses = Polisher(program).guesses(None, Budget(20))
     assert any(is_optimal(*guess) for guess in guesses if guess)
+
+
+def test_a_large_program_comes_with_its_basis():
+    shares = np.random.default_rng(0).random((5, 6000))
+    rows = vstack([kron(eye_array(3000), [[1, 1]], "csr"), csr_array(shares)])
+    targets = np.append(np.ones(3000), shares.sum(axis=1) / 2)
+    found = solve(np.arange(6000.0) % 7, rows, targets, 3000)
+    assert len(found.basis) == 3005 and set(np.flatnonzero(found.point)) <= set(found.basis)
