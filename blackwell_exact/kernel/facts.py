@@ -7,6 +7,7 @@ exact arithmetic and returns what it establishes. Every condition is one call of
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -46,6 +47,19 @@ class Fact(ABC, Generic[V]):
             self.__dict__["_established"] = self.check()
         value: V = self.__dict__["_established"]
         return value
+
+
+@dataclass(frozen=True)
+class OrderFact(Fact[bool]):
+    """Establishes whether P dominates Q."""
+
+    P: Matrix
+    Q: Matrix
+    asks = "dominates P Q"
+
+    def statement(self) -> str:
+        verb = "dominates" if self.established() else "does not dominate"
+        return f"{self.P.inline()} {verb} {self.Q.inline()}"
 
 
 def require(condition: object, failure: str, *values: Any) -> None:

@@ -1,8 +1,4 @@
-"""An immutable exact matrix.
-
-Each row is held as whole numbers over one positive denominator, because sums of products of ints
-are some fifty times faster than the same sums of Fractions.
-"""
+"""An exact matrix. A row is ints over one positive denominator, which beats Fractions fiftyfold."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -23,7 +19,7 @@ from blackwell_exact.kernel.products import IntRows, integer_product
 
 
 class Matrix:
-    """A sequence of rows of Fractions: `M[i][j]`, `M[i, j]`, `M @ N`."""
+    """An immutable sequence of rows of Fractions: `M[i][j]`, `M[i, j]`, `M @ N`."""
 
     numerators: tuple[tuple[int, ...], ...]
     denominators: tuple[int, ...]

@@ -71,7 +71,8 @@ def fact_type(kind: str) -> type[Fact[Any]]:
     """Files of rules are loaded until one has the kind, those for dominance first."""
     if kind not in KINDS:
         files = sorted(Path(__file__).parent.glob("r*/*.py"))
-        rules = ["rules.order", "rules.curves", *[f"{x.parent.name}.{x.stem}" for x in files]]
+        first = "rules.curves" if kind.startswith("curve") else "rules.order"
+        rules = [first, *[f"{x.parent.name}.{x.stem}" for x in files]]
         modules = [*[f"{__package__}.{x}" for x in rules], "blackwell_exact.language.certificate"]
         require(any(import_module(m) and kind in KINDS for m in modules), "unknown kind {}", kind)
     return KINDS[kind]
@@ -116,9 +117,8 @@ def from_data(shape: Any, data: Json, number: NumberReader = read_rational, dept
 
 @cache
 def _json_type(shape: Any) -> Any:
-    origin = (
-        type(get_args(shape)[0]) if get_origin(shape) is Literal else get_origin(shape) or shape
-    )
+    origin = get_origin(shape) or shape
+    origin = type(get_args(shape)[0]) if origin is Literal else origin
     plain = origin in (str, int, bool, NoneType)
     return origin if plain else {Fraction: str, Matrix: list, tuple: list}.get(origin, dict)
 

@@ -204,7 +204,7 @@ def test_the_packed_and_sparse_products_agree_with_the_plain_one(random, bits, d
             assert list(map(list, product(left, right))) == expected
 
 
-@pytest.mark.parametrize("kind", ["garbling", "separation", "relation"])
+@pytest.mark.parametrize("kind", ["garbling", "separation", "relation", "curve-above"])
 def test_a_dominance_certificate_needs_at_most_700_lines(kind, tmp_path):
     (tmp_path / "c.json").write_text(json.dumps(GOOD[kind]))
     program = (

@@ -11,10 +11,9 @@ from itertools import accumulate
 from math import lcm
 from operator import add, sub
 
-from blackwell_exact.kernel.facts import Fact, require, require_pair
+from blackwell_exact.kernel.facts import Fact, OrderFact, require, require_pair
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import ratio, show
-from blackwell_exact.kernel.rules.order import OrderFact
 
 
 def curve_corners(experiment: Matrix) -> tuple[list[int], list[int]]:

@@ -13,6 +13,7 @@ from blackwell_exact.kernel.facts import (
     require_prior,
     require_stochastic,
 )
+from blackwell_exact.kernel.facts import OrderFact as OrderFact
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_denominator, ratio
 from blackwell_exact.kernel.products import integer_product
@@ -58,19 +59,6 @@ def require_garbling(P: Matrix, Q: Matrix, garbling: Matrix) -> None:
 
 def risk_gap(P: Matrix, Q: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> Fraction:
     return least_risk(P, loss, prior) - least_risk(Q, loss, prior)
-
-
-@dataclass(frozen=True)
-class OrderFact(Fact[bool]):
-    """Establishes whether P dominates Q."""
-
-    P: Matrix
-    Q: Matrix
-    asks = "dominates P Q"
-
-    def statement(self) -> str:
-        verb = "dominates" if self.established() else "does not dominate"
-        return f"{self.P.inline()} {verb} {self.Q.inline()}"
 
 
 @dataclass(frozen=True)
