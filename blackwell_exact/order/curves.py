@@ -28,6 +28,7 @@ from blackwell_exact.kernel.rules.two_states import (
 from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned, as_experiment
 from blackwell_exact.model.matrix import Rows
+from blackwell_exact.model.names import listed, matched
 from blackwell_exact.model.numbers import Number, exact, probability
 from blackwell_exact.model.operations import restrict
 from blackwell_exact.model.problem import numbered
@@ -35,12 +36,26 @@ from blackwell_exact.order.two_states import by_likelihood_ratio
 from blackwell_exact.results import Quantity, Result
 
 
-def two_states(experiment: Rows, what: str, states: Iterable[Any] | None = None) -> Experiment:
-    P = as_experiment(experiment) if states is None else restrict(experiment, states)
+def two_states(experiment: Rows, what: str) -> Experiment:
+    P = as_experiment(experiment)
     if len(P) != 2:
+        raise InputError(f"{what} needs two states, not {len(P)}")
+    return P
+
+
+def _first_and_second(experiment: Rows, what: str, states: Iterable[Any] | None) -> Experiment:
+    """For a question that depends on which state is first, so the user must have said which."""
+    P = as_experiment(experiment) if states is None else restrict(experiment, states)
+    advice = "choose two, in order, with states=[first, second]"
+    if len(P) != 2:
+        raise InputError(f"{what} needs two states, not {len(P)}; {advice}")
+    try:
+        matched(P.states, None)
+    except InputError:
         raise InputError(
-            f"{what} needs two states, not {len(P)}; choose two with restrict(P, [first, second])"
-        )
+            f"{what} depends on which state is first, and you did not write these "
+            f"({listed(P.states or ())}) in this order; {advice}"
+        ) from None
     return P
 
 
@@ -91,7 +106,7 @@ def _at_each(sizes: Any, function: Callable[[Fraction], Fraction]) -> Any:
 
 def testing_curve(experiment: Rows, states: Iterable[Any] | None = None) -> Curve:
     """The best power at every size. `states` picks two, by name or position."""
-    return Curve(two_states(experiment, "a testing curve", states))
+    return Curve(_first_and_second(experiment, "a testing curve", states))
 
 
 testing_curve.__test__ = False  # type: ignore[attr-defined]  # or pytest collects it on import
@@ -123,7 +138,7 @@ class BestTest(Quantity[Fraction]):
 
 def best_power(experiment: Rows, size: Number, states: Iterable[Any] | None = None) -> BestTest:
     """The Neyman-Pearson test: one point of the testing curve, with the test that reaches it."""
-    return BestTest(two_states(experiment, "a test", states), probability(size, "the size"))
+    return BestTest(_first_and_second(experiment, "a test", states), probability(size, "the size"))
 
 
 class Divergence(Quantity[Fraction]):
@@ -155,7 +170,7 @@ def hockey_stick(
     factor = exact(gamma)
     if factor < 0:
         raise InputError(f"gamma must be at least 0, not {show(factor)}")
-    return Divergence(two_states(experiment, "the hockey-stick divergence", states), factor)
+    return Divergence(_first_and_second(experiment, "the hockey-stick divergence", states), factor)
 
 
 def _signal_names(experiment: Experiment) -> tuple[str, ...]:

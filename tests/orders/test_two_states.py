@@ -1,5 +1,6 @@
 import random
 from fractions import Fraction as F
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -124,3 +125,15 @@ def test_an_array_of_sizes_gives_an_array():
     for bad, message in ([0.5, 1.5], "between 0 and 1"), ([0.5, np.nan], "not a finite"):
         with pytest.raises(bx.InputError, match=message):
             curve.power(np.array(bad))
+
+
+def test_the_user_must_have_said_which_state_is_first():
+    label = bx.points("well", "sick", "sick")
+    P = bx.about(label, bx.points(0, 0, 1))
+    for question in (testing_curve, partial(best_power, size=0), partial(hockey_stick, gamma=2)):
+        with pytest.raises(bx.InputError, match=r"which state is first.*states=\[first, second\]"):
+            question(P)
+    assert best_power(P, 0, states=["well", "sick"]) == F(1, 2)
+    assert best_power(P, 0, states=["sick", "well"]) == 0
+    with pytest.raises(bx.InputError, match=r"needs two states, not 3$"):
+        meet(bx.perfect(3), bx.perfect(3))
