@@ -15,8 +15,7 @@ from blackwell_exact.kernel.rules.order import RELATIONS
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import DecisionProblem, Prior
 from blackwell_exact.search.catalogue import Sizes, read_sizes, read_values, signal_counts
-from blackwell_exact.search.sampling import chooser
-from blackwell_exact.search.space import Laws, Vectors
+from blackwell_exact.search.space import Choose, Laws, Vectors
 from blackwell_exact.search.suites import Pair, RelatedPairs
 
 __all__ = ["decision_problems", "experiments", "garblings", "pairs", "priors"]
@@ -94,6 +93,10 @@ def pairs(
         return pair
 
     return related()
+
+
+def chooser(draw: st.DrawFn) -> Choose:
+    return lambda options: draw(st.integers(0, options - 1))
 
 
 def _row(rows: Laws | Vectors) -> st.SearchStrategy[tuple[Fraction, ...]]:
