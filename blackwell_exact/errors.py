@@ -1,6 +1,6 @@
 """The errors that users meet, and the wording they share."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from importlib import import_module
 from types import ModuleType
 
@@ -20,6 +20,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_folded = {option.casefold(): option for option in known}
     nearest = [repr(by_folded[match]) for match in get_close_matches(name.casefold(), by_folded)]
     return f"; did you mean {' or '.join(nearest)}?" if nearest else ""
+
+
+def require_known(name: str, known: Collection[str], what: str) -> None:
+    if name not in known:
+        hint = suggestion(str(name), known) or f"; choose from {', '.join(known)}"
+        raise InputError(f"unknown {what} {name!r}{hint}")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

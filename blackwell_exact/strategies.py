@@ -4,18 +4,19 @@ A size is a number, or a range or list of numbers to choose from. Examples shrin
 states and signals and smaller denominators. Pairs are built, never filtered, so none is rejected.
 """
 
-from collections.abc import Sequence
-from fractions import Fraction
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from hypothesis import strategies as st
 
-from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.errors import require_known
 from blackwell_exact.kernel.rules.order import RELATIONS
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import DecisionProblem, Prior
-from blackwell_exact.search.catalogue import Sizes, read_sizes, read_values, signal_counts
-from blackwell_exact.search.space import Choose, Laws, Vectors
+from blackwell_exact.search import catalogue
+from blackwell_exact.search.catalogue import Sizes, read_sizes, signal_counts
+from blackwell_exact.search.space import Choose, Space
 from blackwell_exact.search.suites import Pair, RelatedPairs
 
 __all__ = ["decision_problems", "experiments", "garblings", "pairs", "priors"]
@@ -25,22 +26,14 @@ _FEW, _DENOMINATORS = range(2, 5), range(1, 13)
 
 def priors(states: Sizes = _FEW, denominator: Sizes = _DENOMINATORS) -> st.SearchStrategy[Prior]:
     """Tuples of Fractions that sum to 1, in multiples of 1/denominator."""
-    counts, denominators = read_sizes(states, "states"), read_sizes(denominator, "denominator")
-    return st.sampled_from(counts).flatmap(lambda count: _row(Laws(count, denominators)))
+    return _members(catalogue.priors, {"states": states}, denominator)
 
 
 def experiments(
     states: Sizes = _FEW, signals: Sizes = range(1, 6), denominator: Sizes = _DENOMINATORS
 ) -> st.SearchStrategy[Experiment]:
     """Experiments whose rows are each in multiples of 1/denominator."""
-    heights, widths = read_sizes(states, "states"), read_sizes(signals, "signals")
-    denominators = read_sizes(denominator, "denominator")
-
-    def of_shape(shape: tuple[int, int]) -> st.SearchStrategy[Experiment]:
-        row = _row(Laws(shape[1], denominators))
-        return st.lists(row, min_size=shape[0], max_size=shape[0]).map(Experiment)
-
-    return st.tuples(st.sampled_from(heights), st.sampled_from(widths)).flatmap(of_shape)
+    return _members(catalogue.experiments, {"states": states, "signals": signals}, denominator)
 
 
 def garblings(
@@ -57,16 +50,8 @@ def decision_problems(
     denominator: Sizes | None = _DENOMINATORS,
 ) -> st.SearchStrategy[DecisionProblem]:
     """Problems with entries from `losses`. With `denominator=None` the prior is uniform."""
-    heights, widths = read_sizes(states, "states"), read_sizes(actions, "actions")
-    values = read_values(losses, "losses")
-    denominators = None if denominator is None else read_sizes(denominator, "denominator")
-
-    def of_shape(shape: tuple[int, int]) -> st.SearchStrategy[DecisionProblem]:
-        loss = st.lists(_row(Vectors(shape[1], values)), min_size=shape[0], max_size=shape[0])
-        prior = st.none() if denominators is None else _row(Laws(shape[0], denominators))
-        return st.builds(DecisionProblem, loss, prior)
-
-    return st.tuples(st.sampled_from(heights), st.sampled_from(widths)).flatmap(of_shape)
+    sizes = {"states": states, "actions": actions}
+    return _members(catalogue.decision_problems, sizes, losses, denominator)
 
 
 def pairs(
@@ -77,10 +62,7 @@ def pairs(
     "dominates" and "dominated" are strict. `denominator` governs the rows that are drawn; a row
     computed from them may have a larger one.
     """
-    names = list(RELATIONS.values())
-    if relation not in names:
-        hint = suggestion(str(relation), names) or f"; choose from {', '.join(names)}"
-        raise InputError(f"unknown relation {relation!r}{hint}")
+    require_known(relation, list(RELATIONS.values()), "relation")
     least = 1 if relation == "equivalent" else 2
     heights, widths = read_sizes(states, "states", least), read_sizes(signals, "signals", least)
     denominators = read_sizes(denominator, "denominator")
@@ -88,16 +70,27 @@ def pairs(
     @st.composite
     def related(draw: st.DrawFn) -> Pair:
         k, n, m = (draw(st.sampled_from(sizes)) for sizes in (heights, widths, widths))
-        maker = RelatedPairs(chooser(draw), k, denominators)
-        pair: Pair = getattr(maker, relation)(n, m)
+        pair: Pair = getattr(RelatedPairs(_chooser(draw), k, denominators, n, m), relation)()
         return pair
 
     return related()
 
 
-def chooser(draw: st.DrawFn) -> Choose:
+def _members(
+    space: Callable[..., Space], sizes: dict[str, Sizes], *entries: Any
+) -> st.SearchStrategy[Any]:
+    """Each size is drawn by itself, so that it also shrinks by itself."""
+    options = [read_sizes(given, name) for name, given in sizes.items()]
+    of_shape = cache(lambda *shape: space(*shape, *entries))
+    of_shape(*map(max, options))  # a bad request is refused now, not at the first draw
+
+    @st.composite
+    def member(draw: st.DrawFn) -> Any:
+        chosen = of_shape(*[draw(st.sampled_from(each)) for each in options])
+        return chosen.value(chosen.draw(_chooser(draw)).code)
+
+    return member()
+
+
+def _chooser(draw: st.DrawFn) -> Choose:
     return lambda options: draw(st.integers(0, options - 1))
-
-
-def _row(rows: Laws | Vectors) -> st.SearchStrategy[tuple[Fraction, ...]]:
-    return st.composite(lambda draw: rows.draw(chooser(draw))[0])()

@@ -2,10 +2,9 @@
 
 import os
 import shlex
-from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,14 +12,7 @@ from blackwell_exact.disk import note_input, write_atomically
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.numbers import printable
 
-
-class Format(StrEnum):
-    CLAIMS = "claims"
-    JSON = "json"
-    PYTEST = "pytest"
-
-
-_BY_SUFFIX = {".json": Format.JSON, ".py": Format.PYTEST}
+_BY_SUFFIX = {".json": "json", ".py": "pytest"}
 _KINDS = "dominates, dominated, equivalent, incomparable, boundary, outside, equal-risk, stitching"
 
 
@@ -41,7 +33,8 @@ def generate(
     margin: Annotated[str, typer.Option(help="The exact deficiency of outside cases.")] = "1e-9",
     seed: Annotated[int, typer.Option(help="The same seed gives the same cases.")] = 0,
     format: Annotated[
-        Format | None, typer.Option(help="Default: by the output's ending, else claims.")
+        Literal["claims", "json", "pytest"] | None,
+        typer.Option(help="Default: by the output's ending, else claims."),
     ] = None,
     function: Annotated[
         str | None, typer.Option(help="For pytest: the function to test, as module:name.")
@@ -53,9 +46,9 @@ def generate(
     """Write seeded test cases with certified answers."""
     from blackwell_exact.search import suite_formats, suites
 
-    format = format or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.CLAIMS)
+    form = format or _BY_SUFFIX.get(output.suffix.lower() if output else "", "claims")
     if function is not None:
-        if format != Format.PYTEST:
+        if form != "pytest":
             raise InputError("--function needs --format pytest, or an output that ends in .py")
         suite_formats.import_line(function)  # refuse a bad name before the work
         note_input(function.partition(":")[0].replace(".", "/") + ".py")
@@ -69,10 +62,7 @@ def generate(
         margin=margin,
         seed=seed,
     )
-    if format == Format.PYTEST:
-        text = suite_formats.as_pytest(cases, *[function] if function else [])
-    else:
-        text = (suite_formats.as_json if format == Format.JSON else suite_formats.as_claims)(cases)
+    text = getattr(suite_formats, f"as_{form}")(cases, *[function] if function else [])
     if output is None:
         print(text, end="")
     else:

@@ -5,12 +5,12 @@ proposal that is not of the kind asked for is drawn again.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from random import Random
-from typing import Any
+from typing import Any, cast
 
-from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.errors import InputError, require_known
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import as_text, show
@@ -27,6 +27,7 @@ from blackwell_exact.search.catalogue import spell_list
 from blackwell_exact.search.space import Choose, draw_law
 
 Pair = tuple[Experiment, Experiment]
+Builder = Callable[["RelatedPairs"], "KnownCase | None"]
 
 MOST_CASES = 100_000
 MOST_STATES = 100
@@ -44,29 +45,32 @@ _RELATION_CHECKS = {
 
 @dataclass(frozen=True)
 class RelatedPairs:
-    """Each relation is a method, whose arguments are the numbers of signals of P and of Q."""
+    """Each relation is a method. P has `n` signals, and Q has `m`."""
 
     choose: Choose
     states: int
     denominators: tuple[int, ...]
+    n: int
+    m: int
+    margin: Fraction = Fraction(0)  # the deficiency of an outside case
 
-    def equivalent(self, n: int, m: int) -> Pair:
-        common = self.stochastic(self.states, min(n, m) - self.choose(2) * (min(n, m) > 2))
-        return self._split(common, n), self._split(common, m)
+    def equivalent(self) -> Pair:
+        fewer = min(self.n, self.m)
+        common = self.stochastic(self.states, fewer - self.choose(2) * (fewer > 2))
+        return self._split(common, self.n), self._split(common, self.m)
 
-    def dominates(self, n: int, m: int) -> Pair:
-        P = self.informative(n)
-        Q = Experiment(P @ self.stochastic(n, m))
+    def dominates(self) -> Pair:
+        P = self.informative(self.n)
+        Q = Experiment(P @ self.stochastic(self.n, self.m))
         if dominates(Q, P):  # halving the distance between two rows cannot be undone
-            Q = Experiment([_halfway(row, Q[0]) for row in Q])
+            Q = Experiment([_between(row, Q[0]) for row in Q])
         return P, Q
 
-    def dominated(self, n: int, m: int) -> Pair:
-        Q, P = self.dominates(m, n)
-        return P, Q
+    def dominated(self) -> Pair:
+        return replace(self, n=self.m, m=self.n).dominates()[::-1]
 
-    def incomparable(self, n: int, m: int) -> Pair:
-        P, Q = self.informative(n), self.informative(m)
+    def incomparable(self) -> Pair:
+        P, Q = self.informative(self.n), self.informative(self.m)
         if compare(P, Q).relation == "incomparable":
             return P, Q
         return _ruling_out(P, 0), _ruling_out(Q, 1)
@@ -105,76 +109,43 @@ def _ruling_out(experiment: Experiment, state: int) -> Experiment:
     if not other[-1]:
         other = [Fraction(0)] * (len(other) - 1) + [Fraction(1)]
     if any(p and not q for p, q in zip(own, other)):
-        other = _halfway(own, other)
+        other = _between(own, other)
     rows[1 - state] = other
     return Experiment(rows)
-
-
-def _halfway(first: Sequence[Fraction], second: Sequence[Fraction]) -> list[Fraction]:
-    return [(a + b) / 2 for a, b in zip(first, second)]
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """A pair, with any further `given` data and certified `answers` about it."""
-
-    P: Experiment
-    Q: Experiment
-    relations: tuple[str, ...]  # those that the kind allows
-    given: dict[str, Any] = field(default_factory=dict)
-    answers: dict[str, Result[Any]] = field(default_factory=dict)
-    let: dict[str, str] = field(default_factory=dict)
-    checks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class KnownCase:
     """`.P`, `.Q` and their `.relation`; `.answers` holds every result, with its certificate."""
 
-    id: str
-    kind: str
     P: Experiment
     Q: Experiment
-    comparison: Comparison
-    given: dict[str, Any]
-    answers: dict[str, Result[Any]]
-    let: dict[str, str]  # with `checks`, the case as a claim
-    checks: tuple[str, ...]
+    answers: dict[str, Result[Any]] = field(default_factory=dict)
+    checks: tuple[str, ...] = ()  # with `let`, the case as a claim
+    let: dict[str, str] = field(default_factory=dict)
+    given: dict[str, Any] = field(default_factory=dict)
+    id: str = ""
+    kind: str = ""
+
+    @property
+    def comparison(self) -> Comparison:
+        return cast(Comparison, self.answers["relation"])
 
     @property
     def relation(self) -> str:
         return self.comparison.relation
 
 
-@dataclass(frozen=True)
-class _Order:
-    """What was asked for, and the source of choices for one case."""
-
-    pairs: RelatedPairs
-    n: int
-    m: int
-    margin: Fraction
-
-
-def _in_relation(relation: str) -> Callable[[_Order], Proposal]:
-    def build(order: _Order) -> Proposal:
-        P, Q = getattr(order.pairs, relation)(order.n, order.m)
-        return Proposal(P, Q, (relation,))
-
-    return build
-
-
-def _bayes_output(order: _Order) -> tuple[Experiment, Experiment, Matrix]:
+def _bayes_output(pairs: RelatedPairs) -> tuple[Experiment, Experiment, Matrix]:
     """P, the action that it takes in a random problem, and that problem's loss."""
-    pairs = order.pairs
-    P = pairs.informative(order.n)
-    loss = Matrix([[pairs.choose(10 * order.m) for _ in range(order.m)] for _ in range(len(P))])
-    return P, Experiment(P @ _function(optimal_rule(P, loss=loss).actions, order.m)), loss
+    P = pairs.informative(pairs.n)
+    loss = Matrix([[pairs.choose(10 * pairs.m) for _ in range(pairs.m)] for _ in range(len(P))])
+    return P, Experiment(P @ _function(optimal_rule(P, loss=loss).actions, pairs.m)), loss
 
 
-def _boundary(order: _Order) -> Proposal | None:
+def _boundary(pairs: RelatedPairs) -> KnownCase | None:
     """Q does as well as P in a problem, so any trace of the true state makes it do better."""
-    P, Q, loss = _bayes_output(order)
+    P, Q, loss = _bayes_output(pairs)
     own, rival, ideal = (optimal_rule(each, loss=loss) for each in (P, Q, perfect(len(P))))
     if len(set(Q)) == 1 or not own.value == rival.value > ideal.value:
         return None
@@ -183,55 +154,51 @@ def _boundary(order: _Order) -> Proposal | None:
         f"> risk(perfect({len(P)}), loss=L)"
     )
     answers: dict[str, Result[Any]] = {"risk_P": own, "risk_Q": rival, "risk_perfect": ideal}
-    let = {"L": spell_list(loss)}
-    return Proposal(P, Q, ("dominates", "equivalent"), {"loss": loss}, answers, let, (check,))
+    return KnownCase(P, Q, answers, (check,), {"L": spell_list(loss)}, {"loss": loss})
 
 
-def _outside(order: _Order) -> Proposal | None:
+def _outside(pairs: RelatedPairs) -> KnownCase | None:
     """Move Q off the boundary, towards the true state, until the deficiency is the margin.
 
     The deficiency is convex and piecewise linear along the way, so Newton's method ends exactly.
     """
-    P, inside, loss = _bayes_output(order)
-    informed = _function([row.index(min(row)) for row in loss], order.m)
+    P, inside, loss = _bayes_output(pairs)
+    informed = _function([row.index(min(row)) for row in loss], pairs.m)
     share = Fraction(1)
     while True:
-        Q = _between(inside, informed, share)
+        Q = _mixed(inside, informed, share)
         gap = deficiency(P, Q)
-        if gap.value <= order.margin:
+        if gap.value <= pairs.margin:
             break
         problem, rule = gap.problem, optimal_rule(Q, gap.problem).actions
         costs, common = action_costs(inside, problem.loss, problem.prior)
         rule_inside = Fraction(sum(costs[action][x] for x, action in enumerate(rule)), common)
         start = bayes_risk(P, problem) - rule_inside
-        share *= (order.margin - start) / (gap.value - start)
-    if gap.value < order.margin:
+        share *= (pairs.margin - start) / (gap.value - start)
+    if gap.value < pairs.margin:
         return None
-    check = f"deficiency(P, Q) == {as_text(gap.value)}"
-    return Proposal(P, Q, ("dominated", "incomparable"), {}, {"deficiency": gap}, {}, (check,))
+    return KnownCase(P, Q, {"deficiency": gap}, (f"deficiency(P, Q) == {as_text(gap.value)}",))
 
 
-def _equal_risk(order: _Order) -> Proposal | None:
+def _equal_risk(pairs: RelatedPairs) -> KnownCase | None:
     """Noise that ignores the state moves the 0-1 risk linearly towards chance."""
-    pairs = order.pairs
-    pair = [pairs.informative(order.n), pairs.informative(order.m)]
+    pair = [pairs.informative(pairs.n), pairs.informative(pairs.m)]
     edges = [1 - Fraction(1, pairs.states) - bayes_risk(each) for each in pair]
     better = edges.index(max(edges))
     noise = Experiment([pair[better][0]] * pairs.states)
-    pair[better] = _between(noise, pair[better], min(edges) / max(edges))
+    pair[better] = _mixed(noise, pair[better], min(edges) / max(edges))
     own, rival = map(optimal_rule, pair)
     if own.value != rival.value:
         return None
     check = f"risk(P) == risk(Q) == {as_text(own.value)}"
-    answers: dict[str, Result[Any]] = {"risk_P": own, "risk_Q": rival}
-    return Proposal(pair[0], pair[1], ("incomparable",), {}, answers, {}, (check,))
+    return KnownCase(pair[0], pair[1], {"risk_P": own, "risk_Q": rival}, (check,))
 
 
-def _stitching(order: _Order) -> Proposal | None:
+def _stitching(pairs: RelatedPairs) -> KnownCase | None:
     """Swapping two positions loses nothing, but one map shared by both cannot undo it."""
     from blackwell_exact.stitching import conv, network, penalty, z
 
-    choose, count = order.pairs.choose, min(order.n + 2, 12)
+    choose, count = pairs.choose, min(pairs.n + 2, 12)
     labels = [0, 1, *(choose(2) for _ in range(count - 2))]
     values = [(choose(5) - 2, choose(5) - 2) for _ in labels]
     given: dict[str, Any] = {"label": labels, "r": values, "swapped": [v[::-1] for v in values]}
@@ -247,17 +214,20 @@ def _stitching(order: _Order) -> Proposal | None:
         f"penalty(r, A, conv(1)) == {plain.value}",
         f"penalty(swapped, A, conv(1)) == {crossed.value}",
     )
-    answers: dict[str, Result[Any]] = {"penalty_r": plain, "penalty_swapped": crossed}
     P, Q = (about(Y, each).named(None, None) for each in (r, swapped))
-    return Proposal(P, Q, ("equivalent",), given, answers, let, checks)
+    return KnownCase(P, Q, {"penalty_r": plain, "penalty_swapped": crossed}, checks, let, given)
 
 
-KINDS: dict[str, Callable[[_Order], Proposal | None]] = {
-    **{relation: _in_relation(relation) for relation in _RELATION_CHECKS},
-    "boundary": _boundary,
-    "outside": _outside,
-    "equal-risk": _equal_risk,
-    "stitching": _stitching,
+def _in_relation(relation: str) -> Builder:
+    return lambda pairs: KnownCase(*getattr(pairs, relation)())
+
+
+KINDS: dict[str, tuple[Builder, tuple[str, ...]]] = {  # each with the relations that it allows
+    **{relation: (_in_relation(relation), (relation,)) for relation in _RELATION_CHECKS},
+    "boundary": (_boundary, ("dominates", "equivalent")),
+    "outside": (_outside, ("dominated", "incomparable")),
+    "equal-risk": (_equal_risk, ("incomparable",)),
+    "stitching": (_stitching, ("equivalent",)),
 }
 
 
@@ -278,9 +248,7 @@ def generate(
     """
     names = list(dict.fromkeys([kinds] if isinstance(kinds, str) else kinds))
     for name in names:
-        if name not in KINDS:
-            hint = suggestion(str(name), KINDS) or f"; choose from {', '.join(KINDS)}"
-            raise InputError(f"unknown kind {name!r}{hint}")
+        require_known(name, KINDS, "kind")
     each, k, n = whole(count, "count", 1), whole(states, "states", 2), whole(signals, "signals", 2)
     m = n if target_signals is None else whole(target_signals, "target signals", 2)
     d = 5 * max(n, m, 4) if denominator is None else whole(denominator, "denominator", 2)
@@ -296,25 +264,21 @@ def generate(
 
     def case(kind: str, number: int) -> KnownCase:
         choose = Random(f"{seed} {kind} {number}").randrange
-        return _certified(kind, number, _Order(RelatedPairs(choose, k, (d,)), n, m, gap))
+        return _certified(kind, number, RelatedPairs(choose, k, (d,), n, m, gap))
 
     return [case(kind, number) for kind in names for number in range(1, each + 1)]
 
 
-def _certified(kind: str, number: int, order: _Order) -> KnownCase:
+def _certified(kind: str, number: int, pairs: RelatedPairs) -> KnownCase:
+    build, relations = KINDS[kind]
     for _ in range(_ATTEMPTS):
-        made = KINDS[kind](order)
-        if made and (comparison := compare(made.P, made.Q)).relation in made.relations:
+        made = build(pairs)
+        if made and (comparison := compare(made.P, made.Q)).relation in relations:
+            answers: dict[str, Result[Any]] = {"relation": comparison, **made.answers}
+            checks = _RELATION_CHECKS[comparison.relation], *made.checks
+            let = {"P": spell_list(made.P), "Q": spell_list(made.Q), **made.let}
             return KnownCase(
-                f"{kind}-{number}",
-                kind,
-                made.P,
-                made.Q,
-                comparison,
-                made.given,
-                {"relation": comparison, **made.answers},
-                {"P": spell_list(made.P), "Q": spell_list(made.Q), **made.let},
-                (_RELATION_CHECKS[comparison.relation], *made.checks),
+                made.P, made.Q, answers, checks, let, made.given, f"{kind}-{number}", kind
             )
     remedy = "a smaller margin" if kind == "outside" else "more signals or a larger denominator"
     raise InputError(f"no case of kind {kind} came up in {_ATTEMPTS} draws; try {remedy}")
@@ -324,6 +288,11 @@ def _function(images: Iterable[int], width: int) -> Experiment:
     return Experiment([[int(image == x) for x in range(width)] for image in images])
 
 
-def _between(start: Matrix, end: Matrix, share: Fraction) -> Experiment:
-    rows = zip(start, end)
-    return Experiment([[a + share * (b - a) for a, b in zip(first, last)] for first, last in rows])
+def _mixed(start: Matrix, end: Matrix, share: Fraction) -> Experiment:
+    return Experiment([_between(first, last, share) for first, last in zip(start, end)])
+
+
+def _between(
+    start: Sequence[Fraction], end: Sequence[Fraction], share: Fraction = Fraction(1, 2)
+) -> list[Fraction]:
+    return [a + share * (b - a) for a, b in zip(start, end)]
