@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from blackwell_exact.disk import write_atomically
@@ -38,6 +40,13 @@ class Picture(Figure):
         if kind not in FORMATS:
             raise InputError(f"cannot draw to {path}: end the name with .png, .svg or .pdf")
         write_atomically(path, self._drawn_as(kind))
+
+    def draw(self, renderer: Any) -> None:
+        """Labels hold users' text, which must never reach LaTeX, whatever the settings say."""
+        with rc_context({"text.usetex": False, "text.parse_math": True}):
+            for text in self.findobj(Text):
+                text.set(usetex=False, parse_math=True)
+            super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
         return self._drawn_as("png")

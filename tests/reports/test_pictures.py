@@ -2,6 +2,7 @@ import random
 from fractions import Fraction
 from itertools import pairwise
 
+import matplotlib
 import numpy as np
 import pytest
 
@@ -55,6 +56,24 @@ def test_testing_curves_mark_both_gaps_and_names_stay_text():
         "_Q leads by 1/3\nat size 1/3",
     ]
     assert picture._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: pictures.plot_comparison(bx.compare(bx.perfect(2), Q, names=(r"\oops_%", "$5"))),
+        lambda: pictures.plot_hasse({"a_b": P, "$": Q}),
+    ],
+)
+def test_no_setting_hands_a_label_to_latex(draw, tmp_path, monkeypatch):
+    monkeypatch.setattr("matplotlib.texmanager.TexManager.make_dvi", None)
+    with matplotlib.rc_context({"text.usetex": True, "text.parse_math": False}):
+        picture = draw()
+        picture.save(tmp_path / "a.png")
+        picture.savefig(tmp_path / "a.svg", bbox_inches="tight")
+        assert matplotlib.rcParams["text.usetex"]
+    texts = picture.findobj(matplotlib.text.Text)
+    assert all(text.get_parse_math() and not text.get_usetex() for text in texts)
 
 
 def test_posteriors_stand_where_bayes_rule_puts_them():
