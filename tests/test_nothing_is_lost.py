@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -123,6 +125,24 @@ def test_an_output_that_fails_costs_no_other(blackwell, tmp_path, files):
     done = blackwell("audit", "notes", "--junit", "out", "--markdown", "a.md", "--html", "a.html")
     assert done.returncode == 2 and "cannot write out" in done.stderr and "3 proved" in done.stdout
     assert (tmp_path / "a.md").exists() and (tmp_path / "a.html").exists()
+
+
+def test_compiled_code_loads_and_runs_where_no_cache_can_be_written(tmp_path):
+    """A plain file stands wherever a cache's folder would go, which stops the superuser too."""
+    package, ignored = tmp_path / "blackwell_exact", shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(bx.__file__).parent, package, ignore=ignored)
+    (package / "loop.py").write_text("from blackwell_exact.jit import jit\nf = jit()(lambda: 7)\n")
+    modules = []
+    for file in package.rglob("*.py"):
+        (file.parent / "__pycache__").touch()
+        if "jit(" in file.read_text():
+            modules.append(".".join(file.relative_to(tmp_path).with_suffix("").parts))
+    script = f"import {', '.join(modules)}; print(blackwell_exact.loop.f())"
+    nowhere = str(package / "__pycache__" / "home")
+    settings = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], nowhere)
+    command = [sys.executable, "-c", script]
+    assert subprocess.check_output(command, cwd=tmp_path, env=os.environ | settings) == b"7\n"
+    assert len(modules) > 2 and not list(tmp_path.rglob("*.nbi"))
 
 
 @pytest.mark.parametrize("key", ["Claims", "CLAIMS", "calims", "claimes", "Claim"])

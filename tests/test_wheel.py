@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -16,7 +15,8 @@ def test_a_built_wheel_audits_its_bundled_examples_outside_the_checkout(tmp_path
         archive.extractall(tmp_path / "site")
     assert (tmp_path / "site/blackwell_exact/py.typed").exists()
     # -S leaves out the .pth files through which an editable install would find the checkout.
-    path = os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])
+    others = [place for place in sys.path if Path(place).resolve() != ROOT.resolve()]
+    path = os.pathsep.join([str(tmp_path / "site"), *others])
 
     def blackwell(*arguments):
         command = [sys.executable, "-S", "-m", "blackwell_exact", *arguments]

@@ -6,12 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from blackwell_exact.budget import stopped_after
+from blackwell_exact.budget import TIME_LIMIT, stopped_after
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.__main__ import FAILURES, STATUSES, confirm, report, status_of
 from blackwell_exact.kernel.reading import decode, load
 
-TIME_LIMIT = 600.0
 _STANDINGS = {"confirmed": 0, "stale": 1, "missing": 1, "uncertified": 3}
 
 
