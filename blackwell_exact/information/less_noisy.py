@@ -7,7 +7,7 @@ from math import fsum
 from blackwell_exact.errors import Undecided
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.rules.deficiency import show_prior
-from blackwell_exact.kernel.rules.information import (
+from blackwell_exact.kernel.rules.less_noisy import (
     STURM_WORK,
     TANGENT_WORK,
     LessNoisy,

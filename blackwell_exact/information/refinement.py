@@ -11,7 +11,7 @@ from itertools import combinations
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_denominator, ratio, without_common_factor
-from blackwell_exact.kernel.rules.information import (
+from blackwell_exact.kernel.rules.refinement import (
     MaxCaseBet,
     MaxCaseMixing,
     PrivacyOrder,

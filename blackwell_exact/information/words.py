@@ -2,13 +2,9 @@
 
 from typing import Any
 
+from blackwell_exact.information import order_words
 from blackwell_exact.information.entropy import entropy, mutual_information
-from blackwell_exact.information.less_noisy import less_noisy
-from blackwell_exact.information.refinement import max_case_dominates, privacy_dominates
-from blackwell_exact.language.run import by_name, on_a_pair
+from blackwell_exact.language.run import by_name
 
-WORDS: dict[str, Any] = {
-    **on_a_pair(less_noisy, max_case_dominates, privacy_dominates),
-    **by_name(entropy, mutual_information),
-}
-ATTRIBUTES = {"MaxCaseRefinement": "mixing bet", "Noisiness": "prior"}
+WORDS: dict[str, Any] = {**order_words.WORDS, **by_name(entropy, mutual_information)}
+ATTRIBUTES = order_words.ATTRIBUTES

@@ -22,7 +22,8 @@ from blackwell_exact.kernel.replay.families import (
 )
 from blackwell_exact.kernel.rules.curves import CurveAbove
 from blackwell_exact.kernel.rules.garbling_classes import Constraint, GarblingClass
-from blackwell_exact.kernel.rules.information import Amount, LessNoisy, NotLessNoisy, Summand
+from blackwell_exact.kernel.rules.information import Amount, Summand
+from blackwell_exact.kernel.rules.less_noisy import LessNoisy, NotLessNoisy
 from blackwell_exact.kernel.rules.restricted import ClassSeparation, NoSubsetSums, Prices
 from blackwell_exact.kernel.rules.risk import ActionDominance, Tie
 from blackwell_exact.kernel.writing import encode

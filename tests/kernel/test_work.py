@@ -17,8 +17,9 @@ from blackwell_exact.kernel.replay.families import (
 )
 from blackwell_exact.kernel.rules import stitching
 from blackwell_exact.kernel.rules.garbling_classes import Constraint, GarblingClass
-from blackwell_exact.kernel.rules.information import PrivacyOrder, cancel
+from blackwell_exact.kernel.rules.information import cancel
 from blackwell_exact.kernel.rules.networks import Term
+from blackwell_exact.kernel.rules.refinement import PrivacyOrder
 from blackwell_exact.kernel.rules.restricted import ClassSeparation, NoSubsetSums
 from blackwell_exact.kernel.rules.risk import ActionDominance, BayesRisk
 from blackwell_exact.kernel.rules.stitching import enumeration_steps

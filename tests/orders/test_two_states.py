@@ -9,7 +9,7 @@ import z3
 
 import blackwell_exact as bx
 from blackwell_exact.information.less_noisy import _by_halving, less_noisy
-from blackwell_exact.kernel.rules.information import Overlaps
+from blackwell_exact.kernel.rules.less_noisy import Overlaps
 from blackwell_exact.order.curves import best_power, hockey_stick, join, meet, testing_curve
 from tests.orders.samples import experiment, pairs, rechecked
 
