@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -36,8 +36,7 @@ def text_grid(text: str, long: bool) -> Grid:
     lines = [
         "" if at in comments or _RULE.fullmatch(line) else line for at, line in zip(numbers, lines)
     ]
-    sample = [line[:20_000] for line in islice(filter(str.strip, lines), _SAMPLED)]
-    delimiter = max(_DELIMITERS, key=lambda each: _fit(sample, each, long))
+    delimiter = delimiter_of(lines, numeric=not long)
     grid = Grid([], [], repeats=repeats)
     for line, row in _split(lines, delimiter):
         grid.rows.append(row)
@@ -71,18 +70,27 @@ def _split(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str
         raise InputError(f"line {reader.line_num}: {error}; is a quote left open?") from None
 
 
-def _fit(sample: Sequence[str], delimiter: str, long: bool) -> tuple[int, int]:
-    """How many lines the delimiter splits into numbers, and how many it splits at all."""
-    try:
-        rows = [row[:_SAMPLED] for _, row in _split(sample, delimiter) if len(row) > 1]
-    except InputError:
-        return 0, 0
-    numeric = sum(
-        all(map(is_value, rest)) and any(map(is_number, rest)) and first[-1:] not in (",", ";")
-        for first, *rest in rows
-    )
-    # Titles and names hold spaces too, so spaces delimit only if nothing else will do.
-    return 0 if long else numeric, int(bool(rows)) if delimiter == " " else len(rows)
+def delimiter_of(lines: Iterable[str], among: str = _DELIMITERS, numeric: bool = False) -> str:
+    """The delimiter that splits most of the first lines, into numbers if the table is `numeric`.
+
+    >>> delimiter_of(["id;label", "1;cat, black", "2;dog"], among=",;")
+    ';'
+    """
+    sample = [line[:20_000] for line in islice(filter(str.strip, lines), _SAMPLED)]
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        try:
+            rows = [row[:_SAMPLED] for _, row in _split(sample, delimiter) if len(row) > 1]
+        except InputError:
+            return 0, 0
+        numbers = numeric * sum(
+            all(map(is_value, rest)) and any(map(is_number, rest)) and first[-1:] not in (",", ";")
+            for first, *rest in rows
+        )
+        # Titles and names hold spaces too, so spaces delimit only if nothing else will do.
+        return numbers, int(bool(rows)) if delimiter == " " else len(rows)
+
+    return max(among, key=fit)
 
 
 def _use_comments(grid: Grid, comments: dict[int, str], delimiter: str) -> None:
