@@ -32,17 +32,6 @@ Solver = Annotated[
 ]
 
 _PANEL = "Reading tables (for one file only, write FILE:transpose or FILE:sheet=NAME)"
-_FLAGS = {
-    "counts": ("--counts", None, "Divide each row by its sum."),
-    "transpose": ("--transpose/--no-transpose", None, "The states are the columns."),
-    "long": ("--long", None, "Each line is a (state, signal) observation."),
-    "header": ("--header/--no-header", None, "The first row holds names."),
-    "names": ("--names/--no-names", None, "The first column holds names."),
-    "columns": ("--columns", "STATE,SIGNAL", "Of a long table."),
-    "sheet": ("--sheet", "NAME", "Of a workbook."),
-    "decimal": ("--decimal", "MARK", "The decimal mark: . or ,"),
-    "digits": ("--digits", "N", "Round entries to N decimals."),
-}
 
 
 @contextmanager
@@ -69,16 +58,12 @@ def with_table_options(command: Any) -> Any:
     signature = inspect.signature(command)
     *parameters, _ = signature.parameters.values()
     for field in fields(TableOptions):
-        flag, metavar, explanation = _FLAGS[field.name]
-        option = typer.Option(flag, help=explanation, metavar=metavar, rich_help_panel=_PANEL)
-        parameters.append(
-            inspect.Parameter(
-                field.name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=field.default,
-                annotation=Annotated[field.type, option],
-            )
-        )
+        name, kind = field.name, inspect.Parameter.KEYWORD_ONLY
+        flag = f"--{name}/--no-{name}" if field.type == bool | None else f"--{name}"
+        typed: Any = Annotated[
+            field.type, typer.Option(flag, rich_help_panel=_PANEL, **field.metadata)
+        ]
+        parameters.append(inspect.Parameter(name, kind, default=field.default, annotation=typed))
     command.__signature__ = signature.replace(parameters=parameters)
     return command
 

@@ -353,7 +353,7 @@ def test_thousands_in_counts(read, text, options, first):
         ("state,a,b\nx,0,9,0,1\ny,0,2,0,8", {"counts": True}, "line 1 has 3 cells"),
         ("0,0\n1,1", {"counts": True}, "line 1 has no counts"),
         ("1,0\n1e999999999,0", {}, "too many digits"),
-        ("1e-9999" + ",0" * 50_000, {"counts": True}, "too many digits"),
+        ("1e-9999" + ",1" * 50_000, {"counts": True}, "too many digits"),
         ("1,0\n1/0,0", {}, "divides by zero"),
         (NAMED.encode("utf-16"), {}, "UTF-8"),
         (NAMED.encode("utf-16-le"), {}, "UTF-8"),

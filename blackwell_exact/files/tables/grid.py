@@ -1,15 +1,16 @@
 """What every format is read into: rows of cells as text, the numbers in them, and the options."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from fractions import Fraction
+from itertools import chain
 from math import isfinite
 from typing import Any, Self
 
 from blackwell_exact.errors import InputError, suggestion
-from blackwell_exact.kernel.numbers import show
+from blackwell_exact.kernel.numbers import common_denominator, show
 from blackwell_exact.model.numbers import exact, float_meaning, whole
 
 LINES = 5_000_000
@@ -49,24 +50,32 @@ class Grid:
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"
 
+    def decided(self, reading: str, option: str, value: bool) -> bool:
+        self.notes.append(f"{reading}; {spelt(option, not value)} says otherwise")
+        return value
+
     def keep_columns(self, kept: Sequence[int]) -> None:
         self.rows = [[row[at] for at in kept] for row in self.rows]
         self.columns = [self.columns[at] for at in kept]
+
+
+def _option(explanation: str, metavar: str | None = None, default: Any = None) -> Any:
+    return field(default=default, metadata={"help": explanation, "metavar": metavar})
 
 
 @dataclass(frozen=True)
 class TableOptions:
     """None leaves a choice to the reader, which refuses where the file does not settle it."""
 
-    counts: bool = False  # divide each row by its sum
-    transpose: bool | None = None  # the states are the columns
-    long: bool = False  # one (state, signal) observation on each line
-    header: bool | None = None  # the first row holds names
-    names: bool | None = None  # the first column holds names
-    columns: str | None = None  # of a long table: "state,signal" or "state,signal,count"
-    sheet: str | None = None
-    decimal: str | None = None  # "." or ","
-    digits: int | None = None  # round to this many decimals
+    counts: bool = _option("Divide each row by its sum.", default=False)
+    transpose: bool | None = _option("The states are the columns.")
+    long: bool = _option("Each line is a (state, signal) observation.", default=False)
+    header: bool | None = _option("The first row holds names.")
+    names: bool | None = _option("The first column holds names.")
+    columns: str | None = _option("Of a long table.", "STATE,SIGNAL")
+    sheet: str | None = _option("Of a workbook.", "NAME")
+    decimal: str | None = _option("The decimal mark: . or ,", "MARK")
+    digits: int | None = _option("Round entries to N decimals.", "N")
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
@@ -112,9 +121,13 @@ def is_value(cell: str) -> bool:
     return is_number(cell) or bool(_MISSING.fullmatch(cell))
 
 
-def float_in_full(text: str) -> Fraction | None:
+def is_word(cell: str) -> bool:
+    return not is_value(cell)
+
+
+def _float_in_full(cell: str) -> Fraction | None:
     """What the float means, if the text is all the digits of one that has a plain meaning."""
-    if len(text) > 800 or not _FLOAT.fullmatch(text):
+    if len(cell) < _SHORTEST_IN_FULL or not _FLOAT.fullmatch(text := cell.replace(",", ".")):
         return None
     written, nearest = Decimal(text), float(text)
     digits = max(len(written.as_tuple().digits), _FULL_DIGITS)
@@ -123,52 +136,55 @@ def float_in_full(text: str) -> Fraction | None:
     return float_meaning(nearest) if in_full else None
 
 
-class NumberReader:
-    """Reads the cells of one table, and remembers the first float that was not its text."""
+def read_numbers(
+    grid: Grid, start: int, columns: slice, mark: str | None, at_most_one: bool
+) -> list[list[Fraction | int]]:
+    """The numbers in some columns, from a row down. With `at_most_one`, 1,000 is no thousand."""
+    rows = [row[columns] for row in grid.rows[start:]]
+    values: dict[str, Any] = dict.fromkeys(chain.from_iterable(rows))
+    if not (mark or at_most_one) and any(map(_EITHER_MARK.fullmatch, values)):
+        marks = set(map(_mark_shown_by, values)) - {""}
+        mark = marks.pop() if len(marks) == 1 else None
+    for cell in values:
+        try:
+            values[cell] = read_number(cell, mark, at_most_one)
+        except InputError as error:
+            at = next(at for at, row in enumerate(rows) if cell in row)
+            column = grid.columns[columns][rows[at].index(cell)]
+            raise InputError(f"{grid.place(start + at)}, column {column}: {error}") from None
+    for cell, value in values.items():
+        if _float_in_full(cell) is not None and value != exact(cell.replace(",", ".")):
+            note = "floats printed in full were read as the numbers they stand for, such as"
+            grid.notes.append(f"{note} {cell} as {show(value)}")
+            break
+    return [list(map(values.__getitem__, row)) for row in rows]
 
-    def __init__(self, cells: Iterable[str], mark: str | None, at_most_one: bool) -> None:
-        self._mark = mark
-        self._at_most_one = at_most_one  # then 1,000 cannot be a thousand
-        self._cells = cells
-        self._floats: list[tuple[str, Fraction]] = []
 
-    def read(self, cell: str) -> Fraction | int:
-        if len(cell) < 100 and cell.isascii() and cell.isdigit():
-            return int(cell)
-        if len(cell) >= _SHORTEST_IN_FULL and (meaning := self._as_float(cell)) is not None:
-            return meaning
-        if _MISSING.fullmatch(cell):
-            found = f"{cell!r} is not a number" if cell else "the cell is empty"
-            raise InputError(f"{found}; fill in the missing value, with 0 if that is meant")
-        return exact(self._with_point(_SPACED_THOUSANDS.sub("", cell)) if is_number(cell) else cell)
-
-    def _as_float(self, cell: str) -> Fraction | None:
-        text = cell.replace(",", ".")
-        meaning = float_in_full(text)
-        if meaning is not None and not self._floats and meaning != exact(text):
-            self._floats.append((cell, meaning))
+def read_number(cell: str, mark: str | None = None, at_most_one: bool = True) -> Fraction | int:
+    if len(cell) < _SHORTEST_IN_FULL and cell.isascii() and cell.isdigit():
+        return int(cell)
+    if (meaning := _float_in_full(cell)) is not None:
         return meaning
+    if _MISSING.fullmatch(cell):
+        found = f"{cell!r} is not a number" if cell else "the cell is empty"
+        raise InputError(f"{found}; fill in the missing value, with 0 if that is meant")
+    if not is_number(cell):
+        return exact(cell)
+    cell = _SPACED_THOUSANDS.sub("", cell)
+    if _EITHER_MARK.fullmatch(cell) and not (mark or at_most_one):
+        raise InputError(
+            f"{cell} could have three decimals or be in the thousands; name the decimal mark "
+            f"with {spelt('decimal', '.')} or {spelt('decimal', ',')}"
+        )
+    for each in mark or ("" if _EITHER_MARK.fullmatch(cell) else ".,"):
+        if _GROUPED[each].fullmatch(cell):
+            cell = cell.replace("," if each == "." else ".", "")
+    return exact(cell.replace(",", "."))
 
-    def notes(self) -> list[str]:
-        note = "floats printed in full were read as the numbers they stand for, such as {} as {}"
-        return [note.format(cell, show(meaning)) for cell, meaning in self._floats]
 
-    def _with_point(self, cell: str) -> str:
-        if _EITHER_MARK.fullmatch(cell) and not self._mark and not self._at_most_one:
-            self._mark = self._mark_of_other_cells(cell)
-        for mark in self._mark or ("" if _EITHER_MARK.fullmatch(cell) else ".,"):
-            if _GROUPED[mark].fullmatch(cell):
-                return cell.replace("," if mark == "." else ".", "").replace(",", ".")
-        return cell.replace(",", ".")
-
-    def _mark_of_other_cells(self, cell: str) -> str:
-        marks = {_mark_shown_by(other) for other in self._cells} - {""}
-        if len(marks) != 1:
-            raise InputError(
-                f"{cell} could have three decimals or be in the thousands; name the decimal mark "
-                f"with {spelt('decimal', '.')} or {spelt('decimal', ',')}"
-            )
-        return marks.pop()
+def total(values: Sequence[Fraction | int]) -> Fraction:
+    numerators, one = common_denominator(values)
+    return Fraction(sum(numerators), one)
 
 
 def _mark_shown_by(cell: str) -> str:

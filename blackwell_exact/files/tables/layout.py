@@ -5,22 +5,21 @@ Where two readings are possible the reader refuses, or says in a note which one 
 
 from collections import Counter
 from collections.abc import Sequence
-from fractions import Fraction
 from itertools import pairwise
-from operator import itemgetter
 from typing import Any, NoReturn
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.tables.grid import (
     Grid,
-    NumberReader,
     TableOptions,
     is_number,
     is_value,
+    read_number,
+    read_numbers,
     spelt,
+    total,
 )
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.numbers import common_denominator
 from blackwell_exact.model.experiment import positions
 
 STATE_WORDS = {"state", "states", "label", "labels", "class", "hypothesis", "theta", "secret"}
@@ -106,6 +105,7 @@ def _square_off(grid: Grid, width: int) -> None:
                 f"{grid.place(at)} has {_extent(row)} cells where the table has {width}; write a 0 "
                 "for each missing entry, and quote any cell that holds the delimiter"
             )
+    limits.at_most(limits.MATRIX_ENTRIES, len(grid.rows) * width, "cells")
     grid.columns = list(range(1, width + 1))
     used = [at for at in range(width) if any(row[at] for row in grid.rows)]
     if len(used) < max(map(len, grid.rows)):
@@ -116,19 +116,12 @@ def lead_with_names(grid: Grid) -> None:
     """Put a column headed 'state' first, and drop the row numbers of pandas and R before it."""
     first, *body = grid.rows
     labelled = [at for at, name in enumerate(first) if name.casefold() in STATE_WORDS]
-    others = range(first[0].casefold() in ("", "unnamed: 0") and _counts_rows(body), len(first))
-    if (
-        len(labelled) == 1
-        and labelled[0]
-        and (others.start or all(is_number(row[0]) for row in body))
-    ):
+    indexed = first[0].casefold() in ("", "unnamed: 0") and all(row[0].isdigit() for row in body)
+    others = range(indexed, len(first))
+    if len(labelled) == 1 and labelled[0] and all(is_number(row[0]) for row in body):
         grid.keep_columns([*labelled, *(at for at in others if at not in labelled)])
-    elif others.start and len(first) > 2 and not any(is_value(row[1]) for row in body):
+    elif indexed and len(first) > 2 and not any(is_value(row[1]) for row in body):
         grid.keep_columns(others)
-
-
-def _counts_rows(body: Sequence[Sequence[str]]) -> bool:
-    return all(row[0].isdigit() for row in body)
 
 
 def counts_up(cells: Sequence[str]) -> bool:
@@ -139,10 +132,8 @@ def counts_up(cells: Sequence[str]) -> bool:
 
 
 def _sums_to_one(cells: Sequence[str]) -> bool:
-    read = NumberReader((), None, at_most_one=True).read
     try:
-        numerators, one = common_denominator([read(c) * n for c, n in Counter(cells).items()])
-        return sum(numerators) == one
+        return total([read_number(cell) * n for cell, n in Counter(cells).items()]) == 1
     except InputError:
         return False
 
@@ -158,26 +149,19 @@ def has_header(grid: Grid, laws: bool) -> bool:
         return True
     if not corner and all(map(_could_name, body)):  # else the corner is a missing number
         obvious = counts_up(rest) or not is_number(body[0][0])
-        return obvious or _ambiguous_header(grid)
+        return obvious or _ambiguous(grid.place(0), grid.rows[0], "a header", "header")
     mixed = not all(map(is_value, rest))
     named_alone = not is_value(corner) and all(is_number(row[0]) for row in body)
     numbered = counts_up(grid.rows[0]) or (not is_number(corner) and counts_up(rest))
     if not (mixed or named_alone or numbered):
         could_name = not laws and _rises(grid.rows[0] if is_number(corner) else rest)
-        return could_name and _decided(grid, f"{grid.place(0)} was read as data", "header", False)
+        return could_name and grid.decided(f"{grid.place(0)} was read as data", "header", False)
     if numbered and not mixed and len(body) == 1:  # a header would leave a single row
-        return _decided(grid, f"{grid.place(0)} was read as data", "header", False)
+        return grid.decided(f"{grid.place(0)} was read as data", "header", False)
     law = laws and _sums_to_one(grid.rows[0] if is_number(corner) else rest)
     if numbered and (named_alone or (laws and not law)):
-        return _decided(grid, f"{grid.place(0)} was read as a header", "header", True)
-    return _ambiguous_header(grid)
-
-
-def _ambiguous_header(grid: Grid) -> NoReturn:
-    raise InputError(
-        f"{grid.place(0)} ({_quoted(grid.rows[0])}) could be a header or data; say which with "
-        f"{spelt('header')} or {spelt('header', False)}"
-    )
+        return grid.decided(f"{grid.place(0)} was read as a header", "header", True)
+    return _ambiguous(grid.place(0), grid.rows[0], "a header", "header")
 
 
 def has_names(grid: Grid, header: bool, laws: bool) -> bool:
@@ -192,15 +176,12 @@ def has_names(grid: Grid, header: bool, laws: bool) -> bool:
         return True
     whole = 1 < len(column) == len(set(column)) and all(map(_could_name, body))
     if laws and whole and all(_sums_to_one(row[1:]) for row in body[:3]):
-        return _decided(grid, "the first column was read as names", "names", True)
+        return grid.decided("the first column was read as names", "names", True)
     if laws or not whole or len(grid.rows[0]) == 2:
         return False
     if counts_up(sorted(column, key=lambda cell: (len(cell), cell)) if header else column):
-        raise InputError(
-            f"the first column ({_quoted(column)}) could be names or data; say which with "
-            f"{spelt('names')} or {spelt('names', False)}"
-        )
-    return header and _decided(grid, "the first column was read as data", "names", False)
+        _ambiguous("the first column", column, "names", "names")
+    return header and grid.decided("the first column was read as data", "names", False)
 
 
 def _rises(cells: Sequence[str]) -> bool:
@@ -213,13 +194,12 @@ def _could_name(row: Sequence[str]) -> bool:
     return not is_number(row[0]) or row[0].removeprefix("-").removesuffix(".0").isdigit()
 
 
-def _decided(grid: Grid, reading: str, option: str, value: bool) -> bool:
-    grid.notes.append(f"{reading}; {spelt(option, not value)} says otherwise")
-    return value
-
-
-def _quoted(cells: Sequence[str]) -> str:
-    return ", ".join(repr(cell[:20]) for cell in cells[:5]) + ", ..." * (len(cells) > 5)
+def _ambiguous(what: str, cells: Sequence[str], reading: str, option: str) -> NoReturn:
+    quoted = ", ".join(repr(cell[:20]) for cell in cells[:5]) + ", ..." * (len(cells) > 5)
+    raise InputError(
+        f"{what} ({quoted}) could be {reading} or data; say which with "
+        f"{spelt(option)} or {spelt(option, False)}"
+    )
 
 
 def looks_long(grid: Grid) -> bool:
@@ -234,9 +214,7 @@ def looks_long(grid: Grid) -> bool:
 
 def tally(grid: Grid, options: TableOptions) -> tuple[list[list[Any]], list[str], list[str]]:
     """The count of each signal in each state, then the states and the signals, sorted."""
-    header = next((h for h in (options.header, grid.header) if h is not None), None)
-    if header is None:
-        header = options.columns is not None or _has_header(grid)
+    header = bool(options.columns or _has_header(grid)) if grid.header is None else grid.header
     columns = _columns(grid, options, header)
     if options.transpose:
         columns[:2] = columns[1::-1]
@@ -246,34 +224,20 @@ def tally(grid: Grid, options: TableOptions) -> tuple[list[list[Any]], list[str]
     named = [repr(grid.rows[0][at]) if header else str(grid.columns[at]) for at in columns]
     roles = zip(("states", "signals", "counts"), named)
     grid.notes.append("read " + ", ".join(f"{role} from column {name}" for role, name in roles))
-    lines = Counter[tuple[str, ...]]()
-    for line, number in zip(map(itemgetter(*columns), body), grid.lines[header:]):
-        lines[line] += grid.repeats.get(number, 1)
-    numbers = NumberReader((line[-1] for line in lines), options.decimal, at_most_one=False)
-    counts: dict[tuple[str, ...], Any] = {}
-    for line, repeats in lines.items():
-        try:
-            counts[line[:2]] = counts.get(line[:2], 0) + repeats * _weight(line, numbers)
-        except InputError as error:
-            at = list(map(itemgetter(*columns), body)).index(line) + header
-            raise InputError(f"{grid.place(at)}: {error}") from None
-    grid.notes += numbers.notes()
+    grid.keep_columns(columns)
+    weights = read_numbers(grid, header, slice(2, 3), options.decimal, at_most_one=False)
+    counts: dict[tuple[str, str], Any] = Counter()
+    for at, given in enumerate(weights, header):
+        (state, signal), weight = grid.rows[at][:2], given[0] if given else 1
+        if not (state and signal):
+            empty = "the state or the signal is empty; fill it in, or remove the line"
+            raise InputError(f"{grid.place(at)}: {empty}")
+        if weight < 0:
+            raise InputError(f"{grid.place(at)}: the count {grid.rows[at][2]} is negative")
+        counts[state, signal] += weight * grid.repeats.get(grid.lines[at], 1)
     states, signals = (sorted(set(names), key=_in_natural_order) for names in zip(*counts))
     limits.at_most(limits.MATRIX_ENTRIES, len(states) * len(signals), "states times signals")
-    rows = [[counts.get((state, signal), 0) for signal in signals] for state in states]
-    for state, row in zip(states, rows):
-        if not any(row):
-            raise InputError(f"the state {state!r} has no counts; leave it out")
-    return rows, states, signals
-
-
-def _weight(line: tuple[str, ...], numbers: NumberReader) -> Fraction | int:
-    if not all(line[:2]):
-        raise InputError("the state or the signal is empty; fill it in, or remove the line")
-    weight = numbers.read(line[2]) if len(line) > 2 else 1
-    if weight < 0:
-        raise InputError(f"the count {line[2]} is negative")
-    return weight
+    return [[counts[state, signal] for signal in signals] for state in states], states, signals
 
 
 def _in_natural_order(name: str) -> tuple[int, str]:
@@ -283,15 +247,11 @@ def _in_natural_order(name: str) -> tuple[int, str]:
 def _has_header(grid: Grid) -> bool:
     """A first row is a header if none of its cells occurs again in its column."""
     first, body = grid.rows[0], grid.rows[1:]
-    if len(first) == 3 and is_number(first[2]) and first[0]:
+    recurs = any(row[at] == cell for at, cell in enumerate(first[:3]) for row in body)
+    if recurs or (len(first) == 3 and is_number(first[2]) and first[0]):
         return False
-    recurs = [any(row[at] == cell for row in body) for at, cell in enumerate(first[:3])]
-    if any(recurs):
-        return False
-    if first[0] and not STATE_WORDS & {cell.casefold() for cell in first}:
-        otherwise = spelt("header", False)
-        grid.notes.append(f"{grid.place(0)} was read as a header; {otherwise} says otherwise")
-    return True
+    obvious = not first[0] or bool(STATE_WORDS & {cell.casefold() for cell in first})
+    return obvious or grid.decided(f"{grid.place(0)} was read as a header", "header", True)
 
 
 def _columns(grid: Grid, options: TableOptions, header: bool) -> list[int]:

@@ -2,15 +2,15 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from copy import deepcopy
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.tables.grid import Grid, TableOptions, spelt
-from blackwell_exact.files.tables.layout import looks_long, tally, trim
+from blackwell_exact.files.tables.layout import looks_long, trim
 from blackwell_exact.files.tables.matrices import NamedMatrix, any_matrix, laws
 from blackwell_exact.files.tables.text import json_grid, text_grid
 from blackwell_exact.kernel import limits
@@ -18,6 +18,12 @@ from blackwell_exact.kernel.numbers import as_text
 from blackwell_exact.kernel.reading import read_text
 from blackwell_exact.model.experiment import Experiment, on_shared_states
 from blackwell_exact.model.numbers import float_meaning
+
+Read = TypeVar("Read", Experiment, NamedMatrix)
+_EITHER_WAY = (
+    f"the outer keys could be the states or the signals; use {spelt('transpose', False)} "
+    f"for states, or {spelt('transpose')} for signals, as from pandas' to_json()"
+)
 
 
 class LoadedTable(NamedTuple):
@@ -39,8 +45,7 @@ def read_experiment(path: str | PathLike[str], **options: Any) -> Experiment:
 
 
 def read_table(path: str | PathLike[str], **options: Any) -> LoadedTable:
-    matrix, notes = _read(Path(path), TableOptions.of(options), laws)
-    return LoadedTable(Experiment.from_counts(matrix), notes)
+    return LoadedTable(*_read(Path(path), TableOptions.of(options), laws))
 
 
 def read_matrix(path: str | PathLike[str], **options: Any) -> tuple[NamedMatrix, tuple[str, ...]]:
@@ -53,7 +58,11 @@ def match_states(tables: Sequence[LoadedTable], paths: Sequence[str]) -> list[Lo
     named = [at for at, table in enumerate(tables) if table.experiment.states]
     lead = min(named, key=lambda at: _is_numbered(tables[at].experiment), default=0)
     leader = tables[lead].experiment
-    given = [_without_index(table.experiment, leader) for table in tables]
+    names = set(leader.states or ())
+    given = [  # a default pandas index names nothing, unless the leader uses the same names
+        E.named(None, E.signals) if _is_numbered(E) and set(E.states or ()) != names else E
+        for E, _ in tables
+    ]
     pairs = [f"{paths[lead]} and {path}" for path in paths]
     _, *shared = on_shared_states([leader, *given], [paths[lead], *pairs])
     note = f"its states have no names, so they were taken in {paths[lead]}'s order"
@@ -61,46 +70,32 @@ def match_states(tables: Sequence[LoadedTable], paths: Sequence[str]) -> list[Lo
     return [LoadedTable(E, table.notes + more) for E, table, more in zip(shared, tables, added)]
 
 
-def _without_index(experiment: Experiment, leader: Experiment) -> Experiment:
-    """A default pandas index names nothing, unless the leading table uses the same names."""
-    if _is_numbered(experiment) and set(experiment.states or ()) != set(leader.states or ()):
-        return experiment.named(None, experiment.signals)
-    return experiment
-
-
 def _is_numbered(experiment: Experiment) -> bool:
     return experiment.states == tuple(map(str, range(len(experiment))))
 
 
 def _read(
-    path: Path, options: TableOptions, build: Callable[[Grid, TableOptions], NamedMatrix]
-) -> tuple[NamedMatrix, tuple[str, ...]]:
-    grid = Grid([], [])
+    path: Path, options: TableOptions, build: Callable[[Grid, TableOptions], Read]
+) -> tuple[Read, tuple[str, ...]]:
+    grid: Grid = Grid([], [])
     try:
         grid = _grid(path, options)
+        grid.header = grid.header if options.header is None else options.header
+        grid.names = grid.names if options.names is None else options.names
         trim(grid, options.long)
-        unread = deepcopy(grid) if grid.either_way and options.transpose is None else None
-        matrix = NamedMatrix(*tally(grid, options)) if options.long else build(grid, options)
-        if unread and not options.long:
-            _refuse_two_readings(matrix, lambda: build(unread, replace(options, transpose=True)))
+        matrix = build(grid, options)
+        if grid.either_way and options.transpose is None and not options.long:
+            turned = matrix
+            with suppress(InputError):
+                turned, _ = _read(path, replace(options, transpose=True), build)
+            if (turned, turned.states) != (matrix, matrix.states):
+                raise InputError(_EITHER_WAY)
     except InputError as error:
         if not options.long and looks_long(grid):
             grid.notes.insert(0, f"for lines of (state, signal) observations use {spelt('long')}")
         cause = str(error).removeprefix(f"{path}: ")
         raise InputError("\n  note: ".join([f"{path}: {cause}", *grid.notes])) from None
     return matrix, tuple(f"{path}: {note}" for note in grid.notes)
-
-
-def _refuse_two_readings(matrix: NamedMatrix, read_turned: Callable[[], NamedMatrix]) -> None:
-    try:
-        turned = read_turned()
-    except InputError:
-        return
-    if (turned, turned.states) != (matrix, matrix.states):
-        raise InputError(
-            f"the outer keys could be the states or the signals; use {spelt('transpose', False)} "
-            f"for states, or {spelt('transpose')} for signals, as from pandas' to_json()"
-        )
 
 
 def _grid(path: Path, options: TableOptions) -> Grid:

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.tables.grid import LINES, Grid, is_number, is_value
+from blackwell_exact.files.tables.grid import LINES, Grid, is_number, is_value, is_word
 from blackwell_exact.kernel import limits
 
 _DELIMITERS = "\t;|, "  # a tie goes to the earlier: 1,0;0,5 has two cells
@@ -30,12 +30,8 @@ def text_grid(text: str, long: bool) -> Grid:
     limits.at_most(LINES, text.count("\n"), "lines")
     limits.at_most(limits.MATRIX_ENTRIES, max(map(text.count, _DELIMITERS)), "delimiters")
     lines, numbers, repeats = _distinct(text.split("\n"), collapse=long)
-    comments = {
-        at: line for at, line in zip(numbers, lines) if line[:1] == "#" and _COMMENT.match(line)
-    }
-    lines = [
-        "" if at in comments or _RULE.fullmatch(line) else line for at, line in zip(numbers, lines)
-    ]
+    comments = {at: line for at, line in zip(numbers, lines) if _COMMENT.match(line)}
+    lines = ["" if _COMMENT.match(line) or _RULE.fullmatch(line) else line for line in lines]
     delimiter = delimiter_of(lines, numeric=not long)
     grid = Grid([], [], repeats=repeats)
     for line, row in _split(lines, delimiter):
@@ -96,13 +92,9 @@ def delimiter_of(lines: Iterable[str], among: str = _DELIMITERS, numeric: bool =
 def _use_comments(grid: Grid, comments: dict[int, str], delimiter: str) -> None:
     """numpy.savetxt writes its header as a comment, just above the numbers."""
     above = grid.lines[0] - 1
+    first = grid.rows[0]
     for _, names in _split([comments.get(above, "#")[1:]], delimiter):
-        first = grid.rows[0]
-        if (
-            len(names) == len(first)
-            and all(map(is_number, first))
-            and not any(map(is_value, names))
-        ):
+        if len(names) == len(first) and all(map(is_number, first)) and all(map(is_word, names)):
             grid.rows.insert(0, names)
             grid.lines.insert(0, above)
             grid.notes.append(f"the comment on line {above} was read as the header")
@@ -159,13 +151,9 @@ def _json_rows(rows: Any, side: Any, top: Any) -> Grid:
     cells = [list(map(_json_cell, row)) for row in ([top, *rows] if top else rows)]
     lines = list(range(0 if top else 1, len(rows) + 1))
     # Names in JSON are given by keys or are words, so a row of numbers is always data.
-    header = bool(top) or (None if any(map(_is_word, cells[0][1:])) else False)
-    names = bool(side) or (None if top or any(map(_is_word, cells[-1][:1])) else False)
+    header = bool(top) or (None if any(map(is_word, cells[0][1:])) else False)
+    names = bool(side) or (None if top or any(map(is_word, cells[-1][:1])) else False)
     return Grid(cells, lines, "row", header=header, names=names)
-
-
-def _is_word(cell: str) -> bool:
-    return not is_value(cell)
 
 
 def _json_cell(cell: Any) -> str:

@@ -17,8 +17,6 @@ WORKBOOK_BYTES = 50_000_000  # once unzipped
 WORKBOOK_TAGS = 2_000_000  # of its XML, about four for a filled cell
 WORKBOOK_CELLS = 2_000_000  # empty ones included
 
-_SHEETS_TRIED = 5
-
 
 def xlsx_grid(path: Path, sheet: str | None) -> Grid:
     try:
@@ -57,30 +55,24 @@ def _chosen_sheet(book: Any, name: str | None) -> Grid:
     if name is not None and name not in sheets:
         raise InputError(f"no sheet {name!r} among {listed}{suggestion(name, sheets)}")
     visible = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    if name is not None or len(visible) == 1:
-        return _sheet_grid(sheets[name or visible[0]])
-    for title in visible[:_SHEETS_TRIED]:
-        grid = _sheet_grid(sheets[title])
+    cells = 0
+    for title in visible if name is None else [name]:
+        grid, width = Grid([], [], "row"), 0
+        sheets[title].reset_dimensions()  # some programs record them wrongly
+        for line, values in enumerate(sheets[title].iter_rows(values_only=True), 1):
+            if any(row := list(map(_sheet_cell, values))):
+                grid.rows.append(row)
+                grid.lines.append(line)
+            width, cells = max(width, len(row)), cells + len(row) + 1
+            limits.at_most(WORKBOOK_CELLS, max(cells, width * len(grid.rows)), "cells")
+        grid.rows = [row + [""] * (width - len(row)) for row in grid.rows]
+        if name is not None or len(visible) == 1:
+            return grid
         if any(sum(map(bool, row)) > 1 for row in grid.rows):  # not empty, nor a page of prose
             choose = spelt("sheet", "NAME")
             grid.notes.append(f"read sheet {title!r} of {listed}; {choose} picks another")
             return grid
     raise InputError(f"found no table; choose among {listed} with {spelt('sheet', 'NAME')}")
-
-
-def _sheet_grid(sheet: Any) -> Grid:
-    sheet.reset_dimensions()  # some programs record them wrongly
-    grid, cells = Grid([], [], "row"), 0
-    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        cells += len(values) + 1
-        limits.at_most(WORKBOOK_CELLS, cells, "cells in the sheet")
-        if any(row := list(map(_sheet_cell, values))):
-            grid.rows.append(row)
-            grid.lines.append(line)
-    width = max(map(len, grid.rows), default=0)
-    limits.at_most(WORKBOOK_CELLS, width * len(grid.rows), "cells in the sheet")
-    grid.rows = [row + [""] * (width - len(row)) for row in grid.rows]
-    return grid
 
 
 def _sheet_cell(value: Any) -> str:
