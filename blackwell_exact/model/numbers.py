@@ -6,7 +6,8 @@ from contextvars import ContextVar
 from decimal import Decimal
 from fractions import Fraction
 from functools import wraps
-from math import isfinite
+from importlib import import_module
+from math import isfinite, ulp
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 from blackwell_exact.errors import InputError
@@ -18,8 +19,11 @@ Arguments = ParamSpec("Arguments")
 Found = TypeVar("Found")
 PROPOSING: ContextVar[bool] = ContextVar("proposing", default=False)
 
-# Significant digits of a "short" decimal, and the largest "small" denominator, by bytes of float.
+# By bytes of float: the digits of a "short" decimal, and the largest "small" denominator.
 _PLAIN_FLOATS = {8: (12, 2**20), 4: (6, 2**8), 2: (3, 2**4)}
+# The same for a float that only lies near one. Both are less, or chance would find a match.
+_NEAR_FLOATS = {8: (9, 2**16), 4: (3, 2**4)}
+_ULPS = 4  # no more, so that 1/2 + 1e-15 stays apart from 1/2
 _DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TEXT = re.compile(rf"([+-]?{_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?(%?)")
 
@@ -48,17 +52,52 @@ def exact(value: Number) -> Fraction:
     raise InputError(f"{_clipped(repr(value))} is not a rational number; write 1/3, 0.25 or 25%")
 
 
-def float_meaning(value: Any) -> Fraction | None:
-    """The short decimal or small fraction that a finite float stands for, if there is one."""
-    digits, denominator = _PLAIN_FLOATS.get(getattr(value, "itemsize", 8), _PLAIN_FLOATS[8])
-    printed = Decimal(str(value))
-    if len(printed.normalize().as_tuple().digits) <= digits:
+def float_meaning(value: Any, near: bool = True) -> Fraction | None:
+    """The short decimal or small fraction that a finite float stands for, if there is one.
+
+    That is one which rounds to the float. With `near`, it may also lie within four units in the
+    last place, or be 1 - p where the float is exactly 1 minus such a float for p.
+
+    >>> float_meaning(0.1 + 0.2), float_meaning(1 - 0.9999), float_meaning(0.5 + 1e-15)
+    (Fraction(3, 10), Fraction(1, 10000), None)
+    """
+    size, kind = getattr(value, "itemsize", 8), getattr(getattr(value, "dtype", 0), "type", float)
+    digits, denominator = _PLAIN_FLOATS.get(size, _PLAIN_FLOATS[8])
+    # Unlike str(), neither of these heeds numpy's print options.
+    shortest = float.__repr__ if size == 8 else import_module("numpy").format_float_scientific
+    printed = shortest(kind(value))
+    if len(printed.partition("e")[0].replace(".", "").strip("-0")) <= digits:
         return Fraction(printed)
-    nearest = Fraction(float(value)).limit_denominator(denominator)
-    # Among large numbers, some fraction with a small denominator rounds to almost any float.
+    fraction = small_fraction(Fraction(float(value)), denominator)
+    if fraction is not None and kind(float(fraction)) == value:
+        return fraction
+    if not near or size not in _NEAR_FLOATS:
+        return None
+    if meaning := _plain_number_near(float(value), size):
+        return meaning
+    # 1 - p keeps the error of p, which is many units in its own last place when p is near 1.
+    rest = kind(1) - value
+    p = _plain_number_near(float(rest), size) if 0 < value == kind(1) - rest < 0.5 else None
+    return 1 - p if p and p != 1 else None
+
+
+def small_fraction(value: Fraction, denominator: int) -> Fraction | None:
+    """The nearest fraction with at most this denominator, unless its numerator is large.
+
+    Among large numbers, some fraction with a small denominator lies close to almost any float.
+    """
+    nearest = value.limit_denominator(denominator)
     top, bottom = nearest.as_integer_ratio()
-    small = bottom == 1 or abs(top) * bottom <= denominator**2
-    return nearest if small and type(value)(float(nearest)) == value else None
+    return nearest if bottom == 1 or abs(top) * bottom <= denominator**2 else None
+
+
+def _plain_number_near(value: float, size: int) -> Fraction | None:
+    digits, denominator = _NEAR_FLOATS[size]
+    given, unit = Fraction(value), ulp(value) * (2**29 if size == 4 else 1)
+    for plain in (Fraction(f"{value:.{digits - 1}e}"), small_fraction(given, denominator)):
+        if plain and abs(plain - given) <= _ULPS * unit:
+            return plain
+    return None
 
 
 def _from_float(value: Any) -> Fraction:
@@ -67,8 +106,8 @@ def _from_float(value: Any) -> Fraction:
     meaning = float_meaning(value)
     if meaning is None:
         raise InputError(
-            f"the float {value} is neither a short decimal nor a small fraction; give it as text "
-            "or a Fraction, or round it (an experiment, with Experiment.from_floats)"
+            f"the float {float(value)} is neither a short decimal nor a small fraction; give it "
+            "as text or a Fraction, or round it (an experiment, with Experiment.from_floats)"
         )
     return meaning
 

@@ -51,7 +51,7 @@ def test_pandas_names_carry_over():
         ([[1.5, -0.5]], "row 1, column 2: -1/2 is negative"),
         ([[float("nan"), 1]], "row 1, column 1: nan is not a finite number"),
         ([[1, 0], [1]], "row 2 has 1 entries but row 1 has 2"),
-        ([[0.1 + 0.2, 0.7]], "from_floats"),
+        ([[0.3 + 1e-15, 0.7]], "from_floats"),
         ([[123456.78901234567, 1]], "neither a short decimal nor a small fraction"),
         ([["half", "1/2"]], "'half' is not a number"),
         ([["1/0"]], "divides by zero"),

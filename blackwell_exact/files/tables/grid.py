@@ -133,7 +133,7 @@ def _float_in_full(cell: str) -> Fraction | None:
     digits = max(len(written.as_tuple().digits), _FULL_DIGITS)
     printings = repr(nearest), f"{nearest:.{digits - 1}e}"
     in_full = isfinite(nearest) and written in map(Decimal, printings)
-    return float_meaning(nearest) if in_full else None
+    return float_meaning(nearest, near=False) if in_full else None
 
 
 def read_numbers(

@@ -136,7 +136,7 @@ def _array_cell(value: Any, options: TableOptions) -> str:
     meaning = float_meaning(value)
     if meaning is None:
         raise InputError(
-            f"the float {value} is neither a short decimal nor a small fraction; "
+            f"the float {float(value)} is neither a short decimal nor a small fraction; "
             f"round on request with {spelt('digits', '9')}, or save counts"
         )
     return as_text(meaning)
