@@ -26,7 +26,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".npy", ".xlsx")
 @with_table_options
 def compare(
     first: Annotated[str, typer.Argument(help="A table with one row for each state.")],
-    second: Annotated[str, typer.Argument(help="CSV, TSV, text, JSON, .npy or .xlsx.")],
+    second: Annotated[str, typer.Argument(help="CSV, text, LaTeX, JSON, .npy or .xlsx.")],
     as_json: Json = False,
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
     certificate: Certificate = None,

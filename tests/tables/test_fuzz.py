@@ -17,11 +17,25 @@ ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 250))
 PIECES = [
     *(bytes([byte]) for byte in b',;\t| \n\r"#%/.-e019[]{}:\0\xff'),
     *(word.encode() for word in ("nan", "1e999999999", "Total", "state", "\u00b2", "\u0663")),
-    *(b"null", b"[]", b"{}", b'""', b"\n\n", b"# ", b"1,000", b"9" * 5000, b"\\ud800"),
+    *(
+        b"&",
+        b"\\",
+        b"  ",
+        b"null",
+        b"[]",
+        b"{}",
+        b'""',
+        b"\n\n",
+        b"# ",
+        b"1,000",
+        b"9" * 5000,
+        b"\\ud800",
+    ),
 ]
 OPTIONS = [
     *({}, {}, {"counts": True}, {"transpose": True}, {"long": True}, {"digits": 3}),
     *({"header": True}, {"names": True}, {"columns": "1,2", "header": False}),
+    *({"counts": True, "totals": True}, {"columns": "label,signal"}),
     {"counts": True, "transpose": True, "decimal": ","},
 ]
 
@@ -39,6 +53,15 @@ SEEDS = [
     ("json", b'{"states": ["a", "b"], "signals": ["x", "y"], "rows": [[1, 0], [0.5, "1/2"]]}'),
     ("json", b'[{"a": 1, "b": 0}, {"a": 0, "b": 1}]'),
     ("json", b"[[1], [1]]"),
+    ("md", b"| s | x | y |\n|:-|-|-|\n| **a** | 1 | 0 |\n| b | $\\frac12$ | 0.5 |\n"),
+    (
+        "tex",
+        rb"\begin{tabular}{ccc} & \multicolumn{2}{c}{pred} \\ & x & y \\ a & 1 & 0 \\ b & 0 & 1",
+    ),
+    ("txt", b"P = np.array([[1, 0],\n  [Fraction(1, 2), 0.5]])\n"),
+    ("txt", b"pred  x  y  All\ntruth\na     1  0    1\nb     0  1    1\nAll   1  1    2\n"),
+    ("txt", b"     [,1]\n[1,]    1\n[2,]    0\n     [,2]\n[1,]    0\n[2,]    1\n"),
+    ("csv", b"TN,1\nFP,0\nFN,0\nTP,1\n"),
     ("npy", array_bytes()),
 ]
 

@@ -18,16 +18,6 @@ STATES, SIGNALS = ("sick", "well"), ("pos", "neg")
 NAMED = "state,pos,neg\nsick,0.9,0.1\nwell,0.25,0.75\n"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, name="t.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, **options)
-
-    return write_and_read
-
-
 def workbook(path, **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
@@ -290,6 +280,8 @@ def test_a_third_column_is_not_taken_for_counts_unless_it_is_so_named(read):
         ("1,2,3\n5,5,1\n7,0,9\n", {"counts": True}, "header", [(2, 3), (3, 3)]),
         ("a,b,c\n1,5,1\n0,0,9\n", {"counts": True}, "names", [(2, 2), (2, 3)]),
         ("a,b,c\n0,5,1\n1,0,9\n", {"counts": True}, "names", [(2, 2), (2, 3)]),
+        ("10,20,30\n5,1,1\n2,2,9\n", {"counts": True}, "header", [(2, 3), (3, 3)]),
+        ("dose,a,b\n5,1,1\n2,2,9\n", {"counts": True}, "names", [(2, 2), (2, 3)]),
     ],
 )
 def test_what_could_be_names_or_data_is_never_guessed(read, text, options, choice, shapes):
@@ -303,8 +295,7 @@ def test_what_could_be_names_or_data_is_never_guessed(read, text, options, choic
     ("text", "shape", "note"),
     [
         ("0,1\n1/2,1/2\n", (2, 2), "line 1 was read as data"),
-        ("10,20,30\n5,1,1\n2,2,9\n", (3, 3), "line 1 was read as data"),
-        ("dose,a,b\n5,1,1\n2,2,9\n", (2, 3), "the first column was read as data"),
+        ("10,20,70\n5,1,1\n2,2,9\n", (3, 3), "line 1 was read as data"),
     ],
 )
 def test_what_is_probably_data_is_read_so_with_a_note(read, text, shape, note):
@@ -353,7 +344,7 @@ def test_thousands_in_counts(read, text, options, first):
         ("state,a,b\nx,0,9,0,1\ny,0,2,0,8", {"counts": True}, "line 1 has 3 cells"),
         ("0,0\n1,1", {"counts": True}, "line 1 has no counts"),
         ("1,0\n1e999999999,0", {}, "too many digits"),
-        ("1e-9999" + ",1" * 50_000, {"counts": True}, "too many digits"),
+        ("1e-9999" + ",1" * 50_000, {}, "too many digits"),
         ("1,0\n1/0,0", {}, "divides by zero"),
         (NAMED.encode("utf-16"), {}, "UTF-8"),
         (NAMED.encode("utf-16-le"), {}, "UTF-8"),

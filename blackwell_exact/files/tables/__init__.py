@@ -1,7 +1,8 @@
-"""Experiments from tables as people have them: CSV, TSV, text, JSON, .npy and .xlsx.
+"""Experiments from tables as people have them: delimited, printed, typeset or in a workbook.
 
-`text`, `json`, `array` and `workbook` each give a `grid` of cells. `layout` finds its titles and
-names, `block` or `long` reads its numbers, and `matrices` checks them. `reading` runs these steps.
+`text`, `printed` and `workbook` each give a `grid` of cells. `layout` finds its titles and names,
+with the words in `headings`, or `long` tallies its lines. `cells` reads the numbers, `totals`
+removes the margins, and `matrices` checks what is left. `reading` runs these steps.
 """
 
 from blackwell_exact.files.tables.reading import (

@@ -1,83 +1,128 @@
 """The numbers of a table, with their names and without its margins, as a matrix."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.tables.grid import Grid, TableOptions, read_numbers, spelt, total
-from blackwell_exact.files.tables.layout import has_header, has_names, lead_with_names, tally
+from blackwell_exact.files.tables.cells import read_numbers, total
+from blackwell_exact.files.tables.grid import Block, Grid, TableOptions, spelt
+from blackwell_exact.files.tables.headings import TOTAL, axis_role
+from blackwell_exact.files.tables.layout import (
+    counts_up,
+    has_header,
+    has_names,
+    lead_with_names,
+    refuse_stacked,
+    trim,
+)
+from blackwell_exact.files.tables.long import gather_outcomes, in_order, is_long, tally, unwritten
+from blackwell_exact.files.tables.totals import without_totals
 from blackwell_exact.kernel.numbers import decimal
 from blackwell_exact.model.display import show_with_decimal
-from blackwell_exact.model.experiment import Experiment, Names, read_names
-from blackwell_exact.model.matrix import Rows, UserMatrix
-
-_TOTAL_WORDS = {"total", "totals", "all", "sum", "grand total", "row total", "column total"}
-
-
-class Block(NamedTuple):
-    """The numbers of a table and their names, with one row for each state."""
-
-    rows: Sequence[Sequence[Fraction | int]]
-    side: Names
-    top: Names
-    places: Sequence[str]  # of the rows, in the file
-    across: Sequence[str]  # and of the columns
-
-    def transposed(self) -> "Block":
-        return Block(list(zip(*self.rows)), self.top, self.side, self.across, self.places)
-
-
-def number_block(grid: Grid, options: TableOptions, probabilities: bool) -> Block:
-    laws = probabilities and not options.transpose and not options.digits
-    if grid.names is None and options.header is not False:
-        lead_with_names(grid)
-    header = has_header(grid, laws) if grid.header is None else grid.header
-    if len(grid.rows) == header:
-        raise InputError("there is a header but no numbers")
-    names = has_names(grid, header, laws) if grid.names is None else grid.names
-    if len(grid.columns) == names:
-        raise InputError("there are names but no numbers")
-    block = Block(
-        read_numbers(grid, header, slice(names, None), options.decimal, probabilities),
-        tuple(row[0] for row in grid.rows[header:]) if names else None,
-        tuple(grid.rows[0][names:]) if header else None,
-        list(map(grid.place, range(header, len(grid.rows)))),
-        [f"column {number}" for number in grid.columns[names:]],
-    )
-    turned = _without_total(_without_total(block, grid.notes).transposed(), grid.notes)
-    return turned if options.transpose else turned.transposed()
-
-
-def _without_total(block: Block, notes: list[str]) -> Block:
-    """A last row of totals would pass for a state, or a signal."""
-    rows, side, top, places, across = block
-    named_so = side and len(side) > 2 and side[-1].casefold() in _TOTAL_WORDS
-    if not (side and named_so and all(sum(column) == 2 * column[-1] for column in zip(*rows))):
-        return block
-    notes.append(f"skipped as totals: {places[-1]}")
-    return Block(rows[:-1], side[:-1], top, places[:-1], across)
-
-
-class NamedMatrix(UserMatrix):
-    """A matrix whose names pass on to an experiment or a decision problem made from it."""
-
-    def __init__(self, rows: Rows, states: Sequence[str] | None, signals: Sequence[str] | None):
-        super().__init__(rows)
-        self.states = read_names(states, len(self), "state")
-        self.signals = read_names(signals, self.shape[1], "signal")
+from blackwell_exact.model.experiment import Experiment, NamedMatrix
+from blackwell_exact.model.names import Names, RowNumbers
 
 
 def any_matrix(grid: Grid, options: TableOptions) -> NamedMatrix:
-    found = tally(grid, options) if options.long else number_block(grid, options, False)[:3]
-    return NamedMatrix(*found)
+    trim(grid, bool(options.long))
+    if options.long or (options.long is None and is_long(grid, counts=False)):
+        return NamedMatrix(*in_order(tally(grid, options, losses=True)[0])[:3])
+    return NamedMatrix(*_block(grid, options, losses=True)[:3])
 
 
 def laws(grid: Grid, options: TableOptions) -> Experiment:
     """Rows that sum to 1, or with `counts` to anything positive."""
-    if options.long:
-        return Experiment.from_counts(*tally(grid, options))
-    block = number_block(grid, options, probabilities=not options.counts)
+    if not options.columns and gather_outcomes(grid):
+        block = _block(grid, replace(options, transpose=False), losses=False)
+        names = unwritten(block.side or ())
+        return _experiment(block._replace(side=names, top=names), options, grid.notes)
+    trim(grid, bool(options.long))
+    if options.long or (options.long is None and options.counts and is_long(grid, counts=True)):
+        return _from_long(grid, options)
+    block = _block(grid, options, losses=False)
+    for count, what in ((len(block.rows), "state"), (len(block.rows[0]), "signal")):
+        if options.counts and count == 1 and any(total(row) != 1 for row in block.rows):
+            raise InputError(
+                f"counts need two or more {what}s; give a row for each state and a column for "
+                "each signal"
+            )
+    return _experiment(block, options, grid.notes)
+
+
+def _from_long(grid: Grid, options: TableOptions) -> Experiment:
+    block, shares = tally(grid, options, losses=False)
+    # Among single observations, a signal that equals the sum of the others does so by chance.
+    if len(grid.columns) == 3 or any(map(TOTAL.fullmatch, block.side or ())):
+        block = without_totals(block, replace(options, counts=not shares), False, grid.notes)
+    sums = list(map(total, block.rows))
+    # Probabilities sum to 1, or to 100, in each state or over all. Any other sum is a slip.
+    joint = total(sums) in (1, 100) and total(sums) != len(sums)
+    if not shares or joint or set(sums) == {100}:
+        if options.digits:
+            raise InputError(f"counts are not rounded; leave out {spelt('digits', 'N')}")
+        options = replace(options, counts=True)
+    return _experiment(in_order(block), options, grid.notes)
+
+
+def _block(grid: Grid, options: TableOptions, losses: bool) -> Block:
+    """The numbers of a table that is not long, with one row for each state."""
+    probabilities = not (losses or options.counts)
+    by_rows = probabilities and not options.transpose and not options.digits
+    if grid.names is None and options.header is not False:
+        lead_with_names(grid)
+    header = has_header(grid, by_rows) if grid.header is None else grid.header
+    if len(grid.rows) == header:
+        raise InputError("there is a header but no numbers")
+    names = has_names(grid, header, by_rows, probabilities) if grid.names is None else grid.names
+    if len(grid.columns) == names:
+        raise InputError("there are names but no numbers")
+    if not names:
+        refuse_stacked(grid, header)
+    side = tuple(row[0] for row in grid.rows[header:]) if names else None
+    top = tuple(grid.rows[0][names:]) if header else None
+    if side and top and TOTAL.fullmatch(side[-1]) and TOTAL.fullmatch(top[-1]):
+        grid.rows[-1][-1] = grid.rows[-1][-1] or "0"  # papers leave the grand total out
+    block = Block(
+        read_numbers(grid, header, slice(names, None), options.decimal, probabilities),
+        side,
+        top,
+        list(map(grid.place, range(header, len(grid.rows)))),
+        [f"column {number}" for number in grid.columns[names:]],
+    )
+    corner = grid.rows[0][0] if header and names else ""
+    if options.transpose or (options.transpose is None and _is_turned(grid, corner, block)):
+        block = block.transposed()
+    block = without_totals(block, options, losses, grid.notes)
+    if corner.casefold() in ("", "unnamed: 0", "index") and not grid.row_title:
+        block = block._replace(side=_marked(block.side), top=_marked(block.top))
+    return block
+
+
+def _is_turned(grid: Grid, corner: str, block: Block) -> bool:
+    """Do the titles say that the rows are signals, and the columns states? One alone is a doubt."""
+    rows, _, columns = corner.partition("\\")
+    down = axis_role(grid.row_title or rows.partition("/")[0], _less_totals(block.side))
+    across = axis_role(grid.column_title or columns, _less_totals(block.top))
+    if down < 0 < across:
+        grid.doubt = ""
+        return grid.decided("by the headings, the states are the columns", "transpose", True)
+    if down < across:
+        grid.doubt = "by the headings, the states could be the columns"
+    return False
+
+
+def _less_totals(names: Names) -> list[str]:
+    return [name for name in (names or ())[:20] if not TOTAL.fullmatch(name)]
+
+
+def _marked(names: Names) -> Names:
+    """pandas numbers rows and columns from 0, and R from 1, or from V1."""
+    if not names or names[0] not in ("0", "1", "V1"):
+        return names
+    return RowNumbers(names) if counts_up([name.removeprefix("V") for name in names]) else names
+
+
+def _experiment(block: Block, options: TableOptions, notes: list[str]) -> Experiment:
     weights = NamedMatrix(*block[:3])
     for at, (row, one) in enumerate(zip(weights.numerators, weights.denominators)):
         where = block.places[at] + (f" (state {block.side[at]!r})" if block.side else "")
@@ -93,7 +138,7 @@ def laws(grid: Grid, options: TableOptions) -> Experiment:
             raise InputError(f"{where} sums to {shown}, not 1; {_remedy(block, options)}")
     if not options.digits:
         return Experiment.from_counts(weights)
-    grid.notes.append(f"rounded to {options.digits} decimals; results are about the rounded table")
+    notes.append(f"rounded to {options.digits} decimals; results are about the rounded table")
     return Experiment.from_floats(block.rows, options.digits, block.side, block.top)
 
 
@@ -111,10 +156,10 @@ def _remedy(block: Block, options: TableOptions) -> str:
             f"or divide each row by its sum with {spelt('counts')}"
         )
     if all(abs(each - 1) < 0.001 for each in map(total, zip(*block.rows))):
-        turn = "leave out --transpose" if options.transpose else f"use {spelt('transpose')}"
-        return f"it sums to 1 the other way, and states must be rows, so {turn}"
+        turn = spelt("transpose", not block.turned)
+        return f"it sums to 1 the other way; if the states run that way, use {turn}"
     if not block.top and len(sums) > 1 and all(each == 1 for each in sums[1:]):
-        option = spelt("names" if options.transpose else "header")
+        option = spelt("names" if block.turned else "header")
         return f"correct it, or if it holds names use {option}"
     if all(each == 100 for each in sums):
         return f"if these are percentages or counts, use {spelt('counts')}"

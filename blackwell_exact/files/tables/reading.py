@@ -10,20 +10,18 @@ from typing import Any, NamedTuple, TypeVar
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.tables.grid import Grid, TableOptions, spelt
-from blackwell_exact.files.tables.layout import looks_long, trim
-from blackwell_exact.files.tables.matrices import NamedMatrix, any_matrix, laws
+from blackwell_exact.files.tables.layout import second_heading
+from blackwell_exact.files.tables.long import looks_long
+from blackwell_exact.files.tables.matrices import any_matrix, laws
 from blackwell_exact.files.tables.text import json_grid, text_grid
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.numbers import as_text
 from blackwell_exact.kernel.reading import read_text
-from blackwell_exact.model.experiment import Experiment, on_shared_states
+from blackwell_exact.model.experiment import Experiment, NamedMatrix, on_shared_states
+from blackwell_exact.model.names import RowNumbers
 from blackwell_exact.model.numbers import float_meaning
 
 Read = TypeVar("Read", Experiment, NamedMatrix)
-_EITHER_WAY = (
-    f"the outer keys could be the states or the signals; use {spelt('transpose', False)} "
-    f"for states, or {spelt('transpose')} for signals, as from pandas' to_json()"
-)
 
 
 class LoadedTable(NamedTuple):
@@ -36,7 +34,7 @@ class LoadedTable(NamedTuple):
 def read_experiment(path: str | PathLike[str], **options: Any) -> Experiment:
     """The experiment in a file. Notes on how it was read are given as warnings.
 
-    Options: counts, transpose, long, header, names, columns, sheet, decimal, digits.
+    Options: counts, transpose, long, header, names, totals, columns, case, sheet, decimal, digits.
     """
     experiment, notes = read_table(path, **options)
     for note in notes:
@@ -55,23 +53,18 @@ def read_matrix(path: str | PathLike[str], **options: Any) -> tuple[NamedMatrix,
 
 def match_states(tables: Sequence[LoadedTable], paths: Sequence[str]) -> list[LoadedTable]:
     """The tables with their states in one order: by name where they have names."""
-    named = [at for at, table in enumerate(tables) if table.experiment.states]
-    lead = min(named, key=lambda at: _is_numbered(tables[at].experiment), default=0)
-    leader = tables[lead].experiment
-    names = set(leader.states or ())
-    given = [  # a default pandas index names nothing, unless the leader uses the same names
-        E.named(None, E.signals) if _is_numbered(E) and set(E.states or ()) != names else E
-        for E, _ in tables
-    ]
-    pairs = [f"{paths[lead]} and {path}" for path in paths]
-    _, *shared = on_shared_states([leader, *given], [paths[lead], *pairs])
-    note = f"its states have no names, so they were taken in {paths[lead]}'s order"
-    added = [(f"{path}: {note}",) * bool(named and not E.states) for path, E in zip(paths, given)]
-    return [LoadedTable(E, table.notes + more) for E, table, more in zip(shared, tables, added)]
-
-
-def _is_numbered(experiment: Experiment) -> bool:
-    return experiment.states == tuple(map(str, range(len(experiment))))
+    experiments = [table.experiment for table in tables]
+    named = [bool(E.states) and not isinstance(E.states, RowNumbers) for E in experiments]
+    lead = max(range(len(tables)), key=lambda at: (named[at], bool(experiments[at].states)))
+    leader, pairs = experiments[lead], [f"{paths[lead]} and {path}" for path in paths]
+    _, *shared = on_shared_states([leader, *experiments], [paths[lead], *pairs])
+    matched = []
+    for (given, notes), experiment, path in zip(tables, shared, paths):
+        if set(given.states or ()) != set(leader.states or ()):
+            note = f"its states have no names, so they were taken in {paths[lead]}'s order"
+            notes += (f"{path}: {note}",)
+        matched.append(LoadedTable(experiment, notes))
+    return matched
 
 
 def _read(
@@ -82,16 +75,21 @@ def _read(
         grid = _grid(path, options)
         grid.header = grid.header if options.header is None else options.header
         grid.names = grid.names if options.names is None else options.names
-        trim(grid, options.long)
         matrix = build(grid, options)
-        if grid.either_way and options.transpose is None and not options.long:
+        if grid.doubt and options.transpose is None and not options.long:
             turned = matrix
             with suppress(InputError):
                 turned, _ = _read(path, replace(options, transpose=True), build)
             if (turned, turned.states) != (matrix, matrix.states):
-                raise InputError(_EITHER_WAY)
+                raise InputError(
+                    f"{grid.doubt}; use {spelt('transpose', False)} if the states are the rows, or "
+                    f"the outer keys, and otherwise {spelt('transpose')}"
+                )
     except InputError as error:
-        if not options.long and looks_long(grid):
+        if place := not options.long and second_heading(grid):
+            hint = "print it wider, or save it as CSV, and keep one table in each file"
+            grid.notes.insert(0, f"the table seems to wrap or to start again at {place}; {hint}")
+        elif options.long is None and not grid.repeats and looks_long(grid):
             grid.notes.insert(0, f"for lines of (state, signal) observations use {spelt('long')}")
         cause = str(error).removeprefix(f"{path}: ")
         raise InputError("\n  note: ".join([f"{path}: {cause}", *grid.notes])) from None
@@ -110,7 +108,7 @@ def _grid(path: Path, options: TableOptions) -> Grid:
         from blackwell_exact.files.tables.workbook import xlsx_grid
 
         return xlsx_grid(path, options.sheet)
-    return text_grid(read_text(path), options.long)
+    return text_grid(read_text(path), bool(options.long))
 
 
 def array_grid(path: Path, options: TableOptions) -> Grid:

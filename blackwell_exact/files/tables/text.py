@@ -1,4 +1,4 @@
-"""Delimited text and JSON as rows of cells."""
+"""Delimited text, Markdown and JSON as rows of cells."""
 
 import csv
 import json
@@ -7,15 +7,37 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
+from unicodedata import normalize
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.files.tables.grid import LINES, Grid, is_number, is_value, is_word
+from blackwell_exact.files.tables.cells import is_number, is_value, is_word
+from blackwell_exact.files.tables.grid import LINES, Grid
+from blackwell_exact.files.tables.printed import bracketed_rows, latex_grid, plain, unwrapped_rows
 from blackwell_exact.kernel import limits
 
 _DELIMITERS = "\t;|, "  # a tie goes to the earlier: 1,0;0,5 has two cells
 _SAMPLED = 40  # lines, and cells of each, that choose the delimiter
-_PRINTED_ARRAY = re.compile(r"\s*\[[\[\s]*[0-9.]")
-_RULE = re.compile(r"[|+ :]*+[-=]{3}[-=|+ :]*+|```\w*")  # of a table pasted from Markdown
+_NOT_TABLES = {
+    "\0": "this is not UTF-8 text; save the table as CSV in UTF-8, or as .xlsx",
+    "<table": "HTML is not read; copy the table from the page, or save it as CSV",
+    "(c(": "R code is not run; paste what R prints for it, or use write.csv",
+    "f1-score": "a classification report holds scores; give the confusion matrix",
+}
+_VULGAR = re.compile(r"(?<![0-9])[\xbc-\xbe\u2150-\u215e]")  # one character for a fraction
+_TO_ASCII = str.maketrans(
+    dict.fromkeys(map(chr, range(0x2500, 0x2580)), "+")
+    | dict.fromkeys("\u2500\u2501\u2550\u254c", "-")
+    | dict.fromkeys("\u2502\u2503\u2506\u2551", "|")
+    | dict.fromkeys(map(chr, range(0x239B, 0x23A7)), " ")  # the pieces of tall brackets
+    | {"\N{FRACTION SLASH}": "/"}
+)
+_MARKDOWN_RULE = re.compile(r"^ *+\|?(?: *+:?-++:? *+\|)+ *+:?-++:? *+\|? *+$", re.MULTILINE)
+_NO_CELLS = re.compile(
+    r"[|+ :]*+[-=]{3}[-=|+ :]*+|```\w*|sep=."  # rules, fences, and a hint for Excel
+    r"| *+(?:>>.*|\w++ =|[0-9]++\u00d7[0-9]++ .*|(?:Name: .*)?dtype: \w++|\[[0-9]++ rows x .*)\s*+"
+    r"|(?:[| ]++(?:<[a-z]{3}>|str|[iuf](?:32|64)))++[| ]*+"  # the types of a tibble or of polars
+)
+_TWO_NUMBERS = re.compile(r'[0-9%"][,;|\s]++"?[0-9.]')
 _COMMENT = re.compile(r"#(\s|$)")
 
 _MATRIX_KEYS = ("rows", "matrix", "data", "probabilities", "counts")
@@ -23,23 +45,109 @@ _JSON_SHAPES = 'give a list of rows, or {"states": [...], "signals": [...], "row
 
 
 def text_grid(text: str, long: bool) -> Grid:
-    if "\0" in text:
-        raise InputError("this is not UTF-8 text; save the table as CSV in UTF-8, or as .xlsx")
-    if _PRINTED_ARRAY.match(text):
-        text = re.sub(r"\] *+,? *+\[|;", "\n", text).replace("],", "").translate({91: "", 93: ""})
     limits.at_most(LINES, text.count("\n"), "lines")
-    limits.at_most(limits.MATRIX_ENTRIES, max(map(text.count, _DELIMITERS)), "delimiters")
+    limits.at_most(limits.MATRIX_ENTRIES, max(map(text.count, _DELIMITERS + "&")), "delimiters")
+    for sign, remedy in _NOT_TABLES.items():
+        if sign in text:
+            raise InputError(remedy)
+    if not text.isascii():
+        text = _VULGAR.sub(lambda it: normalize("NFKC", it[0]), text).translate(_TO_ASCII)
+    if "|" in text and (rule := _MARKDOWN_RULE.search(text)):
+        return _markdown_grid(text, rule)
+    if grid := latex_grid(text):
+        return grid
+    notes: list[str] = []
+    rows = unwrapped_rows(text) or bracketed_rows(text, notes)
+    if rows is None:
+        return _delimited_grid(text, long)
+    grid = _delimited_grid("\n".join(rows), long)
+    grid.unit, grid.notes = "row", notes
+    if not any('"' in row for row in rows):  # so 1 - p is no name
+        grid.header, grid.names = False, None if "[,1]" in text else False
+    return grid
+
+
+def _markdown_grid(text: str, rule: re.Match[str]) -> Grid:
+    grid, edged = Grid([], []), rule[0].lstrip().startswith("|")
+    lines = (text[: rule.start()] + "|" + text[rule.end() :]).split("\n")
+    header = previous = text.count("\n", 0, rule.start())
+    for at, line in enumerate(map(str.strip, lines), 1):
+        if "|" in line and (line[0] == "|" or not edged or at in (header, previous + 1)):
+            cells = re.split(r"(?<!\\)\|", line.removeprefix("|"))
+            previous, row = at, list(map(_markdown_cell, cells[: -1 if not cells[-1] else None]))
+            if any(row) and not _NO_CELLS.fullmatch(line):
+                grid.rows.append(row)
+                grid.lines.append(at)
+        elif line and not _NO_CELLS.fullmatch(line):
+            grid.notes[:] = ["the text around the table was skipped"]
+    return grid
+
+
+def _markdown_cell(cell: str) -> str:
+    cell = re.sub(r"^(\*{1,3}+|_{1,3}+|`)(.*)\1$", r"\2", cell.strip())
+    return plain(cell) if "$" in cell else re.sub(r"\\([\\_*|])", r"\1", cell)
+
+
+def _delimited_grid(text: str, long: bool) -> Grid:
     lines, numbers, repeats = _distinct(text.split("\n"), collapse=long)
     comments = {at: line for at, line in zip(numbers, lines) if _COMMENT.match(line)}
-    lines = ["" if _COMMENT.match(line) or _RULE.fullmatch(line) else line for line in lines]
-    delimiter = delimiter_of(lines, numeric=not long)
+    lines = ["" if _COMMENT.match(line) or _NO_CELLS.fullmatch(line) else line for line in lines]
+    if any(re.search(r" more (rows|variables)", line) for line in comments.values()):
+        raise InputError("the print leaves entries out; print the whole table, or save it as CSV")
     grid = Grid([], [], repeats=repeats)
+    if "[1,]" in text:  # R's numbers for rows that have no names
+        lines, grid.names = [re.sub(r"^ *+\[[0-9]++,\]", "", line) for line in lines], False
+    if not long and (stop := _statistics(lines)):
+        grid.notes.append(f"skipped as a footnote: line {stop + 1} and below")
+        del lines[stop:]
+    delimiter = delimiter_of(lines, numeric=not long)
+    used = []
     for line, row in _split(lines, delimiter):
         grid.rows.append(row)
         grid.lines.append(numbers[line - 1])
+        used.append(lines[line - 1])
+    if delimiter == " " and grid.rows:
+        _use_alignment(grid.rows, used)
+    if delimiter == "|" and all(line.lstrip().startswith("|") for line in used):
+        grid.rows = [row[1:] for row in grid.rows]
     if comments and grid.rows:
         _use_comments(grid, comments, delimiter)
     return grid
+
+
+def _statistics(lines: Sequence[str]) -> int:
+    """Where lines such as 'Accuracy: 0.925' begin, below the last row and an empty line; or 0."""
+    stop = 0
+    for at in range(len(lines) - 1, 0, -1):
+        if ":" in lines[at] or "=" in lines[at]:
+            stop = stop if lines[at - 1].strip() else at
+        elif _TWO_NUMBERS.search(lines[at]):
+            return stop
+    return 0
+
+
+def _use_alignment(rows: list[list[str]], lines: Sequence[str]) -> None:
+    """In a print, a name may hold single spaces, and an indented heading has no corner."""
+
+    def widely_split(line: str) -> list[str]:
+        return re.split(r"  +|\t", line.strip())
+
+    sample = [*map(widely_split, lines[:_SAMPLED]), *rows[:_SAMPLED]]
+    width = len(next(filter(_is_numeric, sample[::-1]), rows[-1]))
+    for at, (row, line) in enumerate(zip(rows, lines)):
+        if len(row) > width and is_word(row[0]) and 0 <= width - len(widely_split(line)) <= 1:
+            rows[at] = widely_split(line)
+    for row, line, below in zip(rows, lines, lines[1:]):
+        if len(row) == width and _is_numeric(row):
+            break
+        indent = len(line) - len(line.lstrip())
+        if len(row) < width and below.strip().partition(" ")[0] in below[:indent]:
+            row.insert(0, "")
+
+
+def _is_numeric(row: Sequence[str]) -> bool:
+    rest = row[1:_SAMPLED]
+    return all(map(is_value, rest)) and any(map(is_number, rest)) and row[0][-1:] not in (",", ";")
 
 
 def _distinct(lines: list[str], collapse: bool) -> tuple[list[str], Sequence[int], dict[int, int]]:
@@ -76,13 +184,12 @@ def delimiter_of(lines: Iterable[str], among: str = _DELIMITERS, numeric: bool =
 
     def fit(delimiter: str) -> tuple[int, int]:
         try:
-            rows = [row[:_SAMPLED] for _, row in _split(sample, delimiter) if len(row) > 1]
+            rows = [row for _, row in _split(sample, delimiter) if len(row) > 1]
         except InputError:
             return 0, 0
-        numbers = numeric * sum(
-            all(map(is_value, rest)) and any(map(is_number, rest)) and first[-1:] not in (",", ";")
-            for first, *rest in rows
-        )
+        # A line that only ends in a number, as in a long table, counts half.
+        ends = rows if delimiter == " " else [[row[0], row[-1]] for row in rows]
+        numbers = sum(map(_is_numeric, rows + ends)) if numeric else 0
         # Titles and names hold spaces too, so spaces delimit only if nothing else will do.
         return numbers, int(bool(rows)) if delimiter == " " else len(rows)
 
@@ -120,8 +227,9 @@ def json_grid(text: str) -> Grid:
         if _is_list_of(list | dict, data.get(key)):
             states = data.get("states", data.get("index"))
             return _json_rows(data[key], states, data.get("signals", data.get("columns")))
-    grid = _json_rows(list(data.values()), list(data), None)
-    grid.either_way = True  # pandas' to_json() puts the columns outside
+    rows = [row if isinstance(row, list | dict) else [row] for row in data.values()]
+    grid = _json_rows(rows, list(data), None)
+    grid.doubt = "the outer keys could be the states or the signals, as from pandas' to_json()"
     return grid
 
 

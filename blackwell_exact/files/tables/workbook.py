@@ -1,9 +1,11 @@
 """A sheet of an .xlsx workbook as rows of cells."""
 
+import re
 import warnings
 import zipfile
 from contextlib import closing
 from datetime import date, time, timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +24,14 @@ def xlsx_grid(path: Path, sheet: str | None) -> Grid:
     try:
         if path.exists() and not path.is_file():
             raise InputError("not a plain file")
-        _refuse_bombs(path)
-        with (
-            warnings.catch_warnings(action="ignore"),  # about styles and extensions
-            closing(load_workbook(path, read_only=True, data_only=True, keep_links=False)) as book,
-        ):
-            return _chosen_sheet(book, sheet)
+        has_formulas, stale = _inspect(path)
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+            with _opened(path, data_only=True) as book:
+                title, grid = _chosen_sheet(book, sheet)
+                if has_formulas:
+                    with _opened(path, data_only=False) as formulas:
+                        _refuse_uncalculated(book[title], formulas[title], stale)
+            return grid
     except InputError:
         raise
     except Exception as error:  # a damaged workbook can raise nearly anything inside openpyxl
@@ -35,7 +39,13 @@ def xlsx_grid(path: Path, sheet: str | None) -> Grid:
         raise InputError(cause) from None
 
 
-def _refuse_bombs(path: Path) -> None:
+def _opened(path: Path, data_only: bool) -> closing[Any]:
+    return closing(load_workbook(path, read_only=True, data_only=data_only, keep_links=False))
+
+
+def _inspect(path: Path) -> tuple[bool, bool]:
+    """Are there formulas, and is their calculation left to the next reader? Refuses bombs."""
+    has_formulas = stale = False
     with zipfile.ZipFile(path) as archive:
         members, tags = archive.infolist(), 0
         unzipped = sum(member.file_size for member in members)
@@ -47,9 +57,24 @@ def _refuse_bombs(path: Path) -> None:
             limits.at_most(WORKBOOK_TAGS, tags, "XML tags in the workbook")
             if b"<!ENTITY" in part.replace(b"\0", b""):
                 raise InputError("the workbook defines XML entities, which spreadsheets never do")
+            has_formulas |= bool(re.search(rb"[<:]f[ >]", part))
+            stale |= bool(re.search(rb'fullCalcOnLoad="(1|true)"', part))
+    return has_formulas, stale
 
 
-def _chosen_sheet(book: Any, name: str | None) -> Grid:
+def _refuse_uncalculated(values: Any, formulas: Any, stale: bool) -> None:
+    """A library that writes a formula saves nothing as its value, or a 0."""
+    formulas.reset_dimensions()
+    for saved, written in zip(chain.from_iterable(values), chain.from_iterable(formulas)):
+        blank = saved.value is None and saved.data_type == "n"
+        if written.data_type == "f" and (blank or (stale and saved.value == 0)):
+            raise InputError(
+                f"the formula in {written.coordinate} was never calculated; open the workbook in "
+                "a spreadsheet program, recalculate and save it, or write values"
+            )
+
+
+def _chosen_sheet(book: Any, name: str | None) -> tuple[str, Grid]:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     listed = ", ".join(map(repr, sheets))
     if name is not None and name not in sheets:
@@ -67,11 +92,11 @@ def _chosen_sheet(book: Any, name: str | None) -> Grid:
             limits.at_most(WORKBOOK_CELLS, max(cells, width * len(grid.rows)), "cells")
         grid.rows = [row + [""] * (width - len(row)) for row in grid.rows]
         if name is not None or len(visible) == 1:
-            return grid
+            return title, grid
         if any(sum(map(bool, row)) > 1 for row in grid.rows):  # not empty, nor a page of prose
             choose = spelt("sheet", "NAME")
             grid.notes.append(f"read sheet {title!r} of {listed}; {choose} picks another")
-            return grid
+            return title, grid
     raise InputError(f"found no table; choose among {listed} with {spelt('sheet', 'NAME')}")
 
 
