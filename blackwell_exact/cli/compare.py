@@ -6,16 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from blackwell_exact.cli.options import (
-    Certificate,
-    Json,
-    Plot,
-    Solver,
-    load,
-    paths,
-    with_table_options,
-)
-from blackwell_exact.disk import refuse_overwriting
+from blackwell_exact.cli.options import Certificate, Json, Plot, Solver, load, with_table_options
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import Prior, read_prior
@@ -56,7 +47,6 @@ def compare(
 
     if as_json and latex:
         raise InputError("choose either --json or --latex")
-    refuse_overwriting(paths([first, second]), certificate, plot)
     experiments, notes = load([first, second], reading)
     (name, P), (rival, Q) = experiments.items()
     weights = None if prior is None else _read_weights(prior, P)
@@ -103,7 +93,6 @@ def order(
     from blackwell_exact.reports.comparison import note_lines
 
     tables = [table for argument in files for table in _tables_in(argument)]
-    refuse_overwriting(paths(tables), certificate, plot)
     experiments, notes = load(tables, reading)
     result = partial_order(experiments, solver=solver)
     if certificate:

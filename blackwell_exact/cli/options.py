@@ -80,10 +80,6 @@ def load(
     return {name: table.experiment for name, table in zip(names, tables)}, list(notes)
 
 
-def paths(arguments: Sequence[str]) -> list[str]:
-    return [_split(argument)[0] for argument in arguments]
-
-
 def _split(argument: str) -> tuple[str, dict[str, Any]]:
     """FILE:no-header:sheet=NAME as a path and its own options."""
     match = re.fullmatch(r"(.+?\.\w+):([^/\\]+)", argument)
