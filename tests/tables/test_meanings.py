@@ -213,6 +213,7 @@ def test_spellings_of_one_name_are_one_signal(read):
     experiment = read(text, **LONG).experiment
     assert (experiment.shape, experiment.signals) == ((2, 2), ("neg", "pos"))
     assert read(text, **LONG, case=True).experiment.shape == (3, 5)
+    assert read(text.replace("Pos", "\x1b[32mpos\x1b[0m"), **LONG).experiment == experiment
     numbers = read("state,signal\n-1,1\n-1,1.0\n1,10\n1,2\n", **LONG).experiment
     assert (numbers.states, numbers.signals) == (("-1", "1"), ("1", "2", "10"))
 

@@ -56,8 +56,9 @@ def named_as_margins(names: Sequence[str] | None) -> set[int]:
     """Which of these are headed as totals, sample sizes or scores."""
     if not names:
         return set()
-    found = {at for at, name in enumerate(names) if _MARGIN.fullmatch(name)}
-    shares = {at for at, name in enumerate(names) if "%" in name or "ercent" in name}
+    words = [(at, name) for at, name in enumerate(names) if not name.isdigit()]
+    found = {at for at, name in words if _MARGIN.fullmatch(name)}
+    shares = {at for at, name in words if "%" in name or "ercent" in name}
     found |= shares if len(names) - len(shares) > 1 else set()
     if names[-1].casefold() in ("mean", "average", "avg"):
         found.add(len(names) - 1)

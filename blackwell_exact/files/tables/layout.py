@@ -167,7 +167,7 @@ def lead_with_names(grid: Grid) -> None:
         grid.row_title, grid.names = side.pop(), True  # one cell beside all the names, as 'Actual'
         grid.keep_columns(range(1, len(first)))
         return
-    if not all(map(is_number, leading)):
+    if not all(cell.isdigit() or is_number(cell) for cell in leading):
         return
     headings = [name.casefold() for name in first]
     numbers = [at for at in (0, 1) if INDEX.fullmatch(first[at]) and (first[at] or not at)]
@@ -295,7 +295,7 @@ def _steps(cells: Sequence[str]) -> list[Fraction | int]:
 
 
 def _could_name(row: Sequence[str]) -> bool:
-    return not is_number(row[0]) or row[0].removeprefix("-").removesuffix(".0").isdigit()
+    return row[0].removeprefix("-").removesuffix(".0").isdigit() or not is_number(row[0])
 
 
 def _ambiguous(what: str, cells: Sequence[str], reading: str, option: str) -> NoReturn:

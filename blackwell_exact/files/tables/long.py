@@ -55,8 +55,10 @@ def is_long(grid: Grid, counts: bool) -> bool:
     if not 2 <= len(top) <= 100:
         return False
     headed = all(map(is_word, top[:2]))
-    columns = list(zip(*grid.rows[headed:]))[start:]
     roles = [role(heading) for heading in top]
+    if len(top) > 3 and not min(roles) < 0 < max(roles):
+        return False
+    columns = list(zip(*grid.rows[headed:]))[start:]
     repeats = [len(set(column)) < len(column) for column in columns]
     worded = min(roles) < 0 and any(a > 0 and again for a, again in zip(roles, repeats))
     paired = len(top) <= 3 and repeats[:2] == [True, True] and _are_pairs(columns)

@@ -50,6 +50,8 @@ def text_grid(text: str, long: bool) -> Grid:
     for sign, remedy in _NOT_TABLES.items():
         if sign in text:
             raise InputError(remedy)
+    if "\x1b" in text:  # the colours of a terminal
+        text = re.sub(r"\x1b\[[0-9;]*+m", "", text)
     if not text.isascii():
         text = _VULGAR.sub(lambda it: normalize("NFKC", it[0]), text).translate(_TO_ASCII)
     if "|" in text and (rule := _MARKDOWN_RULE.search(text)):
@@ -132,8 +134,8 @@ def _use_alignment(rows: list[list[str]], lines: Sequence[str]) -> None:
     def widely_split(line: str) -> list[str]:
         return re.split(r"  +|\t", line.strip())
 
-    sample = [*map(widely_split, lines[:_SAMPLED]), *rows[:_SAMPLED]]
-    width = len(next(filter(_is_numeric, sample[::-1]), rows[-1]))
+    sample = chain(rows[:_SAMPLED][::-1], map(widely_split, lines[:_SAMPLED][::-1]))
+    width = len(next(filter(_is_numeric, sample), rows[-1]))
     for at, (row, line) in enumerate(zip(rows, lines)):
         if len(row) > width and is_word(row[0]) and 0 <= width - len(widely_split(line)) <= 1:
             rows[at] = widely_split(line)

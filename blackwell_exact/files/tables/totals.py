@@ -1,6 +1,6 @@
 """Rows and columns of totals, which would pass for states and signals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from blackwell_exact.errors import InputError
@@ -22,14 +22,16 @@ def without_totals(block: Block, options: TableOptions, losses: bool, notes: lis
     named_rows = named_as_margins(side)
     body = [row for at, row in enumerate(rows) if at not in named_rows]
     columns = _marginal_columns(body, top, options.counts, losses)
-    needed = enumerate(zip(*rows)) if named_rows or options.counts else ()
-    inner = [column for at, column in needed if at not in columns]
-    states = _named(inner, named_rows, losses)
+
+    def inner() -> Iterator[Line]:
+        return (column for at, column in enumerate(zip(*rows)) if at not in columns)
+
+    states = _named(inner(), named_rows, losses)
     for at in states:
-        if side and TOTAL.fullmatch(side[at]) and not losses and _is_pooled(inner, at, states):
+        if side and TOTAL.fullmatch(side[at]) and not losses and _is_pooled(inner(), at, states):
             states[at] = ""
     if options.counts and not losses:
-        states |= _unnamed(inner, states, side)
+        states |= _unnamed(inner(), len(rows), states, side)
     if len(states) == len(rows) or len(columns) == len(rows[0]):
         raise InputError("there are only totals and scores here; give counts of the signals")
     for found, where, names in ((states, places, side), (columns, across, top)):
@@ -50,13 +52,13 @@ def _marginal_columns(rows: Sequence[Line], names: Names, counts: bool, losses: 
     found = _named(rows, named_as_margins(names), losses)
     if losses:  # one action's loss is often the sum of the others'
         return found
-    sums = _unnamed(rows, found, names)
+    sums = _unnamed(rows, len(rows[0]) if rows else 0, found, names)
     if laws:  # only a column of ones leaves laws behind
         return found | {at: "" for at in sums if all(row[at] == 1 for row in rows)}
     return found | sums or _rates(rows)
 
 
-def _named(lines: Sequence[Line], named: set[int], losses: bool) -> Margins:
+def _named(lines: Iterable[Line], named: set[int], losses: bool) -> Margins:
     unlike = set()
     for line in lines if named else ():
         others = [entry for at, entry in enumerate(line) if at not in named]
@@ -69,9 +71,9 @@ def _named(lines: Sequence[Line], named: set[int], losses: bool) -> Margins:
     return {at: doubt * (at in unlike) for at in sorted(named)}
 
 
-def _unnamed(lines: Sequence[Line], named: Margins, names: Names) -> Margins:
+def _unnamed(lines: Iterable[Line], length: int, named: Margins, names: Names) -> Margins:
     """The one place where every line has the sum of its other entries, if no total is known."""
-    sums = [at for at in range(len(lines[0]) if lines else 0) if at not in named]
+    sums = [at for at in range(length) if at not in named]
     if len(sums) < 3 or (named and not any(named.values())):
         return {}
     for line in lines:
@@ -104,7 +106,7 @@ def _rates(rows: Sequence[Line]) -> Margins:
     return dict.fromkeys(sorted(broken), doubt) if counted else {}
 
 
-def _is_pooled(columns: Sequence[Line], place: int, margins: Margins) -> bool:
+def _is_pooled(columns: Iterable[Line], place: int, margins: Margins) -> bool:
     """Under rows of shares, a row of totals is their mixture."""
     for column in columns:
         others = [entry for at, entry in enumerate(column) if at not in margins]
