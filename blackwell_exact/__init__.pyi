@@ -10,7 +10,15 @@ from .claims.prove import truth_set as truth_set
 from .files.arrays import read_array as read_array
 from .files.arrays import read_labels as read_labels
 from .files.tables import read_experiment as read_experiment
+from .information.divergences import chi_squared as chi_squared
+from .information.divergences import kl as kl
+from .information.divergences import renyi as renyi
+from .information.divergences import squared_hellinger as squared_hellinger
+from .information.divergences import total_variation as total_variation
 from .information.entropy import entropy as entropy
+from .information.entropy import function_of as function_of
+from .information.entropy import independent as independent
+from .information.entropy import markov as markov
 from .information.entropy import mutual_information as mutual_information
 from .information.less_noisy import less_noisy as less_noisy
 from .information.refinement import max_case_dominates as max_case_dominates
@@ -40,6 +48,7 @@ from .model.variables import bernoulli as bernoulli
 from .model.variables import distribution as distribution
 from .model.variables import points as points
 from .model.variables import prior_of as prior_of
+from .model.variables import through as through
 from .model.variables import uniform as uniform
 from .order.curves import best_power as best_power
 from .order.curves import hockey_stick as hockey_stick
@@ -52,6 +61,10 @@ from .order.deficiency import distance as distance
 from .order.dominance import compare as compare
 from .order.dominance import dominates as dominates
 from .order.partial_order import partial_order as partial_order
+from .reals import exp as exp
+from .reals import log as log
+from .reals import log2 as log2
+from .reals import sqrt as sqrt
 from .reports.pictures import plot_comparison as plot_comparison
 from .reports.pictures import plot_garbling as plot_garbling
 from .reports.pictures import plot_hasse as plot_hasse

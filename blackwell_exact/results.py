@@ -18,6 +18,7 @@ from blackwell_exact.kernel.facts import Fact, V
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import as_text, printable
 from blackwell_exact.kernel.reading import Json, decode, load
+from blackwell_exact.kernel.rules.reals import writable
 from blackwell_exact.kernel.writing import encode
 from blackwell_exact.model.display import Table, latex_text
 from blackwell_exact.model.matrix import UserMatrix
@@ -68,7 +69,7 @@ class Result(ABC, Generic[V]):
     @cached_property
     def certificate(self) -> dict[str, Json]:
         """The certificate, as data ready for `json.dump`."""
-        return encode(self.presented)
+        return encode(writable(self.presented))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the certificate, for `blackwell check`."""
@@ -156,6 +157,8 @@ def _operation(name: str, on_floats: Callable[..., Any], swap: bool = False) -> 
     def apply(*operands: Any) -> Any:
         from blackwell_exact.kernel.arithmetic import NUMBER, calculate
 
+        if any(getattr(each, "has_operators", False) for each in operands):
+            return NotImplemented
         operands = operands[::-1] if swap else operands
         values = [each.value if isinstance(each, Quantity) else each for each in operands]
         try:
@@ -178,6 +181,8 @@ class Quantity(Result[V]):
     Where `.value` is an Interval of proved bounds, `float()` is its middle, and a comparison that
     the bounds do not settle raises Undecided.
     """
+
+    has_operators = False  # of its own, which then serve beside any other Quantity
 
     __eq__, __ne__ = _operation("==", eq), _operation("!=", ne)
     __lt__, __le__ = _operation("<", lt), _operation("<=", le)

@@ -2,9 +2,13 @@
 
 from typing import Any
 
-from blackwell_exact.information import order_words
-from blackwell_exact.information.entropy import entropy, mutual_information
-from blackwell_exact.language.run import by_name
+from blackwell_exact.information import divergences, entropy, order_words
 
-WORDS: dict[str, Any] = {**order_words.WORDS, **by_name(entropy, mutual_information)}
+_AMOUNTS = "entropy mutual_information independent markov function_of"
+_DIVERGENCES = "kl renyi total_variation chi_squared squared_hellinger"
+WORDS: dict[str, Any] = {
+    **order_words.WORDS,
+    **{name: getattr(entropy, name) for name in _AMOUNTS.split()},
+    **{name: getattr(divergences, name) for name in _DIVERGENCES.split()},
+}
 ATTRIBUTES = order_words.ATTRIBUTES

@@ -1,16 +1,18 @@
 """Arithmetic, comparisons and logic on exact numbers, square roots and proved bounds.
 
-Signs are found by squaring, so a, b and r may be Fractions or `Symbolic` numbers.
+The sign of a + b sqrt(r) is found by squaring, which always settles it. Logarithms, exponentials
+and longer sums of roots are for `kernel.reals`, which loads when it is first needed.
 
 A number is exact, or an `Interval` that holds it. None is "not settled", and logic is three-valued.
 """
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cmp_to_key, partial, reduce
+from importlib import import_module
 from itertools import count
-from math import isqrt, sqrt
+from math import isqrt, prod, sqrt
 from operator import add, eq, ge, gt, le, lt, mul, ne
 from typing import Any, NamedTuple
 
@@ -20,7 +22,7 @@ from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import longest, spend
 from blackwell_exact.kernel.numbers import Symbolic, fingerprint, show
 
-ROOTS = 5  # distinct square roots in one number; each multiplies the work by five
+ROOTS = 5  # distinct square roots in a Surd; each multiplies the work by five
 
 _serial = count()
 
@@ -42,6 +44,33 @@ class Interval:
         return f"between {show(self.lower)} and {show(self.upper)}"
 
 
+class RealNumber(Symbolic):
+    """An irrational number, or a function with logarithms: see `kernel.reals.number`."""
+
+    __slots__ = ()
+    rough: Any  # gives a short text for readers
+
+
+def reals() -> Any:
+    return import_module(f"{__package__}.reals.number")
+
+
+@dataclass(frozen=True)
+class Infinity:
+    """Above every number, or with a sign of -1 below. A divergence may be infinite."""
+
+    sign: int = 1
+
+    def __float__(self) -> float:
+        return self.sign * float("inf")
+
+    def __str__(self) -> str:
+        return str(float(self))
+
+
+INFINITY = Infinity()
+
+
 class Radical(NamedTuple):
     key: tuple[int, bool, Any]  # sorts after the key of every root in the radicand
     radicand: Any
@@ -54,7 +83,6 @@ class Surd:
         self.a, self.b, self.root = a, b, root
         inner = [part.keys for part in (a, b, root.radicand) if isinstance(part, Surd)]
         self.keys: set[object] = {root.key}.union(*inner)
-        limits.at_most(ROOTS, len(self.keys), "different square roots in one number")
         self.digits: int = max(digits(a), digits(b))
         limits.at_most(limits.INPUT_DIGITS, self.digits, "digits beside a root")
 
@@ -111,13 +139,22 @@ def square_root(value: Any) -> Any:
     """Of a number that is at least 0. A rational root comes back as a Fraction."""
     if sign(value) == 0:
         return Fraction(0)
+    if isinstance(value, RealNumber):
+        return _real_power(value, Fraction(1, 2))
     if isinstance(value, Fraction):
         root = Fraction(isqrt(value.numerator), isqrt(value.denominator))
         if root * root == value:
             return root
         return Surd(Fraction(0), Fraction(1), Radical((0, False, value), value))
+    if isinstance(value, Surd) and len(value.keys) >= ROOTS:
+        return _real_power(value, Fraction(1, 2))
     height = value.root.key[0] + 1 if isinstance(value, Surd) else 0
     return Surd(Fraction(0), Fraction(1), Radical((height, True, next(_serial)), value))
+
+
+def _real_power(base: Any, exponent: Any) -> Any:
+    """Of a positive base."""
+    return reals().exp(reals().log_sum([(exponent, base)]))
 
 
 def digits(value: Any) -> int:
@@ -146,7 +183,7 @@ def _over_one_root(x: Surd, y: Any) -> tuple[Radical, Any, Any, Any, Any]:
     return root, a, b, c, d
 
 
-NUMBER = (Fraction, Symbolic, Surd, Interval)
+NUMBER = (Fraction, Symbolic, Surd, Interval, Infinity)
 _BY_SIZE: Any = cmp_to_key(lambda x, y: sign(x - y))
 
 
@@ -169,13 +206,35 @@ def _folded(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     """For a function that is monotone in each argument, so that its extremes lie at the ends."""
 
     def on_two(x: Any, y: Any) -> Any:
-        return _hull([function(a, b) for a in _ends(x) for b in _ends(y)])
+        return _hull([function(*_alike(a, b)) for a in _ends(x) for b in _ends(y)])
 
     return lambda *numbers: reduce(on_two, numbers)
 
 
-_sum, _product = _folded(add), _folded(mul)
-_least, _most = _folded(partial(min, key=_BY_SIZE)), _folded(partial(max, key=_BY_SIZE))
+def _alike(x: Any, y: Any) -> Iterable[Any]:
+    """Surds become real numbers beside one, and where they would have too many roots."""
+    roots = [each.keys for each in (x, y) if type(each) is Surd]
+    is_real = isinstance(x, RealNumber) or isinstance(y, RealNumber)
+    if roots and (is_real or len(set().union(*roots)) > ROOTS):
+        return map(reals().as_real, (x, y))
+    return x, y
+
+
+def _extreme(side: int, x: Any, y: Any) -> Any:
+    if isinstance(x, RealNumber) or isinstance(y, RealNumber):  # they may be too close to order
+        return (x + y + side * abs(x - y)) / 2
+    return (max if side > 0 else min)(x, y, key=_BY_SIZE)
+
+
+_sum_in_turn, _product = _folded(add), _folded(mul)
+_least, _most = _folded(partial(_extreme, -1)), _folded(partial(_extreme, 1))
+
+
+def _sum(*numbers: Any) -> Any:
+    has_real = len(numbers) > 2 and any(isinstance(each, RealNumber) for each in numbers)
+    if has_real and not any(isinstance(each, Interval) for each in numbers):
+        return reals().total(numbers)
+    return _sum_in_turn(*numbers)
 
 
 def _negated(x: Any) -> Any:
@@ -185,6 +244,16 @@ def _negated(x: Any) -> Any:
 def _possible_signs(x: Any) -> set[int]:
     signs = list(map(sign, _ends(x)))
     return set(range(min(signs), max(signs) + 1))
+
+
+def _absolute(x: Any) -> Any:
+    return abs(x) if isinstance(x, RealNumber) else _most(x, _negated(x), Fraction(0))  # type: ignore[arg-type]
+
+
+def _logarithm(name: str, x: Any) -> Any:
+    signs = _possible_signs(x)
+    require(1 in signs, "{} has no logarithm, since it is not above 0", show_value(x))
+    return _hull(list(map(getattr(reals(), name), _ends(x)))) if signs == {1} else None
 
 
 def _quotient(x: Any, y: Any) -> Any:
@@ -201,7 +270,8 @@ def _root(x: Any) -> Any:
 
 def _power(x: Any, exponent: Any) -> Any:
     is_whole = isinstance(exponent, Fraction) and exponent.denominator == 1
-    require(is_whole, "the exponent {} is not a whole number; sqrt gives square roots", exponent)
+    if not is_whole:
+        return _any_power(x, exponent)
     n = abs(exponent.numerator)
     if isinstance(x, Fraction):
         size = n * (max(abs(x.numerator), x.denominator).bit_length() - 1) * 3 // 10
@@ -213,6 +283,19 @@ def _power(x: Any, exponent: Any) -> Any:
         for bit in f"{n:b}":
             power = _product(power, power, *[x] * int(bit))
     return power if exponent >= 0 else _quotient(Fraction(1), power)
+
+
+def _any_power(x: Any, exponent: Any) -> Any:
+    signs = _possible_signs(x)
+    require(signs != {-1}, "{} is negative, so its exponent must be whole", show_value(x))
+    if isinstance(exponent, Fraction) and exponent.denominator == 2:
+        root = _root(x)
+        return None if root is None else _power(root, exponent * 2)
+    if signs == {0}:
+        rising = _possible_signs(exponent)
+        require(rising != {-1}, "this divides by zero")
+        return Fraction(rising == {0}) if len(rising) == 1 else None
+    return _folded(_real_power)(x, exponent) if signs == {1} else None
 
 
 def _compared(operator: str, x: Any, y: Any) -> Truth:
@@ -251,8 +334,10 @@ _OPERATORS: dict[str, tuple[Any, Container[int], Callable[..., Any]]] = {
     "/": (NUMBER, _TWO, _quotient),
     "**": (NUMBER, _TWO, _power),
     "neg": (NUMBER, _ONE, _negated),
-    "abs": (NUMBER, _ONE, lambda x: _most(x, _negated(x), Fraction(0))),
+    "abs": (NUMBER, _ONE, _absolute),
     "sqrt": (NUMBER, _ONE, _root),
+    "exp": (NUMBER, _ONE, lambda x: _hull(list(map(reals().exp, _ends(x))))),
+    **{name: (NUMBER, _ONE, partial(_logarithm, name)) for name in ("log", "log2")},
     "min": (NUMBER, _MANY, _least),
     "max": (NUMBER, _MANY, _most),
     "lower": (NUMBER, _ONE, lambda x: _ends(x)[0]),
@@ -266,6 +351,7 @@ _OPERATORS: dict[str, tuple[Any, Container[int], Callable[..., Any]]] = {
     "and": (bool, _MANY, lambda *truths: _not(_any(*map(_not, truths)))),
     # Alone, a premise that is false makes the implication true, and otherwise settles nothing.
     "implies": (bool, (1, 2), lambda premise, conclusion=None: _any(_not(premise), conclusion)),
+    "inf": (bool, (0,), lambda: INFINITY),
     "unknown": (bool, (0,), lambda: None),
 }
 _TOLERATE_UNKNOWN = ("and", "or", "implies")
@@ -275,13 +361,44 @@ def calculate(operator: str, values: Sequence[Any]) -> Any:
     require(operator in _OPERATORS, "unknown operator {}", repr(operator[:40]))
     sort, counts, meaning = _OPERATORS[operator]
     require(len(values) in counts, "{} cannot take {} operands", operator, len(values))
-    settled = True
+    settled, is_finite = True, True
     for value in values:
         if value is None:
             settled = False
         elif not isinstance(value, sort):
             require(False, "'{}' does not apply to {}", operator, describe(value))
+        is_finite = is_finite and type(value) is not Infinity
+    if settled and not is_finite:
+        return _with_infinity(operator, values)
     return meaning(*values) if settled or operator in _TOLERATE_UNKNOWN else None
+
+
+def _with_infinity(operator: str, values: Sequence[Any]) -> Any:
+    """As on the extended real line, where inf - inf, 0 * inf and inf / inf have no value."""
+    sides = [value.sign if type(value) is Infinity else 0 for value in values]
+    finite = [value for value, side in zip(values, sides) if not side]
+    if operator in TESTS and all(isinstance(value, NUMBER) for value in values):
+        return bool(TESTS[operator](*sides))
+    if operator in ("min", "max"):
+        side = (min if operator == "min" else max)(sides)
+        return Infinity(side) if side else calculate(operator, finite)
+    if (operator, sides[-1]) == ("exp", -1) or (operator == "/" and not sides[0]):
+        return Fraction(0)
+    ways = set(sides) - {0}  # the signs that the answer may have
+    if operator in ("-", "neg"):
+        ways = {*sides[:-1], -sides[-1]} - {0}
+    elif operator == "*" or (operator == "/" and finite):
+        ways = {prod(filter(None, sides))}
+        for value in finite:
+            ways = {way * sign for way in ways for sign in _possible_signs(value)}
+        if len(ways) > 1:
+            return None
+    elif operator == "abs":
+        ways = {1}
+    elif operator not in ("+", "lower", "upper"):
+        ways = ways - {-1} if operator in ("sqrt", "log", "log2", "exp") else set()
+    require(ways in ({1}, {-1}), "'{}' has no value here, since an operand is infinite", operator)
+    return Infinity(ways.pop())
 
 
 def describe(value: Any) -> str:
@@ -297,6 +414,8 @@ def show_value(value: Any) -> str:
         return {True: "true", False: "false", None: "not settled"}[value]
     if isinstance(value, Matrix):
         return value.inline()
+    if isinstance(value, RealNumber):
+        return str(value.rough())
     return repr(value) if isinstance(value, str) else show(value)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from blackwell_exact.errors import InputError, InvalidCertificate, Undecided, suggestion
 from blackwell_exact.kernel import arithmetic, limits
-from blackwell_exact.kernel.arithmetic import NUMBER, Interval, Surd, describe, show_value
+from blackwell_exact.kernel.arithmetic import NUMBER, Interval, Surd, describe, reals, show_value
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import spend
 from blackwell_exact.kernel.rules.order import RELATIONS, Relation
@@ -287,10 +287,9 @@ def plain(value: Any) -> Any:
     """The value as a word receives it, with no trace."""
     sort = type(value)
     if sort is Traced:
-        if isinstance(settled(value), Surd | Interval):
-            remedy = "use .lower or .upper" if isinstance(value.value, Interval) else "compare it"
-            raise InputError(f"{show_value(value.value)} is not a rational number; {remedy}")
-        return value.value
+        if isinstance(settled(value), Interval):
+            raise InputError(f"{value.value} is not an exact number; use .lower or .upper")
+        return reals().as_real(value.value) if type(value.value) is Surd else value.value
     if sort is Set:
         raise InputError("a set serves only after 'in'; write a list in [ ]")
     if sort is dict:

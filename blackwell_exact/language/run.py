@@ -18,9 +18,10 @@ from blackwell_exact.kernel.arithmetic import digits
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import SPENT, spend
+from blackwell_exact.kernel.rules.reals import OverReals, writable
 from blackwell_exact.kernel.writing import to_data
 from blackwell_exact.model.experiment import NamedMatrix
-from blackwell_exact.model.names import listed
+from blackwell_exact.model.names import RowNumbers, listed
 from blackwell_exact.results import ANSWERER, Question
 
 STEP = 50  # the work of a call, or of one turn of a comprehension; a matrix entry costs one
@@ -58,6 +59,25 @@ class Recorded:
     entries: Matrix
     rows: tuple[str, ...] | None
     columns: tuple[str, ...] | None
+    rows_are_numbers: bool | None = None  # that a program wrote, which name only what shares them
+    columns_are_numbers: bool | None = None
+
+    @classmethod
+    def of(cls, table: NamedMatrix) -> "Recorded":
+        marks = [isinstance(names, RowNumbers) or None for names in (table.states, table.signals)]
+        return cls(table, table.states, table.signals, *marks)
+
+    def table(self) -> NamedMatrix:
+        axes = (self.rows, self.rows_are_numbers), (self.columns, self.columns_are_numbers)
+        return NamedMatrix(self.entries, *[RowNumbers(x) if x and mark else x for x, mark in axes])
+
+    def __str__(self) -> str:
+        axes = [
+            (self.rows, "rows numbered" if self.rows_are_numbers else "rows"),
+            (self.columns, "columns numbered" if self.columns_are_numbers else "columns"),
+        ]
+        named = " and ".join([f"{what} {listed(names)}" for names, what in axes if names])
+        return self.entries.inline() + f" with {named}" * bool(named)
 
 
 @dataclass(frozen=True)
@@ -69,15 +89,9 @@ class Reading:
     digests: tuple[str, ...] = ()
 
     def lines(self) -> list[str]:
-        shown = [
-            each.entries.inline()
-            + f" with rows {listed(each.rows or ())}" * bool(each.rows)
-            + f" and columns {listed(each.columns or ())}" * bool(each.columns)
-            for each in self.tables
-        ]
         origin = f"Not confirmed: that the files of SHA-256 {', '.join(self.digests)} give that."
         return [
-            f"{self.request} was read as {' and '.join(shown)}.",
+            f"{self.request} was read as {' and '.join(map(str, self.tables))}.",
             *[origin] * bool(self.digests),
         ]
 
@@ -117,13 +131,14 @@ def _searching(question: Question, search: Callable[[], Fact[Any]], option: str)
     try:
         fact = search()
         fact.established()
+        (kept := writable(fact)).established()
     finally:
         ANSWERER.reset(tokens[0])
         SPENT.reset(tokens[1])
     answered = fact.question()
     is_same = all(map(is_, answered[1:], question[1:])) and answered[0] == question[0]
     require(is_same or _key(answered) == _key(question), "a search answered another question")
-    answer = Answer(fact, option)
+    answer = Answer(kept, option)
     RUN.get().answers[id(answer)] = answer
     return fact
 
@@ -136,7 +151,7 @@ def answering_from(answers: Iterable[Answer]) -> Iterator[None]:
 
     def look_up(question: Question, search: Callable[[], Fact[Any]], option: str) -> Any:
         if fact := known.get((_key(question), option)):
-            return fact
+            return fact.inner if isinstance(fact, OverReals) else fact
         if outer and outer is not _searching:
             return outer(question, search, option)
         RUN.get().unanswered = f"the certificate has no witness for a {question[0]}(...) in it"
@@ -192,8 +207,7 @@ def read_data(
 
     def from_disk() -> tuple[Reading, Sequence[NamedMatrix]]:
         digests, found = digest() if digest else (), read()
-        recorded = [Recorded(each, each.states, each.signals) for each in found]
-        return Reading(request, tuple(recorded), digests), found
+        return Reading(request, tuple(map(Recorded.of, found)), digests), found
 
     if run.stored is None:
         run.notes[request], found = from_disk()
@@ -204,7 +218,7 @@ def read_data(
     if run.access:
         unchanged = digest() == kept.digests if digest else from_disk()[0] == kept
         require(unchanged, "{} reads differently now", request)
-    return [NamedMatrix(each.entries, each.rows, each.columns) for each in kept.tables]
+    return [each.table() for each in kept.tables]
 
 
 def word(lazy: Mapping[str, tuple[str, ...]] | None = None, names: int = 0) -> Callable[[F], F]:

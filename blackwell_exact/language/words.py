@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.kernel.arithmetic import describe
+from blackwell_exact.kernel.arithmetic import INFINITY, describe
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import spend
 from blackwell_exact.language.operators import (
@@ -68,6 +68,13 @@ def _implies(premise: Any, conclusion: Deferred) -> Traced:
     return operate("implies", premise, consequence)
 
 
+def _log(number: Any, base: Any = None) -> Any:
+    if base is None:
+        remark("log is the natural logarithm; log2 gives bits, as entropy does.")
+        return calculate("log", number)
+    return calculate("/", calculate("log", number), calculate("log", base))
+
+
 def _range(*ends: Any) -> range:
     if not 1 <= len(ends) <= 3:
         raise InputError("write range(stop), range(start, stop) or range(start, stop, step)")
@@ -117,6 +124,10 @@ LOGIC: dict[str, Any] = {  # these see traced values, and keep the trace
     "sum": _sum,
     "abs": lambda number: calculate("abs", number),
     "sqrt": lambda number: calculate("sqrt", number),
+    "exp": lambda number: calculate("exp", number),
+    "log": _log,
+    "ln": lambda number: calculate("log", number),
+    "log2": lambda number: calculate("log2", number),
     "implies": _implies,
     "iff": lambda first, second: operate("iff", first, second),
     "range": _range,
@@ -128,13 +139,14 @@ _OPERATIONS = (
     "bsc bec z_channel erasure randomised_response truncated_geometric perfect blank "
     "product copies mixture restrict minimal posteriors"
 )
-_VARIABLES = "uniform bernoulli distribution points about prior_of"
+_VARIABLES = "uniform bernoulli distribution points about prior_of through"
 WORDS: dict[str, Any] = {
     **LOGIC,
     **{name: getattr(operations, name) for name in _OPERATIONS.split()},
     **{name: getattr(variables, name) for name in _VARIABLES.split()},
     **by_name(Experiment, Experiment.from_counts, DecisionProblem, transpose, garble),
     "Matrix": NamedMatrix,
+    "inf": INFINITY,
     "table": _file_reader("table", "read_table", as_experiment),
     "loss_table": _file_reader("loss_table", "read_matrix", NamedMatrix),
 }

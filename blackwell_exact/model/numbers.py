@@ -38,6 +38,8 @@ def exact(value: Number) -> Fraction:
         return _from_text(str(value))
     if isinstance(value, Symbolic):
         return value  # type: ignore[return-value]
+    if hasattr(value, "as_entry"):  # a real number, such as bx.exp(1)
+        return exact(value.as_entry())
     if hasattr(value, "denominator"):  # numpy integers, sympy and flint rationals
         return Fraction(int(value.numerator), int(value.denominator))
     kind = getattr(getattr(value, "dtype", None), "kind", "")

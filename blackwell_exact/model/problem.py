@@ -133,21 +133,24 @@ def read_prior(prior: Any, count: int, states: Names = None) -> Prior:
         )
     if prior is None or (isinstance(prior, str) and prior == "uniform"):
         return (Fraction(1, count),) * count
-    names = getattr(prior, "states", None)
-    if has_names(prior) and not names:
-        names, prior = list(prior.keys()), [weight for _, weight in prior.items()]
-        if not states:
-            raise InputError("the prior names its states but the matrix does not; give a list")
-    given = cells(prior)
+    is_mapping = has_names(prior) and not getattr(prior, "states", None)
+    if is_mapping and not states:
+        raise InputError("the prior names its states but the matrix does not; give a list")
+    given = prior if has_names(prior) else cells(prior)
     if len(given) != count:
         raise InputError(f"the prior has {len(given)} entries but there are {count} states")
-    weights = tuple(
-        probability(weight, f"entry {s + 1} of the prior") for s, weight in enumerate(given)
-    )
+    law = read_law(given, "the prior")
+    order = matched(states, law.states, any_order=lambda: is_uniform(law))
+    return tuple(law if order is None else [law[s] for s in order])
+
+
+def read_law(law: Any, what: str) -> Law:
+    """Probabilities from a list, or by name. Their names are kept."""
+    names = getattr(law, "states", None)
+    if has_names(law) and not names:
+        names, law = list(law.keys()), [weight for _, weight in law.items()]
+    given = enumerate(cells(law), 1)
+    weights = [probability(weight, f"entry {place} of {what}") for place, weight in given]
     if sum(weights) != 1:
-        raise InputError(
-            f"the prior sums to {show(sum(weights))}, not 1; write entries such as 1/3"
-        )
-    names = read_names(names, count, "state")
-    order = matched(states, names, any_order=lambda: is_uniform(weights))
-    return weights if order is None else tuple([weights[s] for s in order])
+        raise InputError(f"{what} sums to {show(sum(weights))}, not 1; write entries such as 1/3")
+    return Law.of(weights, read_names(names, len(weights), "state"))

@@ -5,6 +5,8 @@ The space is a product of independent sources. A variable is a table over the so
 
 import itertools
 import operator
+import re
+from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -15,9 +17,9 @@ from typing import Any
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.numbers import as_text, show
-from blackwell_exact.model.experiment import Experiment
-from blackwell_exact.model.matrix import cells
-from blackwell_exact.model.names import ValueNames
+from blackwell_exact.model.experiment import Experiment, as_experiment
+from blackwell_exact.model.matrix import Rows, cells
+from blackwell_exact.model.names import RowNumbers, ValueNames, listed, matched, positions
 from blackwell_exact.model.numbers import Number, exact, probability
 from blackwell_exact.model.problem import Law, read_prior
 
@@ -25,6 +27,7 @@ OUTCOMES = 1_000_000  # of a joint probability space
 
 Value = Any  # a number, a word, or a tuple of values
 _SHARED_POINTS = "points"
+_NUMERAL = re.compile(r"-?[0-9]{1,99}(?:/[1-9][0-9]{0,98})?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +51,18 @@ def _lifted(operation: Callable[[Any, Any], Any], swap: bool = False) -> Callabl
     return lambda self, other: apply(on_numbers, self, other)
 
 
+def _bitwise(operation: Callable[[int, int], int]) -> Callable[..., Any]:
+    def on_whole_numbers(left: Value, right: Value) -> Value:
+        if not all(type(x) is Fraction and x.denominator == 1 and x >= 0 for x in (left, right)):
+            raise InputError("^, & and | need variables whose values are whole numbers from 0 up")
+        return operation(left.numerator, right.numerator)
+
+    return lambda self, other: apply(on_whole_numbers, self, other)
+
+
 @dataclass(frozen=True, eq=False)
 class RandomVariable:
-    """Supports + - * /, the comparisons < <= > >= (giving 0 or 1), abs and indexing, pointwise."""
+    """Supports + - * / ^ & |, abs, indexing, and < <= > >= (giving 0 or 1), all pointwise."""
 
     sources: tuple[Source, ...]
     values: tuple[Value, ...]  # one for each outcome of the sources, the last varying fastest
@@ -62,6 +74,9 @@ class RandomVariable:
     __truediv__, __rtruediv__ = _lifted(operator.truediv), _lifted(operator.truediv, swap=True)
     __lt__, __le__ = _lifted(operator.lt), _lifted(operator.le)
     __gt__, __ge__ = _lifted(operator.gt), _lifted(operator.ge)
+    __xor__ = __rxor__ = _bitwise(operator.xor)
+    __and__ = __rand__ = _bitwise(operator.and_)
+    __or__ = __ror__ = _bitwise(operator.or_)
 
     def __neg__(self) -> Any:
         return self * -1
@@ -112,6 +127,68 @@ def points(*values: Value, weights: Any = None) -> RandomVariable:
     return _on_source(_SHARED_POINTS, values, weights)
 
 
+def through(variable: Value, channel: Rows) -> RandomVariable:
+    """The channel's output when the variable is its input: a law of row x wherever X = x.
+
+    Its noise is new, and independent of all else. A channel that names its states is matched to
+    the variable's values by name. Otherwise the value k takes row k, counting from 0, or if there
+    is no such row for each, the values take the rows in rising order. The output's values are the
+    channel's signals, or 0, 1, ... if it names none.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.through(bx.bernoulli("1/2"), bx.z_channel("1/2"))
+    RandomVariable(0: 3/4, 1: 1/4)
+    """
+    X, K = as_variable(variable), as_experiment(channel)
+    row_of = _rows_for(X, K)
+    outputs = [_named_value(name) for name in K.signals or map(str, range(K.shape[1]))]
+    # One number drawn evenly from 0 to 1 serves every row, so it is cut wherever a row's sums lie.
+    sums = {row: list(itertools.accumulate(K[row])) for row in row_of.values()}
+    every = sorted([Fraction(0), *itertools.chain(*sums.values())])
+    steps = [(low, high) for low, high in itertools.pairwise(every) if low != high]
+    images = {row: [outputs[bisect(own, low)] for low, _ in steps] for row, own in sums.items()}
+    noise = Source(object(), tuple([high - low for low, high in steps]))
+    limits.at_most(OUTCOMES, len(X.values) * len(steps), "outcomes of the random variables")
+    values = tuple([y for x in X.values for y in images[row_of[x]]])
+    return RandomVariable((*X.sources, noise), values, _are_rising(outputs))
+
+
+def _rows_for(X: RandomVariable, K: Experiment) -> dict[Value, int]:
+    values = sorted(dict.fromkeys(X.values), key=value_order)
+    names = names_of(X, values, [0] * len(values))
+    is_named = K.states and not (isinstance(K.states, RowNumbers) and set(K.states) != set(names))
+    if is_named:
+        return dict(zip(values, positions(names, K.states or (), "value")))
+    matched(names, None, "value")
+    if all(type(x) is Fraction and x.denominator == 1 and 0 <= x < len(K) for x in values):
+        return {x: int(x) for x in values}
+    if len(values) != len(K):
+        raise InputError(
+            f"the variable has the {len(values)} values {listed(names)} but the channel has "
+            f"{len(K)} rows; give it one row for each value, or name its states"
+        )
+    return {x: row for row, x in enumerate(values)}
+
+
+def _named_value(name: str) -> Value:
+    """A number if the name is how that number is written, and otherwise the word itself."""
+    return (
+        Fraction(name) if _NUMERAL.fullmatch(name) and str(Fraction(name)) == name else _Word(name)
+    )
+
+
+class _Word(str):
+    """A word that need not start with a letter."""
+
+
+def has_variable(value: Any) -> bool:
+    if isinstance(value, tuple | list):
+        return any(map(has_variable, value))
+    return isinstance(value, RandomVariable)
+
+
 def _refuse_lone_list(word: str, values: Sequence[Value]) -> None:
     if len(values) == 1 and isinstance(values[0], Iterable) and not isinstance(values[0], str):
         raise InputError(
@@ -139,7 +216,7 @@ def _on_source(key: object, values: Sequence[Value], probabilities: Any) -> Rand
 def _read_value(value: Value) -> Value:
     if isinstance(value, tuple | list):
         return tuple(map(_read_value, value))
-    if isinstance(value, str) and value[:1].isalpha():
+    if isinstance(value, str) and (value[:1].isalpha() or type(value) is _Word):
         return value
     return exact(value)
 

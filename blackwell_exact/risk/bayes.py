@@ -7,6 +7,7 @@ have been best under some prior so far, and more are added until its prior calls
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from blackwell_exact.errors import InputError
@@ -62,6 +63,8 @@ def problem_for(
     experiment: Experiment, problem: DecisionProblem | None, loss: Rows = None, prior: Any = None
 ) -> DecisionProblem:
     """The problem that a call names: given whole, or by loss (0-1) and prior (uniform)."""
+    if _is_score(loss):
+        raise InputError(f"the loss must be a matrix here, and alone; {loss!r} is not one")
     if problem is None and loss is None:
         return DecisionProblem.classification(experiment, prior)
     if problem is None:
@@ -87,10 +90,16 @@ def optimal_rule(
     *,
     loss: Rows = None,
     prior: Any = None,
-) -> OptimalRule:
-    """The Bayes risk with a rule that attains it, and a certificate."""
+    rules: Any = None,
+) -> Any:
+    """The Bayes risk with a rule that attains it, and a certificate. See `bayes_risk`."""
     P = as_experiment(experiment)
-    return OptimalRule(P, problem_for(P, problem, loss, prior))
+    if _is_score(loss) and problem is None and rules is None:
+        return _scoring().scored_risk(P, loss, prior)
+    problem = problem_for(P, problem, loss, prior)
+    return (
+        OptimalRule(P, problem) if rules is None else _scoring().BestListedRule(P, problem, rules)
+    )
 
 
 def bayes_risk(
@@ -99,9 +108,36 @@ def bayes_risk(
     *,
     loss: Rows = None,
     prior: Any = None,
-) -> Fraction:
-    """The least expected loss. The defaults are 0-1 loss and a uniform prior."""
-    return optimal_rule(experiment, problem, loss=loss, prior=prior).value
+    rules: Any = None,
+) -> Any:
+    """The least expected loss, over all ways of acting on the signal, as a Fraction.
+
+    Parameters
+    ----------
+    loss : matrix of states x actions, or str
+        The default is 0-1 loss. "log" gives the conditional entropy in bits, as an exact real
+        number; "brier" the mean squared error of the posterior, summed over the states; and
+        "guesses" the expected number of guesses.
+    prior : list or mapping, uniform by default
+    rules : list of stochastic matrices of signals x actions, optional
+        Only these ways of acting are allowed.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> print(bx.bayes_risk(bx.bsc("1/10")), bx.bayes_risk(bx.bsc("1/10"), loss="brier"))
+    1/10 9/50
+    """
+    found = optimal_rule(experiment, problem, loss=loss, prior=prior, rules=rules)
+    return found if _is_score(loss) and loss == "log" else found.value
+
+
+def _is_score(loss: Rows) -> bool:
+    return isinstance(loss, str) and loss.isalpha()
+
+
+def _scoring() -> Any:
+    return import_module(f"{__package__}.scoring")
 
 
 class InformationValue(Quantity[Fraction]):
@@ -129,9 +165,11 @@ def value_of_information(
     *,
     loss: Rows = None,
     prior: Any = None,
-) -> InformationValue:
+) -> Any:
     """The expected value of sample information. The defaults are 0-1 loss and a uniform prior."""
     P = as_experiment(experiment)
+    if _is_score(loss) and problem is None:
+        return _scoring().scored_saving(P, loss, prior)
     return InformationValue(optimal_rule(P, problem, loss=loss, prior=prior))
 
 

@@ -39,6 +39,7 @@ WORDS: dict[str, Any] = {
 }
 ATTRIBUTES = {
     "OptimalRule": "actions",
+    "BestListedRule": "rule risks",
     "RiskTable": "counts simplest",
     "Contest": "problem risk_P risk_Q",
     "FewActions": "problem",

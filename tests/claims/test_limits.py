@@ -34,7 +34,7 @@ OVERSIZED = [
     {"check": "-" * 50_000 + "1 > 0"},
     {"check": "1 + " * 40_000 + "1 > 0"},
     {"check": "1 + " * 100_000 + "1 > 0"},
-    {"check": "sum(sqrt(n) for n in range(100)) > 0"},
+    {"check": "sum(sqrt(n) for n in range(100))**9 > 0"},
     chain("3", "# * #", "# > 0"),
     chain("risk(bsc(1/4))", "max(#, #)", "# > 0"),
     chain("risk(bsc(1/4))", "# + #", "# > 0"),

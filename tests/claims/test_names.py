@@ -49,3 +49,11 @@ def test_a_misspelt_bound_does_not_become_a_parameter():
 def test_a_product_matches_names_and_keeps_them(check):
     outcome = judge(check, let=NAMED)
     assert outcome.verdict == "proved" and bx.check(outcome.certificate)
+
+
+def test_row_numbers_name_nothing_in_the_certificate_either(tmp_path):
+    (tmp_path / "r.csv").write_text('"","a","b"\n"1",0.9,0.1\n"2",0.2,0.8\n')
+    (tmp_path / "named.csv").write_text("state,u,v\nsick,0.6,0.4\nwell,0.5,0.5\n")
+    outcome = judge('dominates(table("r.csv"), table("named.csv"))', tmp_path)
+    assert outcome.verdict == "proved"
+    assert "rows numbered '1', '2'" in bx.check(outcome.certificate).summary()

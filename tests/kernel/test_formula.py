@@ -46,7 +46,7 @@ def op(operator, *operands):
         op("/", F(1), F(0)),
         op("/", F(1), op("-", op("sqrt", F(8)), op("*", F(2), op("sqrt", F(2))))),
         op("sqrt", F(-1)),
-        op("**", F(4), F(1, 2)),
+        op("**", F(-4), F(1, 2)),
         op("**", F(0), F(-1)),
         op("@", Matrix([[1, 0]]), Matrix([[1, 0]])),
     ],

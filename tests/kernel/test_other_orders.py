@@ -9,7 +9,6 @@ import pytest
 
 import blackwell_exact as bx
 from blackwell_exact.errors import InputError, InvalidCertificate
-from blackwell_exact.information.entropy import entropy, mutual_information
 from blackwell_exact.information.refinement import max_case_dominates, privacy_dominates
 from blackwell_exact.kernel.replay.families import (
     Classification,
@@ -22,7 +21,6 @@ from blackwell_exact.kernel.replay.families import (
 )
 from blackwell_exact.kernel.rules.curves import CurveAbove
 from blackwell_exact.kernel.rules.garbling_classes import Constraint, GarblingClass
-from blackwell_exact.kernel.rules.information import Amount, Summand
 from blackwell_exact.kernel.rules.less_noisy import LessNoisy, NotLessNoisy
 from blackwell_exact.kernel.rules.restricted import ClassSeparation, NoSubsetSums, Prices
 from blackwell_exact.kernel.rules.risk import ActionDominance, Tie
@@ -53,8 +51,6 @@ divergence = hockey_stick(SHARP, 2).fact
 lower_bound, upper_bound = meet(ERASING, SHARP).proof.fact, join(ERASING, SHARP).proof.fact
 tangents = LessNoisy(ERASING, SHARP, (F(1, 4), F(1, 2), F(3, 4)))
 noisier = NotLessNoisy(bx.bec("2/5"), SHARP, F(1, 2))
-unequal = (mutual_information(ERASING) > mutual_information(SHARP)).fact
-equal = (entropy([F(1, 6)] * 6) == entropy([F(1, 3)] * 3) + 1).fact
 facets = dominates_with_actions(REVEALS, RULES_OUT, 2).fact
 three_actions = dominates_with_actions(REVEALS, RULES_OUT, 3).fact
 # Both signals of this Q are alike, so giving them different actions is a tie.
@@ -80,7 +76,7 @@ weighted = deficiency_within(bx.bsc(0), BLURRED, constraints="K[0, 1] <= 1/8", p
 
 GENUINE = [
     *(minimax, worth, mixing, bet, privacy, curve, power, divergence, lower_bound, upper_bound),
-    *(tangents, noisier, unequal, equal, facets, three_actions, tree, grid, lost, naming),
+    *(tangents, noisier, facets, three_actions, tree, grid, lost, naming),
     *(lost_naming, listed, member, no_sums, priced, swept, branched, weighted),
 ]
 SYMBOL = symbols_near(e="1/3")["e"]
@@ -92,10 +88,6 @@ def with_prices(**changes):
 
 def with_tie(rule):
     return replace(tree, proof=("split", "split", Tie(M(rule)), M("1; 1")))
-
-
-def with_term(P, prior):
-    return replace(unequal, left=Amount((Summand(F(1), P, prior),), F(0)))
 
 
 FORGED = [
@@ -132,13 +124,6 @@ FORGED = [
     (replace(tangents, proof=bx.dominates(ERASING, SHARP).fact), "opposite verdict"),
     (replace(noisier, prior=F(1, 100)), "errs no less"),
     (replace(noisier, P=ERASING, prior=None), "under no prior"),
-    (replace(unequal, proof=0), "must be positive"),
-    (replace(equal, proof=50), "too few digits"),
-    (replace(equal, proof=(F(1, 2),)), "below 2"),
-    (replace(equal, proof=()), "do not cancel"),
-    (replace(unequal, proof=equal.proof), "do not cancel"),
-    (with_term(NOT_A_LAW, HALVES), "sum to 1"),
-    (with_term(SHARP, (F(1),)), "prior has 1"),
     (replace(facets, actions=0), "at least one action"),
     (replace(facets, actions=3), "settle two actions"),
     (replace(facets, P=bx.erasure(3, "51/100")), "Q wins a problem with two"),

@@ -17,7 +17,6 @@ from blackwell_exact.kernel.replay.families import (
 )
 from blackwell_exact.kernel.rules import stitching
 from blackwell_exact.kernel.rules.garbling_classes import Constraint, GarblingClass
-from blackwell_exact.kernel.rules.information import cancel
 from blackwell_exact.kernel.rules.networks import Term
 from blackwell_exact.kernel.rules.refinement import PrivacyOrder
 from blackwell_exact.kernel.rules.restricted import ClassSeparation, NoSubsetSums
@@ -94,11 +93,6 @@ def test_subset_sums_pay_for_long_masks(monkeypatch):
     within = GarblingClass(True, False, ((1,),) * 4990 + ((0, 1),) * 10, (NEVER,))
     with pytest.raises(InputError, match="subset sums"):
         NoSubsetSums(uniform(5000), uniform(2), within).check()
-
-
-def test_a_long_power_is_not_divided_out():
-    with pytest.raises(InputError, match="logarithms x factors"):
-        cancel({2**400_000: F(1)}, (2,))
 
 
 def test_a_tree_pays_for_the_length_of_its_conflicts():

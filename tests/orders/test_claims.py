@@ -47,6 +47,7 @@ def test_each_word_is_certified(check):
     "check",
     [
         "iff(less_noisy(bec(e), bsc(1/10)), e <= 9/25)",
+        "mutual_information(bec(e)) == 1 - e",
         "minimax_risk(z_channel(e)) == e / (1 + e)",
         "value_of_information(bec(e)) == (1 - e) / 2",
         "hockey_stick(bsc(e), 2) == max(1 - 3*e, 3*e - 2, 0)",
@@ -70,7 +71,6 @@ def test_words_work_over_a_parameter(check):
 def test_what_is_not_settled_is_open():
     unfinished = "dominates_with_actions(erasure(4, 1/3), randomised_response(4, 0), 3, seconds=0)"
     assert judge(unfinished).verdict == judge(f"not {unfinished}").verdict == "open"
-    assert judge("mutual_information(bec(e)) == 1 - e", for_all="0 < e < 1").verdict == "open"
 
 
 def test_the_enumerators_counts_are_marked_as_not_rechecked():

@@ -118,7 +118,7 @@ def test_the_sign_that_a_symbol_declares_is_part_of_its_range():
         ("dominatse(bsc(e), bsc(e))", UNIT, "did you mean 'dominates'"),
         (sympy.exp(e) > 1, UNIT, "not a rational function"),
         (sympy.Symbol("n", integer=True) > 1, (), "is an integer"),
-        ("2**e > 1", UNIT, "whole number"),
+        ("risk(copies(bsc(0), e)) > 1", UNIT, "whole number"),
         ("(e + 2)**500 > 1", UNIT, "too many powers"),
     ],
 )
@@ -137,8 +137,8 @@ def test_an_assumption_that_nothing_meets_is_an_error():
         prove("e > 0", for_all=UNIT, assume="e*e > 1")
 
 
-def test_what_is_not_algebraic_is_open_unless_a_point_refutes_it():
-    proof = prove("mutual_information(bsc(e)) <= 1", for_all="0 < e < 1")
+def test_what_is_not_settled_is_open_unless_a_point_refutes_it():
+    proof = prove("exp(e) == 2", exists="0 < e < 1")
     assert (proof.verdict, proof.certificate) == ("open", None)
     with pytest.raises(TypeError, match="neither"):
         bool(proof)

@@ -1,6 +1,7 @@
 """Formulas over facts, as the certificates of claims from release 0.1 hold them.
 
-Nothing writes these kinds now. They do not hold their claim, so they print as what they do prove.
+Only `operation` is still written, for real numbers in Python.
+ They do not hold their claim, so they print as what they do prove.
 A piece's witness is the formula 'assumption implies check' or 'assumption and check', with
 rational functions for numbers. Pieces have different witnesses and answers, so they are compared
 by their questions: what is left of the formula without those.
@@ -120,7 +121,7 @@ class Operation(Fact[Any]):
                 text = show_value(operand.text if isinstance(operand, Word) else operand)
                 bare = self.operator not in ("*", "/", "**") or text.isalnum()
                 parts.append(text if bare else f"({text})")
-        if self.operator.isalpha() and self.operator not in ("and", "or"):
+        if self.operator[0].isalpha() and self.operator not in ("and", "or"):
             return f"{self.operator}({', '.join(parts)})"
         return parts[0] if len(parts) == 1 else f"({f' {self.operator} '.join(parts)})"
 

@@ -1,0 +1,1 @@
+"""Exact real numbers: logarithms, exponentials and roots, of constants or of real parameters."""

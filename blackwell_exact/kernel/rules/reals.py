@@ -1,0 +1,78 @@
+"""Facts whose matrices hold irrational numbers, such as 1/(1 + exp(1)).
+
+Rules keep to field operations and comparisons, so each serves real numbers as it does rationals.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from blackwell_exact.kernel.arithmetic import RealNumber, reals
+from blackwell_exact.kernel.errors import InputError, InvalidCertificate
+from blackwell_exact.kernel.facts import Fact
+from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.numbers import Symbolic
+from blackwell_exact.kernel.reading import from_data
+from blackwell_exact.kernel.writing import to_data
+
+
+@dataclass(frozen=True)
+class OverReals(Fact[Any]):
+    """`fact` is JSON whose numbers are expressions, in the real `parameters` if there are any."""
+
+    kind = "over-reals"
+    fact: dict[str, Any]
+    parameters: tuple[Fraction, ...] = ()
+
+    @cached_property
+    def inner(self) -> Fact[Any]:
+        named = {str(each): each for each in self.parameters if isinstance(each, Symbolic)}
+        found: Fact[Any] = self._guarded(
+            lambda: from_data(Fact, self.fact, lambda text: reals().read(text, named))
+        )
+        return found
+
+    @property
+    def asks(self) -> str:  # type: ignore[override]
+        return self.inner.asks
+
+    def question(self) -> tuple[Any, ...]:
+        return self.inner.question()
+
+    def check(self) -> Any:
+        return self._guarded(self.inner.established)
+
+    def statement(self) -> str:
+        return self.inner.statement()
+
+    def _guarded(self, step: Any) -> Any:
+        try:
+            return step()
+        except (TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+            raise InvalidCertificate(f"a real number cannot stand there ({error})") from None
+
+
+def writable(fact: Fact[Any]) -> Fact[Any]:
+    """The fact itself, unless it holds a real number that plain JSON would not read back."""
+    found = list(_symbolic_in(fact)) if RealNumber.__subclasses__() else []
+    irrational: list[Any] = [each for each in found if isinstance(each, RealNumber)]
+    if not irrational:
+        return fact
+    if any(each.form.is_bounded for each in irrational):
+        raise InputError("a number that is known only by its bounds cannot stand in a matrix here")
+    domain = next(filter(None, [each.domain for each in found]), None)
+    return OverReals(to_data(fact), tuple(domain.parameters().values()) if domain else ())
+
+
+def _symbolic_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, Symbolic):
+        yield value
+    elif isinstance(value, Matrix):
+        yield from () if value.is_rational() else _symbolic_in(value.numerators)
+    elif isinstance(value, tuple | list):
+        for each in value:
+            yield from () if type(each) in (int, Fraction) else _symbolic_in(each)
+    elif is_dataclass(value):
+        yield from _symbolic_in([getattr(value, field.name) for field in fields(value)])

@@ -1,0 +1,58 @@
+"""Forged facts about information and real numbers."""
+
+from dataclasses import replace
+from fractions import Fraction as F
+
+import pytest
+
+import blackwell_exact as bx
+from blackwell_exact.kernel.arithmetic import INFINITY, calculate
+from blackwell_exact.kernel.rules.information import OfVariables
+from blackwell_exact.kernel.rules.reals import OverReals
+from blackwell_exact.model.matrix import UserMatrix as M
+
+P, X = bx.bsc("1/10"), bx.uniform(0, 1)
+divergence, measure = bx.renyi(*P, 2).fact, bx.mutual_information(P).fact
+listed, chain = bx.optimal_rule(P, rules=[P]).fact, bx.markov(X, X, X).fact
+garbling = bx.dominates(P, bx.bsc(1 / bx.exp(1))).certificate["fact"]
+HALVES = (F(1, 2), F(1, 2))
+
+
+def with_entry(text):
+    return OverReals(garbling | {"garbling": [[text, "0"], ["0", "1"]]})
+
+
+FORGED = [
+    (replace(divergence, laws=M("1 0")), "two laws"),
+    (replace(divergence, laws=M("1 0; 1 1")), "sum to 1"),
+    (replace(divergence, order=F(-1)), "order is negative"),
+    (replace(measure, P=M("1 1; 1 0")), "sum to 1"),
+    (replace(measure, prior=(F(1),)), "prior has 1"),
+    (replace(listed, loss=M("0 1")), "loss has 1"),
+    (replace(listed, rules=()), "do not fit"),
+    (replace(listed, rules=(M("1; 1"),)), "do not fit"),
+    (replace(listed, rules=(M("0 0; 0 0"),)), "of a rule"),
+    (replace(chain, name="entropy"), "do not list"),
+    (replace(chain, outcomes=((0, 0, 0), (0, 0, 0, 1))), "do not list"),
+    (OfVariables("entropy", ((0, 0), (0, 0)), HALVES), "listed twice"),
+    (replace(chain, masses=(F(1), F(1))), "sum to 1"),
+    (with_entry("1"), "not Q"),
+    (with_entry("exp(1)"), "sum to 1"),
+    (with_entry("min(1, 1)"), "not a real number"),
+    (with_entry("t"), "not a real number"),
+    (with_entry("1 +"), "not a real number"),
+    (with_entry("log(0)"), "no logarithm"),
+    (with_entry("(-1)**(1/3)"), "must be whole"),
+    (with_entry("0**(-1/3)"), "divides by zero"),
+]
+
+
+@pytest.mark.parametrize(("fact", "reason"), FORGED, ids=[reason for _, reason in FORGED])
+def test_a_forged_fact_is_refused(fact, reason):
+    with pytest.raises(bx.InvalidCertificate, match=reason):
+        replace(fact).check()
+
+
+def test_infinities_do_not_cancel():
+    with pytest.raises(bx.InvalidCertificate, match="no value"):
+        calculate("-", [INFINITY, INFINITY])
