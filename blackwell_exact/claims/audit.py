@@ -32,7 +32,8 @@ _FILE_ARGUMENT = re.compile(r"""[(,]\s*\\?["']([^"'\n]+?\.\w+)[\\:"']""")
 _ESCAPE = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 # What we wrote earlier, unless someone has put claims in it, or what the shell has just emptied.
 _OUR_OUTPUT = re.compile(
-    r'\s*\{\s*"format":\s*"blackwell-exact|## Audit\n\n\d+ (?!.*(?:```|~~~)[ {.]*claim)|\Z',
+    r'\s*\{\s*"format":\s*"blackwell-exact'
+    r"|## Audit\n\n\d+ proved(?!.*(?:```|~~~)[ {.]*claim)|\Z",
     re.DOTALL | re.IGNORECASE,
 )
 
