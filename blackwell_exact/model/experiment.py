@@ -23,12 +23,16 @@ class NamedMatrix(UserMatrix):
 
     states: Names = None
     signals: Names = None
+    # The last few products by which it was made: each left factor's numerators, and the right one.
+    garbled: tuple[tuple[Any, Matrix], ...] = ()
 
     def __init__(
         self, rows: Rows, states: Iterable[Any] | None = None, signals: Iterable[Any] | None = None
     ) -> None:
         super().__init__(rows)
         self._take_names(rows, states, signals)
+        if isinstance(rows, NamedMatrix):
+            self.garbled = rows.garbled
 
     def named(self, states: Names, signals: Names) -> Self:
         """The same matrix under names that are known to fit it."""
@@ -73,7 +77,9 @@ class NamedMatrix(UserMatrix):
         right = NamedMatrix(other)
         if self.shape[1] == len(right):
             right = right.with_rows(self.signals, "signal")
-        return NamedMatrix(super().__matmul__(right), self.states, right.signals)
+        image = NamedMatrix(super().__matmul__(right), self.states, right.signals)
+        image.garbled = (*self.garbled[-3:], (self.numerators, UserMatrix(right)))
+        return image
 
     def _rows_agree(self) -> bool:
         return not self.states and len({tuple(map(as_text, row)) for row in self}) == 1
@@ -209,7 +215,7 @@ def on_shared_states(given: Iterable[Rows], names: Sequence[str] | None = None) 
 def aligned(first: Rows, second: Rows) -> tuple[Experiment, Experiment]:
     """Two experiments on the same states, the second in the first's order if both name them."""
     P, Q = as_experiment(first), as_experiment(second)
-    if len(P.numerators) != len(Q.numerators):
+    if P.shape[0] != Q.shape[0]:
         raise InputError(
             f"the experiments have different states: {len(P)} rows in the first and {len(Q)} in "
             "the second; give both one row for each state"

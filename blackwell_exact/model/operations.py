@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
-from math import comb
 from typing import Any, NamedTuple
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.numbers import ratio, without_common_factor
+from blackwell_exact.kernel.rules.factors import DRAWS, Factor, bits
 from blackwell_exact.model.experiment import (
     Experiment,
     aligned,
@@ -20,10 +20,9 @@ from blackwell_exact.model.matrix import Rows, cells
 from blackwell_exact.model.names import ValueNames, listed, matched
 from blackwell_exact.model.numbers import Number, exact, probability, whole
 from blackwell_exact.model.problem import Law, read_prior
+from blackwell_exact.model.products import Product, condensed
 
 STATES = 2_000
-
-DRAWS = 5_000
 
 
 def bsc(flip: Number) -> Experiment:
@@ -87,7 +86,7 @@ def garble(experiment: Rows, garbling: Rows) -> Experiment:
     """P K: pass the signal through a stochastic matrix with one row for each signal."""
     P = as_experiment(experiment)
     K = garbling_of(P, garbling)
-    limits.computed_matrix(len(P) * K.shape[1], _bits(P) + _bits(K))
+    limits.computed_matrix(len(P) * K.shape[1], bits(P) + bits(K))
     image = Experiment(P @ K)
     image.rounding = P.rounding + getattr(K, "rounding", 0)
     return image
@@ -111,37 +110,23 @@ def product(first: Rows, *others: Rows) -> Experiment:
 
 def _product_of_two(first: Rows, second: Rows) -> Experiment:
     P, Q = aligned(first, second)
-    limits.computed_matrix(len(P) * P.shape[1] * Q.shape[1], _bits(P) + _bits(Q))
-    rows = [[a * b for a in p for b in q] for p, q in zip(P.numerators, Q.numerators)]
-    both = Experiment.from_integers(rows, [d * e for d, e in zip(P.denominators, Q.denominators)])
-    signals = P.signals and Q.signals and tuple(f"({x}, {y})" for x in P.signals for y in Q.signals)
-    if signals and not all(getattr(each.signals, "as_written", True) for each in (P, Q)):
-        signals = ValueNames.of(signals, [0] * len(signals), False)
-    return both.named(P.states or Q.states, signals)
+    signals = None
+    if P.signals and Q.signals:
+        limits.computed_matrix(len(P) * P.shape[1] * Q.shape[1], 0)
+        signals = tuple([f"({x}, {y})" for x in P.signals for y in Q.signals])
+        if not all(getattr(each.signals, "as_written", True) for each in (P, Q)):
+            signals = ValueNames.of(signals, [0] * len(signals), False)
+    return Product((Factor(P, 1), Factor(Q, 1)), P.states or Q.states, signals)
 
 
 def copies(experiment: Rows, draws: Number) -> Experiment:
-    """n independent draws. A signal is the vector of counts, which loses nothing."""
+    """n independent draws. A signal is the vector of counts, which loses nothing.
+
+    The entries are worked out only when they are read. A question about order seldom reads them.
+    """
     P, n = as_experiment(experiment), whole(draws, "the number of draws")
     limits.at_most(DRAWS, n, "draws")
-    limits.computed_matrix(len(P) * comb(n + P.shape[1] - 1, n), n * _bits(P))
-    rows = [_multinomial_terms(row, n) for row in P.numerators]
-    return Experiment.from_integers(rows, [d**n for d in P.denominators]).named(P.states, None)
-
-
-def _multinomial_terms(weights: Sequence[int], n: int) -> list[int]:
-    """The terms of (sum of weights)**n, with the first weight's power falling."""
-    unfinished, terms = [(0, n, 1)], []
-    while unfinished:
-        first, left, term = unfinished.pop()
-        if left == 0 or first == len(weights) - 1:
-            terms.append(term * weights[first] ** left if left else term)
-            continue
-        ways = power = 1
-        for count in range(left + 1):
-            unfinished.append((first + 1, left - count, term * ways * power))
-            ways, power = ways * (left - count) // (count + 1), power * weights[first]
-    return terms
+    return Product((Factor(P, n),), P.states, None)
 
 
 def mixture(experiments: Iterable[Rows], weights: Any = None) -> Experiment:
@@ -150,7 +135,7 @@ def mixture(experiments: Iterable[Rows], weights: Any = None) -> Experiment:
         raise InputError("a mixture needs at least one experiment")
     parts = on_shared_states(given)
     leader = parts[0]
-    limits.computed_matrix(len(leader) * sum(p.shape[1] for p in parts), max(map(_bits, parts)))
+    limits.computed_matrix(len(leader) * sum(p.shape[1] for p in parts), max(map(bits, parts)))
     try:
         shares = read_prior(weights, len(parts))
     except InputError as error:
@@ -211,8 +196,9 @@ def merge_signals(experiment: Experiment, classes: Sequence[Sequence[int]]) -> E
 
 def minimal(experiment: Rows) -> Experiment:
     """The equivalent experiment with no empty signal and no two signals of one posterior."""
-    P = as_experiment(experiment)
-    classes, names = signal_classes(P), P.signals
+    given = as_experiment(experiment)
+    P = condensed(given) if given.signals is None else given
+    classes, names = signal_classes(P), given.signals
     merged = names and tuple(" | ".join(names[x] for x in group) for group in classes)
     return merge_signals(P, classes).named(P.states, merged)
 
@@ -235,7 +221,3 @@ def posteriors(experiment: Rows, prior: Any = None) -> list[Posterior]:
             belief = Law.of([ratio(mass, total) for mass in joint], P.states)
             found.append(Posterior(signal, total, belief))
     return found
-
-
-def _bits(experiment: Experiment) -> int:
-    return max(experiment.denominators).bit_length()

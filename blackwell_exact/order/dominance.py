@@ -1,11 +1,19 @@
 """Does P dominate Q? The answer always comes with a garbling or a decision problem."""
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import decimal, show
+from blackwell_exact.kernel.rules.factors import (
+    ByAffinity,
+    ByFactors,
+    ByMerging,
+    FactorOrder,
+    FactorRelation,
+)
 from blackwell_exact.kernel.rules.order import (
     RELATIONS,
     Garbling,
@@ -18,6 +26,8 @@ from blackwell_exact.model.display import show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.problem import DecisionProblem, numbered
+from blackwell_exact.model.products import condensed
+from blackwell_exact.order.products import remembered_garbling, settle_by_factors, suits_factors
 from blackwell_exact.order.routes import bound_deficiency, settle_dominance
 from blackwell_exact.order.two_states import two_state_garbling
 from blackwell_exact.order.witnesses import Problem, simplified
@@ -110,18 +120,90 @@ class Dominance(Truth):
         return {f"The garbling of {first} into {second}": garbling} if garbling else {}
 
 
+class ProductDominance(Dominance):
+    """An answer about products of copies, whose `.proof` speaks of their factors.
+
+    Its `.garbling`, and at times its `.problem`, take a search on all the signals.
+    """
+
+    def __init__(
+        self, proof: FactorOrder, P: Experiment, Q: Experiment, names: tuple[str, str]
+    ) -> None:
+        self.proof, self.value, self.P, self.Q, self.names = proof, proof.established(), P, Q, names
+
+    @property
+    def fact(self) -> OrderFact:  # type: ignore[override]
+        return ask(("dominates", self.P, self.Q), lambda: self._on_all_signals)
+
+    @cached_property
+    def _on_all_signals(self) -> OrderFact:
+        return settle_dominance(self.P, self.Q)
+
+    @property
+    def presented(self) -> Any:
+        return self.proof
+
+    @cached_property
+    def _merged(self) -> Dominance:
+        """The same question, on experiments that are equivalent."""
+        fact: Any = self.proof.fact if isinstance(self.proof, ByMerging) else None
+        P, Q = (fact.P, fact.Q) if fact else (condensed(self.P), condensed(self.Q))
+        states = self.P.states or self.Q.states
+        P, Q = (Experiment(each).named(states, None) for each in (P, Q))
+        return Dominance(fact or _settled(P, Q), P, Q, self.names)
+
+    @property
+    def problem(self) -> DecisionProblem | None:
+        return None if self.value else self._merged.problem
+
+    def sentence(self) -> str:
+        (first, second), proof = self.names, self.proof
+        if isinstance(proof, ByFactors):
+            draws = sum(link.draws for link in proof.links)
+            return (
+                f"{first} dominates {second}, since products respect dominance: each of the "
+                f"{draws:,} draws in {second} is a garbling of its own draw in {first}."
+            )
+        if isinstance(proof, ByAffinity):
+            s, t = ((self.P.states or numbered("state", len(self.P)))[x] for x in proof.states)
+            return (
+                f"{first} does not dominate {second}: {s} and {t} have a greater Hellinger "
+                f"affinity under {first}, and no garbling lowers one."
+            )
+        return self._merged.sentence()
+
+    def witnesses(self) -> dict[str, Tabular]:
+        if isinstance(self.proof, ByMerging):
+            is_whole = (self._merged.P.shape, self._merged.Q.shape) == (self.P.shape, self.Q.shape)
+            shown = not self.value or (is_whole and not self.P.is_rational())
+            return self._merged.witnesses() if shown else {}
+        links = self.proof.links if isinstance(self.proof, ByFactors) else ()
+        return {
+            f"The garbling of factor {x.source + 1} of {self.names[0]} into factor {x.target + 1} "
+            f"of {self.names[1]}": Experiment(x.fact.garbling)
+            for x in links
+            if isinstance(x.fact, Garbling)
+        }
+
+
 class Comparison(Result[str]):
     """`.relation` of P to Q, from `.forward` (does P dominate Q?) and `.backward`."""
 
     def __init__(self, forward: Dominance, backward: Dominance) -> None:
         name = RELATIONS[forward.value, backward.value]
-        super().__init__(Relation(name, forward.fact, backward.fact))
+        if isinstance(forward, ProductDominance) and isinstance(backward, ProductDominance):
+            super().__init__(FactorRelation(name, forward.proof, backward.proof))
+        else:
+            super().__init__(Relation(name, forward.fact, backward.fact))
         self.forward, self.backward, self.relation = forward, backward, self.value
 
     @property
     def presented(self) -> Relation:
-        name = RELATIONS[self.forward.value, self.backward.value]
-        return Relation(name, self.forward.presented, self.backward.presented)
+        fact: Any = self.fact
+        found: Relation = replace(
+            fact, forward=self.forward.presented, backward=self.backward.presented
+        )
+        return found
 
     def headline(self) -> str:
         first, second = self.forward.names
@@ -159,8 +241,16 @@ def dominates(
     `solver` names a cvxpy solver to make the first proposal. The verdict is exact with any.
     """
     P, Q = aligned(P, Q)
-    fact = ask(("dominates", P, Q), lambda: settle_dominance(P, Q, solver), solver or "")
-    return Dominance(fact, P, Q, names)
+    if not solver and suits_factors(P, Q):
+        return ProductDominance(settle_by_factors(P, Q, _settled), P, Q, names)
+    return Dominance(_settled(P, Q, solver), P, Q, names)
+
+
+def _settled(P: Experiment, Q: Experiment, solver: str | None = None) -> OrderFact:
+    def search() -> OrderFact:
+        return (not solver and remembered_garbling(P, Q)) or settle_dominance(P, Q, solver)
+
+    return ask(("dominates", P, Q), search, solver or "")
 
 
 def compare(
