@@ -25,13 +25,21 @@ claims:
       - deficiency(P, R) == 2/9
       - deficiency(R, P) == 1/8
 
+  - id: dominance-is-lower-risk-in-every-problem
+    says: Dominance is exactly a risk that is no higher in every problem.
+    for_all: [E in all_experiments(), F in all_experiments()]
+    check: iff(dominates(E, F), all(risk(E, D) <= risk(F, D) for D in all_problems()))
+
   # Relation 2. Restricted rules give upper bounds, which order nothing.
   - id: stitched-error-bounds-the-bayes-risk
     says: A stitched network's error is an upper bound on the Bayes risk of what it was given.
-    for_all:
-      - A in networks(points=2)
-      - r in representations(A)
-    check: stitched_loss(r, A, affine) >= risk(about(A.label, r), prior=prior_of(A.label))
+    for_all: &any-stitch
+      - S in [identity, permutations, linear, conv(1), affine, functions]
+      - A in all_networks()
+      - r in all_representations(A)
+    check:
+      - stitch_slack(r, A, S) >= 0
+      - penalty(r, A, S) >= information_gap(r, A) - head_slack(A)
 
   - id: more-informative-with-a-positive-penalty
     let:
@@ -72,6 +80,12 @@ claims:
       - reproduces(A, r, linear)
       - equivalent(about(Y, r), about(Y, A.bottom))
 
+  - id: equivalent-representations-stitch-alike-by-all-functions
+    says: Where every function is allowed, the penalty depends on the experiment alone.
+    for_all: [A in all_networks(), r in all_representations(A), s in all_representations(A)]
+    assume: equivalent(about(A.label, r), about(A.label, s))
+    check: penalty(r, A, functions) == penalty(s, A, functions)
+
   # Relation 4. "If a map in the class reproduces A from r, then r dominates A and the penalty is
   # zero." The dominance is true. The zero is not: the reproducing map is one candidate of many.
   - id: reproduction-gives-zero-penalty
@@ -101,14 +115,12 @@ claims:
       - stitched_loss(r, A, [2*z]) == 0
       - penalty(r, A, affine) == -1/2
 
-  - id: reproduction-gives-at-most-zero-in-every-small-network
-    says: The repair holds in every small network whose head beats chance.
-    for_all:
-      - A in nondegenerate(networks(points=range(2, 4)))
-      - r in representations(A)
-    assume: reproduces(r, A, affine)
+  - id: reproduction-gives-at-most-zero-in-every-network
+    says: The repair holds in every network, for each class.
+    for_all: *any-stitch
+    assume: reproduces(r, A, S)
     check:
-      - penalty(r, A, affine) <= 0
+      - penalty(r, A, S) <= 0
       - dominates(about(A.label, r), about(A.label, A.bottom))
 
   - id: an-optimal-head-gives-zero-penalty
@@ -164,12 +176,9 @@ claims:
 
   - id: mismatch-bounds-the-deficiency
     says: What holds is d(r, A) <= max over labels of P(s(r) != A | label).
-    for_all:
-      - A in networks(points=2)
-      - r in representations(A)
-    check: >-
-      deficiency(about(A.label, r), about(A.label, A.bottom))
-      <= min(mismatch(A.label, fit, A) for fit in [r, -r, abs(r)])
+    for_all: [A in all_networks(), r in all_representations(A), fit in all_representations(A)]
+    assume: function_of(fit, r)
+    check: deficiency(about(A.label, r), about(A.label, A.bottom)) <= mismatch(A.label, fit, A)
 
   - id: dominance-gives-a-pointwise-map
     says: If r dominates the bottom, some function of r reproduces the bottom.

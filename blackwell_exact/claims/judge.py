@@ -29,6 +29,7 @@ from blackwell_exact.language.run import (
 )
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Sentence
+from blackwell_exact.language.theorems import general_spaces
 
 # The verdict, scope, remarks, backing and grid of an outcome.
 Judgement = tuple[Any, ...]
@@ -96,8 +97,9 @@ def _judge(claim: Claim, scope: Scope, access: Access) -> Judgement:
 
 def _decide(sentence: Sentence) -> Finding:
     if sentence.variables:
-        method = import_module(f"{__package__}.{'search' if sentence.members else 'parametric'}")
-        found: Finding = method.decide(sentence)
+        finite = "search" if sentence.members else "parametric"
+        method = "theorems" if general_spaces(sentence) else finite
+        found: Finding = import_module(f"{__package__}.{method}").decide(sentence)
         return found
     instance = sentence.evaluate({})
     return Finding(instance.verdict, INSTANCE, partial(explain, instance), None, instance.answers)

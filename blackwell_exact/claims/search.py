@@ -20,7 +20,7 @@ from blackwell_exact.language.syntax import clipped, locate, parse
 from blackwell_exact.search import quantifiers
 from blackwell_exact.search.catalogue import spell_value
 from blackwell_exact.search.engine import Branch, Effort, Search, Trial, Values
-from blackwell_exact.search.space import Grid, Space
+from blackwell_exact.search.space import Code, Grid, Space
 
 
 def decide(sentence: Sentence) -> Finding:
@@ -129,3 +129,9 @@ def _spell_listed(sentence: Sentence, name: str, position: int, value: Any) -> s
     if isinstance(tree, ast.List | ast.Tuple):
         return ast.get_source_segment(text, tree.elts[position]) or ""
     return spell_value(value) or f"({text})[{position}]"
+
+
+def spell_member(sentence: Sentence, name: str, space: Space, code: Code) -> str:
+    if isinstance(space, Grid):
+        return space.spell(code)
+    return _spell_listed(sentence, name, int(code[0][0]), space.value(code))

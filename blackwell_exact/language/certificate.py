@@ -4,18 +4,16 @@ Each word that needs a witness finds it among the certificate's answers. For a q
 `Argument` says at which members, points or pieces the text is to be evaluated.
 """
 
-from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from importlib import import_module
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from blackwell_exact.errors import InputError, InvalidCertificate, Undecided
 from blackwell_exact.kernel.arithmetic import shortened
 from blackwell_exact.kernel.facts import Fact, require
-from blackwell_exact.kernel.meter import afford, metered
+from blackwell_exact.kernel.meter import metered
 from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.kernel.polynomials import Point, Polynomial
 from blackwell_exact.kernel.rational_functions import Domain
@@ -30,15 +28,21 @@ from blackwell_exact.kernel.rules.parametric import (
     require_rising,
     signed_pieces,
 )
-from blackwell_exact.kernel.rules.search import DECISIVE, Row, Verdict, combined
+from blackwell_exact.kernel.rules.search import DECISIVE, Verdict, combined
 from blackwell_exact.kernel.writing import to_data
+from blackwell_exact.language import theorems as theorems
+from blackwell_exact.language.arguments import Argument as Argument
+from blackwell_exact.language.arguments import Codes as Codes
+from blackwell_exact.language.arguments import OnParameters as OnParameters
+from blackwell_exact.language.arguments import Settled as Settled
+from blackwell_exact.language.arguments import choices, if_decisive
+from blackwell_exact.language.arguments import space_of as space_of
 from blackwell_exact.language.run import RUN, Access, Answer, Reading, Run, answering_from
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Claim, Instance, Sentence
 from blackwell_exact.language.syntax import Written, one_line
 
 Witness = dict[str, Any]  # a `Piece`'s answers as JSON, since their numbers are rational functions
-Codes = tuple[tuple[Row, ...], ...]  # a member of each space, as rows of numbers
 
 
 @dataclass(frozen=True)
@@ -72,41 +76,6 @@ def _on_piece(sentence: Sentence, witness: Witness, domain: Domain, values: Bind
         return sentence.evaluate(values).verdict
 
 
-class Settled(NamedTuple):
-    verdict: Verdict
-    where: str  # the words that follow 'it holds' or 'it fails'
-
-
-class Argument(Fact[None]):
-    """Why a quantified sentence holds or fails. It means nothing apart from its claim."""
-
-    @abstractmethod
-    def settle(self, sentence: Sentence) -> Settled:
-        """The verdict on the whole sentence. Only a decisive one may rest on part of its range."""
-
-    def check(self) -> None:
-        require(False, "an argument proves nothing apart from its claim")
-
-    def statement(self) -> str:
-        return "nothing"
-
-
-class OnParameters(Argument):
-    """An argument about all the real parameters, with any members of spaces already chosen."""
-
-    def settle(self, sentence: Sentence) -> Settled:
-        fits = sentence.parameters and sentence.given.keys() == sentence.members.keys()
-        require(fits, "the argument is about real parameters alone, and the claim is not")
-        return self.on_parameters(sentence)
-
-    @abstractmethod
-    def on_parameters(self, sentence: Sentence) -> Settled: ...
-
-
-def _if_decisive(sentence: Sentence, verdict: Verdict, where: str) -> Settled:
-    return Settled(verdict if verdict == DECISIVE[sentence.quantifier] else "unsettled", where)
-
-
 @dataclass(frozen=True)
 class AtPoint(OnParameters):
     """Each parameter is a polynomial, constant term first, in one real algebraic number."""
@@ -127,9 +96,7 @@ class AtPoint(OnParameters):
         where = ", ".join(f"{name} = {value}" for name, value in values.items())
         if any(type(value) is not Fraction for value in values.values()):
             where += f", where t = {point_text(self.at)}"
-        return _if_decisive(
-            sentence, _on_piece(sentence, self.witness, cell, values), f"at {where}"
-        )
+        return if_decisive(sentence, _on_piece(sentence, self.witness, cell, values), f"at {where}")
 
 
 @dataclass(frozen=True)
@@ -183,14 +150,6 @@ class OnCover(OnParameters):
         return Settled(combined(sentence.quantifier, verdicts), "wherever it applies")
 
 
-def space_of(sentence: Sentence, name: str, earlier: Bindings) -> Any:
-    given = sentence.space(name, earlier)
-    try:
-        return import_module("blackwell_exact.search.space").as_space(given)
-    except InputError as error:
-        raise InputError(f"{name} in {sentence.members[name].source}: {error}") from None
-
-
 def _at_members(sentence: Sentence, values: Bindings, within: Argument | None) -> Settled:
     require(bool(within) == bool(sentence.parameters), "only real parameters take an argument")
     if within is None:
@@ -217,7 +176,7 @@ class AtMember(Argument):
             values = values | {name: space.value(code)}
             shown.append(f"{name} = {space.describe(code)}")
         verdict, where = _at_members(sentence, values, self.within)
-        return _if_decisive(sentence, verdict, f"at {', '.join(shown)}{where}")
+        return if_decisive(sentence, verdict, f"at {', '.join(shown)}{where}")
 
 
 @dataclass(frozen=True)
@@ -232,7 +191,7 @@ class EveryMember(Argument):
         cases = dict(self.cases)
         verdicts = [
             _at_members(sentence, values, cases.get(codes)).verdict
-            for codes, values in _members(sentence, (), {})
+            for codes, values in choices(sentence, list(sentence.members))
         ]
         verdict = combined(sentence.quantifier, verdicts)
         count = (
@@ -241,20 +200,6 @@ class EveryMember(Argument):
         return Settled(
             verdict, f"on {count}" + "; the rest miss the assumption" * ("outside" in verdicts)
         )
-
-
-def _members(
-    sentence: Sentence, codes: Codes, values: Bindings
-) -> Iterator[tuple[Codes, Bindings]]:
-    if len(codes) == len(sentence.members):
-        yield codes, values
-        return
-    name = list(sentence.members)[len(codes)]
-    space = space_of(sentence, name, values)
-    afford(10 * space.count, "over a finite space")
-    for code in space.codes():
-        if space.admits(value := space.value(code)):
-            yield from _members(sentence, (*codes, code), values | {name: value})
 
 
 @dataclass(frozen=True)

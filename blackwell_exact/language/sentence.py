@@ -164,8 +164,11 @@ class Sentence:
         inner.given = dict(members)
         return inner
 
+    def reworded(self, **changes: Any) -> "Sentence":
+        return Sentence(self.claim._replace(**changes), self._outer)
+
     def evaluate(self, bindings: Bindings) -> Instance:
-        scope = self._scope(bindings)
+        scope = self.scope(bindings)
         with keeping_apart() as answers, metered(afresh=True):
             premises, met = _all_of((*self.conditions, *self.claim.assume), scope)
             checks, holds = ([], None) if met is False else _all_of(self.claim.check, scope)
@@ -175,7 +178,7 @@ class Sentence:
             return Instance("unsettled", premises, checks, answers)
         return Instance("holds" if holds else "fails", premises, checks, answers)
 
-    def _scope(self, bindings: Bindings) -> Scope:
+    def scope(self, bindings: Bindings) -> Scope:
         values = self.given | bindings
         # Until it is bound, a variable must not be mistaken for a name that the file defines.
         hidden = {name: UNBOUND for name in self.variables if name not in values}
@@ -190,7 +193,7 @@ class Sentence:
         return scope
 
     def space(self, name: str, earlier: Bindings) -> Any:
-        scope = self._scope(earlier)
+        scope = self.scope(earlier)
         with metered(afresh=True):
             space = evaluate(self.members[name], scope)
             space = plain(space.members if type(space) is Set else space)
@@ -207,7 +210,7 @@ class Sentence:
             other = right if left.source == name else left
             if not self.uses(other, self.parameters):
                 with metered(afresh=True):
-                    bound = value_of(evaluate(other, self._scope({})))
+                    bound = value_of(evaluate(other, self.scope({})))
                 if type(bound) in (int, Fraction):
                     if (other is right) == ("<" in operator):
                         highs.append((Fraction(bound), "=" in operator))

@@ -1,0 +1,306 @@
+"""Claims over spaces of every finite size. Proof and refutation take turns, the cheapest first."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from importlib import import_module
+from itertools import permutations, takewhile
+from typing import Any
+
+from blackwell_exact.budget import Budget
+from blackwell_exact.claims.explanation import explain, pasteable
+from blackwell_exact.claims.outcome import INSTANCE, Evidence, Finding
+from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.kernel.arithmetic import show_value
+from blackwell_exact.kernel.meter import metered
+from blackwell_exact.kernel.numbers import as_text, show
+from blackwell_exact.kernel.rules.terms import Term, subterms, text
+from blackwell_exact.language.arguments import space_of
+from blackwell_exact.language.sentence import Sentence
+from blackwell_exact.language.theorems import (
+    AtInstance,
+    ByLaws,
+    Goal,
+    OnEntries,
+    declared,
+    finite_choices,
+    goals,
+    on_parameters,
+    sizes_covered,
+)
+from blackwell_exact.language.translation import Translator
+from blackwell_exact.model.display import Table
+from blackwell_exact.search.catalogue import spell_list
+from blackwell_exact.search.engine import Effort
+from blackwell_exact.theorems import linear
+from blackwell_exact.theorems.bounds import Point
+from blackwell_exact.theorems.cases import Proof
+from blackwell_exact.theorems.counterexamples import Find, Search
+from blackwell_exact.theorems.prose import Writer
+from blackwell_exact.theorems.proving import is_informational, is_vacuous, prove
+
+SECONDS = 30  # for the cases of a linear program, or for Shannon's whole one
+_OPTIMUM_SECONDS = 10
+
+
+def decide(sentence: Sentence) -> Finding:
+    attempt = _Attempt(sentence)
+    return next(filter(None, attempt.steps()), None) or attempt.open()
+
+
+class _Attempt:
+    def __init__(self, sentence: Sentence) -> None:
+        self.sentence, self.effort = sentence, Effort.read(**sentence.claim.search)
+        self.sought = "example" if sentence.quantifier == "exists" else "counterexample"
+        self.notes: list[str] = []  # why each way failed
+        self.witnesses: tuple[str, ...] = ()
+        self.goals = self._translated(False)
+        self.proofs: dict[int, Proof] = {}
+        self.searches: list[Search] = []
+
+    def _translated(self, by_entries: bool) -> list[Goal]:
+        try:
+            with metered(afresh=True):
+                found = goals(self.sentence, by_entries)
+                if any(goal.reader.sought for goal in found):
+                    self.witnesses = _witnesses(found)
+                    found = goals(self.sentence, by_entries, self.witnesses)
+                return found
+        except Undecided as reason:
+            self.notes += [f"The laws do not apply: {reason}."] * (not by_entries)
+            return []
+
+    def steps(self) -> Iterator[Finding | None]:
+        work = self.effort.limit
+        yield self.by_laws(thorough=False)
+        yield self.by_linear_program()
+        yield self.by_search(lambda search, share: search.in_order(share * work / 10))
+        yield self.by_laws(thorough=True)
+        yield self.by_search(lambda search, share: search.in_order(share * work * 4))
+        yield self.by_search(lambda search, share: search.at_random(share * work * 2))
+        yield self.by_parameters()
+
+    def by_laws(self, thorough: bool) -> Finding | None:
+        for place, goal in enumerate(self.goals):
+            if place not in self.proofs:
+                if (proof := prove(goal, thorough, Budget(SECONDS))) is None:
+                    self.notes += [_shortfall(goal)] * thorough
+                    return None
+                self.proofs[place] = proof
+        if len(self.witnesses) > 1:
+            self._prefer_one_witness(thorough)
+        return self._proved(list(self.proofs.values()), False) if self.goals else None
+
+    def _prefer_one_witness(self, thorough: bool) -> None:
+        for witness in self.witnesses:
+            with metered(afresh=True):
+                found = goals(self.sentence, False, [witness])
+            proofs = list(takewhile(bool, (prove(x, thorough, Budget(SECONDS)) for x in found)))
+            if len(proofs) == len(found):
+                self.witnesses, self.proofs = (witness,), dict(enumerate(filter(None, proofs)))
+                return
+
+    def _proved(self, proofs: Sequence[Proof], by_entries: bool) -> Finding:
+        found = [proof.goal for proof in proofs]
+        derivations = tuple([proof.derivation() for proof in proofs])
+        argument = ByLaws(derivations, by_entries, self.witnesses)
+        verdict = argument.settle_goals(found).verdict
+        firsts = {id(goal.reader): goal for goal in found}.values()
+        if all(is_vacuous(goal, by_entries, Budget(SECONDS)) for goal in firsts):
+            return Finding("outside", "", Evidence)
+        return Finding(
+            verdict, sizes_covered(found), lambda: _derived(proofs, by_entries), argument
+        )
+
+    def by_linear_program(self) -> Finding | None:
+        readers = [declared(Translator(self.sentence, x)) for _, x in finite_choices(self.sentence)]
+        sizes = [
+            x.states for reader in readers for x in reader.variables.values() if x.sort != "number"
+        ]
+        if not all(size and size.word == "number" for size in sizes):
+            return None
+        found, proofs = self._translated(True), []
+        if not found or not all(map(linear.is_linear, found)):
+            return None
+        budget = Budget(SECONDS)
+        for goal in found:
+            try:
+                with metered(afresh=True):
+                    answer = linear.decide(goal, budget)
+            except Undecided as reason:
+                self.notes.append(f"It is linear in each of some cases, but {reason}.")
+                return None
+            if not isinstance(answer, Proof):
+                return self._at_point(goal, answer, readers)
+            proofs.append(answer)
+        return self._proved(proofs, True)
+
+    def _at_point(self, goal: Goal, point: Point, readers: Sequence[Translator]) -> Finding | None:
+        """The instance at the optimum, if there is one, says most."""
+        best = _optimum(goal)
+        spelt = _spelt(goal, best.point if best else point)
+        for codes, chosen in finite_choices(self.sentence) if spelt else ():
+            given = dict(zip(chosen, codes)) | spelt
+            argument = AtInstance(tuple([given[name] for name in self.sentence.variables]))
+            with suppress(InputError):
+                if found := self._at_instance(Find(argument, False), best):
+                    return found
+        return None
+
+    def by_search(self, run: Callable[[Search, float], Find | None]) -> Finding | None:
+        if not self.searches and not any(x.reader.inner or x.reader.sought for x in self.goals):
+            readers = list({id(goal.reader): goal.reader for goal in self.goals}.values())
+            for place, (codes, chosen) in enumerate(finite_choices(self.sentence)):
+                reader = readers[place] if readers else declared(Translator(self.sentence, chosen))
+                own = [goal for goal in self.goals if goal.reader is reader]
+                self.searches.append(Search(reader, codes, chosen, own, self.effort.seed))
+        finds = (run(search, 1 / len(self.searches) ** 0.5) for search in self.searches)
+        try:
+            find = next(filter(None, finds), None)
+        except InputError:  # the given sizes are beyond the finite spaces
+            return None
+        return find and self._at_instance(find, None)
+
+    def _at_instance(self, find: Find, best: linear.Optimum | None) -> Finding | None:
+        sentence, (argument, smallest) = self.sentence, find
+        values, shown = argument.bindings(sentence)
+        instance = sentence.evaluate(values)
+        if instance.verdict != ("holds" if sentence.quantifier == "exists" else "fails"):
+            return None
+        listed = import_module(f"{__package__}.search").spell_member
+        for name, given in zip(sentence.variables, argument.values):
+            if not isinstance(given, str):
+                shown[name] = listed(sentence, name, space_of(sentence, name, values), given)
+
+        def evidence() -> Evidence:
+            there = explain(instance)
+            lines = [f"{name} = {spelt}" for name, spelt in shown.items()]
+            lines += ["None is smaller, among those whose numbers are as plain."] * smallest
+            lines += [_optimum_line(best)] if best else []
+            return replace(
+                there, lines=[*lines, *there.lines], counterexample=pasteable(sentence, shown)
+            )
+
+        article = "a smallest" if smallest else "an" if self.sought == "example" else "a"
+        scope = f"{INSTANCE}, {article} {self.sought}"
+        return Finding(instance.verdict, scope, evidence, argument, instance.answers)
+
+    def by_parameters(self) -> Finding | None:
+        """The method for several real parameters, where the free entries are few."""
+        try:
+            inner = on_parameters(self.sentence)
+        except (InputError, Undecided):
+            return None
+        try:
+            with Budget(SECONDS).in_force():
+                found: Finding = import_module(f"{__package__}.parametric").decide(inner)
+        except Undecided as reason:
+            self.notes.append(f"With a parameter for each entry, it is not settled: {reason}.")
+            return None
+        if found.verdict == "unsettled":
+            self.notes += ["With a parameter for each entry:", *found.explain().lines]
+            return None
+        within: Any = found.argument
+        scope = found.scope.replace("the whole region", "all real entries, at the given sizes")
+        return found._replace(scope=scope, argument=within and OnEntries(within))
+
+    def open(self) -> Finding:
+        if errors := [search.error for search in self.searches if search.error]:
+            raise InputError("\n".join([f"it has no meaning {errors[0]}", *self.notes[:1]]))
+        lines = list(self.notes)
+        if self.searches:
+            tried = sum(search.tried for search in self.searches)
+            lines.append(
+                f"No {self.sought} was found among {tried:,} instances: all of the smallest, up to "
+                f"{self.searches[0].extent()} though not all at once, and larger ones at random."
+            )
+        else:
+            lines.append(f"No {self.sought} was sought, since a space inside it cannot be listed.")
+        return Finding("unsettled", "not settled", lambda: Evidence(lines))
+
+
+def _shortfall(goal: Goal) -> str:
+    if goal.is_guard:
+        return f"It has a meaning only where {text(goal.conclusion)}, which was not shown."
+    if is_informational(goal):
+        return (
+            f"Shannon's inequalities do not give {text(goal.conclusion)}, which may still be true."
+        )
+    return f"The laws did not give {text(goal.conclusion)}."
+
+
+def _witnesses(found: Sequence[Goal]) -> tuple[str, ...]:
+    """What may serve for any(...): the sentence's own terms, and what the laws speak of."""
+    readers = {id(goal.reader): goal.reader for goal in found}.values()
+    variables = [x for reader in readers for x in (reader.variables | reader.inner).values()]
+    own = list(subterms([*variables, *[x for goal in found for x in goal.denial()]]))
+    experiments = [text(x) for x in own if x.sort == "experiment"][:5]
+    made = {
+        "problem": [f"deficiency({P}, {Q}).problem" for P, Q in permutations(experiments, 2)],
+        "experiment": [
+            f"{word}(len({P}))" for word in ("blank", "perfect") for P in experiments[:1]
+        ],
+    }
+    sorts = dict.fromkeys(x.sort for reader in readers for x in reader.sought)
+    texts = [
+        x
+        for sort in sorts
+        for x in (*[text(x) for x in own if x.sort == sort], *made.get(sort, ()))
+    ]
+    return tuple(dict.fromkeys(texts))
+
+
+def _spelt(goal: Goal, point: Point) -> dict[str, str]:
+    """Each variable at the point. Empty if one has no matrix of a given size."""
+    reader: Any = goal.reader
+    spelt = {}
+    for name, variable in reader.variables.items():
+        if variable.sort == "number":
+            spelt[name] = as_text(point.get((variable,), 0))
+            continue
+        try:
+            rows = _rows(reader.grid(variable), point)
+        except Undecided:
+            return {}
+        spelt[name] = (
+            spell_list(rows[0]) if variable.sort == "prior" else f"Experiment({spell_list(rows)})"
+        )
+    return spelt
+
+
+def _rows(grid: Sequence[Sequence[Term]], point: Point) -> list[list[Fraction]]:
+    """A row that the sentence does not read puts its mass first."""
+    return [
+        [Fraction(point.get((x,), int(not place))) for place, x in enumerate(row)] for row in grid
+    ]
+
+
+def _optimum(goal: Goal) -> linear.Optimum | None:
+    with suppress(Undecided, InputError), metered(afresh=True):
+        return linear.optimum(goal, Budget(_OPTIMUM_SECONDS))
+    return None
+
+
+def _optimum_line(best: linear.Optimum) -> str:
+    extreme = "greatest" if best.is_greatest else "least"
+    return f"Under the assumptions, the {extreme} value of {best.side} is {show(best.value)}."
+
+
+def _derived(proofs: Sequence[Proof], by_entries: bool) -> Evidence:
+    lines, tables, writers = [], {}, dict[int, tuple[Translator, Writer]]()
+    for proof in proofs:
+        reader = proof.goal.reader
+        if not proof.goal.is_guard:
+            writers.setdefault(id(reader), (reader, Writer()))[1].write(proof)
+    for reader, writer in writers.values():
+        chosen = ", ".join(f"{x} = {show_value(y)}" for x, y in reader.chosen.items())
+        lines += [f"For {chosen}:"] * (len(writers) > 1) + writer.lines
+    for proof in proofs if by_entries and len(proofs) == 1 else ():
+        if best := _optimum(proof.goal):
+            lines.append(_optimum_line(best))
+            for variable, grid in proof.goal.reader.unknowns.items():
+                tables[f"{variable.label}, where it is {show(best.value)}"] = Table(
+                    _rows(grid, best.point)
+                )
+    return Evidence(lines, tables)

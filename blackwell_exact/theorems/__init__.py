@@ -1,0 +1,1 @@
+"""Sentences about every finite size: proofs from laws, and small counterexamples."""
