@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.numbers import ratio, without_common_factor
-from blackwell_exact.kernel.rules.factors import DRAWS, Factor, bits
+from blackwell_exact.kernel.rules.factors import Factor, bits
 from blackwell_exact.model.experiment import (
     Experiment,
     aligned,
@@ -23,6 +23,8 @@ from blackwell_exact.model.problem import Law, read_prior
 from blackwell_exact.model.products import Product, condensed
 
 STATES = 2_000
+
+DRAWS = 5_000
 
 
 def bsc(flip: Number) -> Experiment:
@@ -116,7 +118,12 @@ def _product_of_two(first: Rows, second: Rows) -> Experiment:
         signals = tuple([f"({x}, {y})" for x in P.signals for y in Q.signals])
         if not all(getattr(each.signals, "as_written", True) for each in (P, Q)):
             signals = ValueNames.of(signals, [0] * len(signals), False)
-    return Product((Factor(P, 1), Factor(Q, 1)), P.states or Q.states, signals)
+    # Entries that have been read may since have been reordered.
+    is_unread = [isinstance(E, Product) and "numerators" not in vars(E) for E in (P, Q)]
+    first, second = (
+        vars(E)["factors"] if x else (Factor(E, 1),) for E, x in zip((P, Q), is_unread)
+    )
+    return Product(first + second, P.states or Q.states, signals)
 
 
 def copies(experiment: Rows, draws: Number) -> Experiment:

@@ -146,7 +146,7 @@ def test_long_numbers_are_shown_short_and_kept_whole():
     [
         lambda: bx.copies(bx.bsc(0.1), 10**9),
         lambda: bx.perfect(10**6),
-        lambda: bx.copies(bx.perfect(50), 50),
+        lambda: bx.copies(bx.perfect(50), 50)[0],
     ],
 )
 def test_huge_constructions_are_refused(build):

@@ -1,6 +1,6 @@
 """Products of copies of experiments, and their order, with no need to write them out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, reduce
@@ -13,7 +13,6 @@ from blackwell_exact.kernel.meter import spend
 from blackwell_exact.kernel.numbers import without_common_factor
 from blackwell_exact.kernel.rules.order import Relation
 
-DRAWS = 5_000
 AFFINITY_BITS = 128
 
 
@@ -42,7 +41,8 @@ def _afford(entries: int, bits_each: int) -> None:
     spend(entries * (1 + bits_each // 64))
 
 
-def width(factors: Iterable[Factor]) -> int:
+def width(factors: Factors) -> int:
+    limits.computed_matrix(1, sum(x.draws * x.experiment.shape[1].bit_length() for x in factors))
     return prod(comb(each.draws + each.experiment.shape[1] - 1, each.draws) for each in factors)
 
 
@@ -184,7 +184,7 @@ class FactorOrder(Fact[bool]):
         on_one_set = self.P and self.Q and len({len(each.experiment) for each in every}) == 1
         require(on_one_set, "the factors are not on the same states")
         for each in every:
-            require(0 <= each.draws <= DRAWS**2, "there cannot be {} draws", each.draws)
+            require(each.draws >= 0, "there cannot be {} draws", each.draws)
             require_stochastic(each.experiment, "a factor")
 
     def statement(self) -> str:
