@@ -70,10 +70,6 @@ _TABLE: dict[tuple[str, Literal["", "logarithms", "duality"]], dict[str, str]] =
             "distance(P, Q, p) == max(deficiency(P, Q, p), deficiency(Q, P, p))",
         "value is risk saved":
             "value_of_information(P, D) == risk(blank(len(P)), D) - risk(P, D)",
-        "the meet is the greatest lower bound":
-            "iff(dominates(meet(B, C), E), dominates(B, E) and dominates(C, E))",
-        "the join is the least upper bound":
-            "iff(dominates(E, join(B, C)), dominates(E, B) and dominates(E, C))",
         "a penalty is the loss added":
             "penalty(r, A, S) == stitched_loss(r, A, S) - own_loss(A)",
         "a penalty is a gap and two slacks":
@@ -102,6 +98,12 @@ _TABLE: dict[tuple[str, Literal["", "logarithms", "duality"]], dict[str, str]] =
             "implies(dominates(B, C) and 0 <= t <= u, hockey_stick(B, t) >= hockey_stick(C, u))",
         "dominance serves few actions":
             "implies(dominates(P, Q) and n >= 1, dominates_with_actions(P, Q, n))",
+    },
+    (_BLACKWELL, "duality"): {
+        "the meet is the greatest lower bound":
+            "iff(dominates(meet(B, C), E), dominates(B, E) and dominates(C, E))",
+        "the join is the least upper bound":
+            "iff(dominates(E, join(B, C)), dominates(E, B) and dominates(E, C))",
     },
     (_ELEMENTARY, ""): {
         "the state dominates everything": "dominates(perfect(len(P)), P)",
