@@ -18,6 +18,7 @@ from blackwell_exact.kernel.rules.terms import (
     CLASSES,
     FALSE,
     NOTHING,
+    SCORES,
     TRUE,
     UNIFORM,
     Term,
@@ -159,8 +160,8 @@ class Translator(Reader):
         value = settled(given)
         if type(value) in (bool, int, Fraction):
             return number(value) if type(value) is not bool else TRUE if value else FALSE
-        if isinstance(value, str | tuple) and value in ("uniform", ()):
-            return UNIFORM if value else NOTHING
+        if isinstance(value, str | tuple) and value in ("uniform", (), *SCORES):
+            return SCORES.get(str(value), UNIFORM if value else NOTHING)
         if hasattr(value, "family"):
             known = [term for name, term in CLASSES.items() if value is meaning_of(name)]
             return known[0] if known else self._given("maps", value, repr(value))
@@ -264,7 +265,8 @@ class Translator(Reader):
             pairs = node.args, node.args[::-1]
             return make("and", *[make("implies", self.negated(a), self.read(b)) for a, b in pairs])
         named = {each.arg: each.value for each in node.keywords}
-        if name in ("risk", "bayes_risk", "value_of_information") and "loss" in named:
+        has_table = "loss" in named and not isinstance(value_of(self.value(named["loss"])), str)
+        if name in ("risk", "bayes_risk", "value_of_information") and has_table:
             if len(node.args) > 1 or not named.keys() <= {"loss", "prior"}:
                 self.refuse(node)
             return self.make(
@@ -304,7 +306,8 @@ class Translator(Reader):
         targets = [each.id for each in getattr(loop.target, "elts", [loop.target])]
         for item in self._members(loop, targets[0], fold):
             given = [item] if isinstance(loop.target, ast.Name) else list(items_of(item))
-            if len(given) != len(targets):
+            # A truth is read as assumed or as to be shown, and a loop could use it the other way.
+            if len(given) != len(targets) or any(getattr(x, "sort", "") == "truth" for x in given):
                 self.refuse(node)
             bound = {x: y.label if _is_number(y) else y for x, y in zip(targets, given)}
             unknown = {name: x for name, x in bound.items() if type(x) is Term}

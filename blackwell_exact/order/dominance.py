@@ -1,5 +1,6 @@
 """Does P dominate Q? The answer always comes with a garbling or a decision problem."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -178,12 +179,17 @@ class ProductDominance(Dominance):
             shown = not self.value or (is_whole and not self.P.is_rational())
             return self._merged.witnesses() if shown else {}
         links = self.proof.links if isinstance(self.proof, ByFactors) else ()
+        first, second = self.names
         return {
-            f"The garbling of factor {x.source + 1} of {self.names[0]} into factor {x.target + 1} "
-            f"of {self.names[1]}": Experiment(x.fact.garbling)
+            f"The garbling of {_factor(first, self.proof.P, x.source)} into "
+            f"{_factor(second, self.proof.Q, x.target)}": Experiment(x.fact.garbling)
             for x in links
             if isinstance(x.fact, Garbling)
         }
+
+
+def _factor(name: str, factors: Sequence[Any], place: int) -> str:
+    return f"factor {place + 1} of {name}" if factors[1:] else f"one draw of {name}"
 
 
 class Comparison(Result[str]):

@@ -34,8 +34,10 @@ from blackwell_exact.kernel.rules.parametric import (
 )
 from blackwell_exact.kernel.rules.search import DECISIVE
 from blackwell_exact.language.certificate import OnCover
+from blackwell_exact.language.run import keeping_apart
 from blackwell_exact.language.sentence import Sentence
 from blackwell_exact.lp.simplex import minimise
+from blackwell_exact.model.display import Table
 from blackwell_exact.model.numbers import exact
 from blackwell_exact.parametric.samples import (
     Exploration,
@@ -49,11 +51,13 @@ from blackwell_exact.parametric.samples import (
     try_points,
     value_at,
 )
+from blackwell_exact.results import Result
 
 FIRST_TRIES = 24  # random rational points, before any algebra
 
 _MOST_PRODUCTS = 600
 _EXTRA_DEGREES = 3
+_MOST_CASES_SHOWN = 6
 
 SECONDS_PER_QUESTION = 20
 _DIGITS = 60
@@ -106,7 +110,7 @@ class _Covering:
         verdict = cover.on_parameters(self.sentence, self.empty).verdict
         notes = (
             f"It holds {'everywhere' if verdict == 'holds' else 'nowhere'} in the region.",
-            f"Pieces of the space, each with its own witness: {len(pieces)}.",
+            *_cases_in_words(factors, [x for x in self.pieces if x[1].verdict == verdict]),
             *[f"On z3's word, no point has {conditions_text(factors, x)}." for x in self.empty],
         )
         return Exploration(verdict, None if self.empty else cover, notes=notes)
@@ -156,6 +160,36 @@ class _Covering:
             limits.at_most(FACTORS, len(self.factors) + 1, "polynomials whose signs matter")
             self.factors.append(factor)
         return self.factors.index(factor)
+
+
+def _cases_in_words(
+    factors: Sequence[str], cases: Sequence[tuple[tuple[SignCondition, ...], Run]]
+) -> Iterator[str]:
+    """Each case's conditions, but for those of the whole region, and its witnesses as formulas."""
+    signs = [{x.factors: set(x.signs) for x in conditions} for conditions, _ in cases]
+
+    def is_shared(x: SignCondition) -> bool:
+        return all(own.get(x.factors, ANY_SIGN) <= set(x.signs) for own in signs)
+
+    thickest_first = sorted(cases, key=lambda case: sum(x.signs == (0,) for x in case[0]))
+    for number, (conditions, found) in enumerate(thickest_first[:_MOST_CASES_SHOWN], 1):
+        own = [conditions_text(factors, [x]) for x in conditions if not is_shared(x)]
+        where = " and ".join(x if ")*(" in x else x.replace("(", "").replace(")", "") for x in own)
+        yield f"Case {number}, where {where}." if own else "One case serves throughout."
+        with keeping_apart():
+            checks = found.instance.checks if found.instance else ()
+            tables = {x: y for _, value in checks for x, y in _tables_behind(value)}
+        for caption, table in list(tables.items())[:_MOST_CASES_SHOWN]:
+            yield from [f"  {caption}:", *[f"    {line}" for line in table.text().split("\n")]]
+    if len(cases) > _MOST_CASES_SHOWN:
+        yield f"The certificate holds {len(cases) - _MOST_CASES_SHOWN} more cases."
+
+
+def _tables_behind(value: Any) -> Iterator[tuple[str, Table]]:
+    if isinstance(getattr(value, "result", None), Result):
+        yield from value.result.tables().items()
+    for part in getattr(value, "parts", ())[:_MOST_CASES_SHOWN]:
+        yield from _tables_behind(part)
 
 
 def find_identity(

@@ -47,6 +47,7 @@ _BRINGS = {
     "about": "markov independent",
     "entropy markov independent function_of": "mutual_information information",
     "mutual_information": "information",
+    "scored": "information",
     "information": "mutual_information",
     _STITCHING: f"{_STITCHING} function_of",
 }
@@ -67,7 +68,7 @@ def _outline(law: str) -> tuple[set[str], list[Term]]:
         if term.sort in ("number", "truth"):
             for part in term.parts:
                 yield from patterns(part)
-        elif term.parts or term.sort == "maps":
+        elif term.parts or term.sort in ("maps", "score"):
             yield term
 
     statement = parsed(law)[1]

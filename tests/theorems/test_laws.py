@@ -80,6 +80,7 @@ class Values:
             "all_priors()": lambda: self.law(self.states),
             "all_variables()": self.variable,
             "all_networks()": self.network,
+            "scores": lambda: choose(["log", "brier", "guesses"]),
             "classes": lambda: choose(CLASSES),
             "reals": lambda: choose([0, 1, half, half, Fraction(1, 4), Fraction(3, 4), 2, -1]),
             "naturals": lambda: choose([0, 1, 1, 2, 2, 3]),

@@ -62,6 +62,7 @@ PROVED = [
     ("dominates(P, Q)", "PQ", {"assume": "all(risk(P, D) <= risk(Q, D) for D in all_problems())"}),
     ("any(dominates(E, P) for E in all_experiments())", "P", {}),
     ("abs(risk(P, U) - risk(Q, U)) <= distance(P, Q)", "PQU", {}),
+    ("risk(P, loss='log', prior=p) <= risk(P @ K, loss='log', prior=p)", "PKp", {}),
     ("equivalent(copies(P, 2), product(P, P))", "P", {}),
     ("risk(P, loss=[[0, 5], [1, 0]]) <= risk(P @ K, loss=[[0, 5], [1, 0]])", [TWO, "K"], {}),
     ("dominates(about(Y, X), about(Y, Z))", "XYZ", {"assume": "function_of(Z, X)"}),
@@ -155,6 +156,7 @@ FALSE = [
         {"assume": "risk(P, D) > 1"},
     ),
     ("any(equivalent(E, P) for E in all_experiments(signals=2))", "P", {}),
+    ("all(not c for c in [any(risk(P, D) > 0 for D in all_problems())])", "P", {}),
     ("iff(dominates(bsc(1/4), P), P[0, 0] == P[0, 0])", ["P in all_experiments(2, 2)"], {}),
     ("all(dominates(P, Q) for P in [Q, blank(len(Q))])", "PQ", {"assume": "dominates(P, Q)"}),
 ]

@@ -25,13 +25,14 @@ LETTERS = {
         "p": "all_priors()",
         "X Y Z r s": "all_variables()",  # r and s are fed to maps, so their values are numbers
         "A": "all_networks()",
+        "G": "scores",  # the scoring rules "log", "brier" and "guesses"
         "S": "classes",  # of stitching maps
         "t u": "reals",
         "k m n": "naturals",
     }.items()
     for letter in letters.split()
 }
-_PLAIN_SORTS = {"classes": "maps", "reals": "number", "naturals": "whole"}
+_PLAIN_SORTS = {"scores": "score", "classes": "maps", "reals": "number", "naturals": "whole"}
 
 
 class Law(NamedTuple):
@@ -255,6 +256,13 @@ _TABLE: dict[tuple[str, Literal["", "logarithms", "duality"]], dict[str, str]] =
             "== t * mutual_information(P, p) + (1 - t) * mutual_information(Q, p))",
         "a variable informs as its experiment does":
             "mutual_information(about(Y, X), prior_of(Y)) == mutual_information(Y, X)",
+    },
+    (_ELEMENTARY, "logarithms"): {
+        "dominance orders scores":
+            "implies(dominates(P, Q), 0 <= risk(P, loss=G, prior=p) <= risk(Q, loss=G, prior=p))",
+        "log loss is what stays unknown":
+            'risk(P, loss="log", prior=p) + mutual_information(P, p) '
+            "== mutual_information(perfect(len(P)), p)",
     },
     (_KORNER, "logarithms"): {
         "dominance makes less noisy": "implies(dominates(P, Q), less_noisy(P, Q))",

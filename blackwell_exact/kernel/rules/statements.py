@@ -30,7 +30,8 @@ SPACES = {
 }
 _SYNONYMS = {"bayes_risk": "risk", "garble": "@"}
 _UNWRITTEN = (
-    "weighted_deficiency weighted_distance information hardest prior values tuple label bottom"
+    "weighted_deficiency weighted_distance information scored hardest prior values tuple label "
+    "bottom"
 )
 _ATTRIBUTES = (("problem", "prior"), ("network", "label"), ("network", "bottom"))
 
@@ -99,7 +100,11 @@ class Reader:
             return terms.TRUE if value else terms.FALSE
         if type(value) is int:
             return number(value)
-        return UNIFORM if value == "uniform" else self.read(self.refuse(node))
+        return (
+            UNIFORM
+            if value == "uniform"
+            else terms.SCORES.get(value) or self.read(self.refuse(node))
+        )
 
     def _Tuple(self, node: ast.Tuple) -> Term:
         return self.make("tuple", *map(self.read, node.elts))
@@ -174,6 +179,8 @@ class Reader:
             if word != "minimax_risk" and not terms.has_default_prior(parts[0]):
                 raise Undecided(f"{self.source(node)} needs a prior, such as prior_of(the label)")
             parts.append(UNIFORM)
+        if word == "risk" and "loss" in named:
+            return "scored", [*parts, self.read(named.pop("loss"))]
         return word, parts
 
     def _applied(self, word: str, parts: list[Term]) -> Term:
@@ -183,7 +190,7 @@ class Reader:
             return parts[0].states or self.make(word)
         if word == "abs":
             word, parts = "max", [*parts, self.make("*", number(-1), *parts)]
-        if word == "product":
+        if word == "product" and parts[1:]:
             return reduce(lambda P, Q: self.make(word, P, Q), parts)
         wanted = [*SIGNATURES.get(word, ()), *[""] * len(parts)]
         for place, part in enumerate(parts):  # a network may stand for its bottom

@@ -67,6 +67,7 @@ CLASSES = {
     name: Term("constant", "maps", label=name)
     for name in ("identity", "permutations", "linear", "affine", "functions")
 }
+SCORES = {x: Term("constant", "score", label=f'"{x}"') for x in ("log", "brier", "guesses")}
 COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
 _ORDERS = (
     "dominates equivalent strictly_dominates incomparable less_noisy more_capable "
@@ -96,6 +97,7 @@ SIGNATURES = {
         "weighted_deficiency weighted_distance": "experiment experiment prior number",
         "hardest": "experiment experiment problem",
         "risk value_of_information minimax_risk": "experiment problem number",
+        "scored": "experiment prior score number",
         "information": "experiment prior number",
         "hockey_stick best_power": "experiment number number",
         "prior": "problem prior",
@@ -204,6 +206,7 @@ _FORMS = {
     "weighted_deficiency": "deficiency({}, {}, {})",
     "weighted_distance": "distance({}, {}, {})",
     "information": "mutual_information({}, {})",
+    "scored": "risk({0}, loss={2}, prior={1})",
     "hardest": "deficiency({}, {}).problem",
     "prior": "{}.prior",
     "label": "{}.label",
