@@ -9,7 +9,7 @@ from statistics import geometric_mean
 from typing import NamedTuple
 
 import blackwell_exact as bx
-from benchmarks.timing import Row, best_time
+from benchmarks.timing import Row, best_time, command_time
 
 CASES = Path(__file__).parents[1] / "cases" / "theorems.yaml"
 PRIVATE = (
