@@ -16,6 +16,7 @@ from blackwell_exact.claims.outcome import INSTANCE, Evidence, Finding, Outcome,
 from blackwell_exact.claims.reader import Claim, ClaimFile
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.meter import metered
+from blackwell_exact.language.arguments import general_spaces
 from blackwell_exact.language.certificate import Argument, StatedClaim, Wording
 from blackwell_exact.language.run import (
     Access,
@@ -29,7 +30,6 @@ from blackwell_exact.language.run import (
 )
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Sentence
-from blackwell_exact.language.theorems import general_spaces
 
 # The verdict, scope, remarks, backing and grid of an outcome.
 Judgement = tuple[Any, ...]

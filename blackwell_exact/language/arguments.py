@@ -1,15 +1,19 @@
 """What it takes to settle a quantified sentence, and the members of its finite spaces."""
 
+import ast
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from blackwell_exact.errors import InputError
+from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.meter import afford
 from blackwell_exact.kernel.rules.search import DECISIVE, Row, Verdict
+from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
+from blackwell_exact.language.syntax import parse
 
 Codes = tuple[tuple[Row, ...], ...]  # a member of each space, as rows of numbers
 
@@ -68,3 +72,24 @@ def choices(sentence: Sentence, names: Sequence[str]) -> Iterator[tuple[Codes, B
         for code in space.codes():
             if space.admits(value := space.value(code)):
                 yield (*codes, code), values | {names[-1]: value}
+
+
+def general_space(source: Any, scope: Scope) -> str | None:
+    """The text of the call, if this is a space such as all_priors(), or a name for one."""
+    for _ in range(limits.NESTING):
+        if not isinstance(source, str):
+            break
+        line, tree = parse(source)
+        if isinstance(tree, ast.Call):
+            name = getattr(tree.func, "id", "")
+            return line if name.startswith("all_") and not scope.home_of(name) else None
+        home = scope.home_of(tree.id) if isinstance(tree, ast.Name) else None
+        if not home or line not in home.definitions:
+            break
+        source, scope = home.definitions[line].source, home
+    return None
+
+
+def general_spaces(sentence: Sentence) -> dict[str, str]:
+    found = {x: general_space(each.source, sentence.names) for x, each in sentence.members.items()}
+    return {name: space for name, space in found.items() if space}

@@ -19,6 +19,7 @@ from blackwell_exact.language.arguments import (
     OnParameters,
     Settled,
     choices,
+    general_spaces,
     if_decisive,
     space_of,
 )
@@ -28,18 +29,13 @@ from blackwell_exact.language.operators import plain
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
 from blackwell_exact.language.syntax import Written, locate
-from blackwell_exact.language.translation import Translator, general_space
+from blackwell_exact.language.translation import Translator
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.numbers import exact
 from blackwell_exact.model.problem import DecisionProblem, read_prior
 from blackwell_exact.model.variables import RandomVariable
 
 CHOICES = 1_000  # of the members of finite spaces that stand beside general ones
-
-
-def general_spaces(sentence: Sentence) -> dict[str, str]:
-    found = {x: general_space(each.source, sentence.names) for x, each in sentence.members.items()}
-    return {name: space for name, space in found.items() if space}
 
 
 def finite_choices(sentence: Sentence) -> Iterator[tuple[Any, Bindings]]:

@@ -13,6 +13,8 @@ from typing import Any
 
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.arithmetic import Surd
+from blackwell_exact.kernel.numbers import Symbolic
 from blackwell_exact.kernel.rules.statements import SPACES, Reader, own_width
 from blackwell_exact.kernel.rules.terms import (
     CLASSES,
@@ -28,6 +30,7 @@ from blackwell_exact.kernel.rules.terms import (
     signals_of,
     text,
 )
+from blackwell_exact.language.arguments import general_space
 from blackwell_exact.language.expressions import brackets, evaluate, refuse_interval
 from blackwell_exact.language.operators import calculate, settled, value_of
 from blackwell_exact.language.run import meaning_of
@@ -40,22 +43,6 @@ from blackwell_exact.model.problem import DecisionProblem, read_prior
 
 _FOLDS = {"all": "and", "any": "or", "sum": "+", "min": "min", "max": "max"}
 _ARITHMETIC = ("+", "-", "*", "<", "<=", "==", "!=", ">=", ">", "min", "max")
-
-
-def general_space(source: Any, scope: Scope) -> str | None:
-    """The text of the call, if this is a space such as all_priors(), or a name for one."""
-    for _ in range(limits.NESTING):
-        if not isinstance(source, str):
-            break
-        line, tree = parse(source)
-        if isinstance(tree, ast.Call):
-            name = getattr(tree.func, "id", "")
-            return line if name in SPACES and not scope.home_of(name) else None
-        home = scope.home_of(tree.id) if isinstance(tree, ast.Name) else None
-        if not home or line not in home.definitions:
-            break
-        source, scope = home.definitions[line].source, home
-    return None
 
 
 def compute(term: Term, values: Mapping[Term, Any]) -> Any:
@@ -88,6 +75,7 @@ class Translator(Reader):
         self.to_show, self.depth = True, 0
         self._home, self._line = self.scope, b""
         self._constants: dict[tuple[str, Any], Term] = {}
+        self._enclosures: dict[Term, None] = {}
         self._evaluated: dict[Term, Term] = {}
         self._mentioned: dict[ast.AST, frozenset[str]] = {}
         unknowns = [name for name in sentence.variables if name not in chosen]
@@ -116,10 +104,14 @@ class Translator(Reader):
         return found
 
     def background(self) -> list[Term]:
-        """Each row of entries is a law."""
+        """Each row of entries is a law, and each irrational number has bounds."""
         rows = [row for grid in self.unknowns.values() for row in grid]
         signs = [make(">=", entry, number(0)) for row in rows for entry in row]
-        return [*signs, *[make("==", make("+", *row), number(1)) for row in rows]]
+        return [
+            *signs,
+            *[make("==", make("+", *row), number(1)) for row in rows],
+            *self._enclosures,
+        ]
 
     def source(self, node: ast.expr) -> str:
         return self._line[node.col_offset : node.end_col_offset].decode()
@@ -162,6 +154,8 @@ class Translator(Reader):
             return number(value) if type(value) is not bool else TRUE if value else FALSE
         if isinstance(value, str | tuple) and value in ("uniform", (), *SCORES):
             return SCORES.get(str(value), UNIFORM if value else NOTHING)
+        if label and isinstance(value, Symbolic | Surd):
+            return self._irrational(value, label)
         if hasattr(value, "family"):
             known = [term for name, term in CLASSES.items() if value is meaning_of(name)]
             return known[0] if known else self._given("maps", value, repr(value))
@@ -179,14 +173,22 @@ class Translator(Reader):
                 if (P := Experiment(value)).is_rational():
                     return self._given("experiment", P, label or _spelt(P), len(P))
         raise Undecided(
-            f"no law covers {clipped(label) or 'a constant in it'}: laws take rational numbers, "
+            f"no law covers {clipped(label) or 'a constant in it'}: laws take numbers, "
             "and priors, experiments and problems with no names"
         )
+
+    def _irrational(self, value: Any, label: str) -> Term:
+        """All that the laws know of it is that it lies between two rationals."""
+        term, near = self._given("number", value, label), Fraction(f"{float(value):.12g}")
+        for sign, bound in (("<=", near + abs(near) / 10**10), (">=", near - abs(near) / 10**10)):
+            if settled(calculate(sign, value, bound)):
+                self._enclosures[make(sign, term, number(bound))] = None
+        return term
 
     def _given(
         self, sort: str, value: Any, label: str, states: int = 0, unit: bool = False
     ) -> Term:
-        key = sort, label if sort == "maps" else value
+        key = sort, label if sort in ("maps", "number") else value
         if key not in self._constants:
             signals = number(value.shape[1]) if sort == "experiment" else None
             label = label if label.isidentifier() or label[-1] in ")]" else f"({label})"

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.factors import Factor, bits
 from blackwell_exact.kernel.numbers import ratio, without_common_factor
-from blackwell_exact.kernel.rules.factors import Factor, bits
 from blackwell_exact.model.experiment import (
     Experiment,
     aligned,

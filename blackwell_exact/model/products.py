@@ -7,8 +7,8 @@ from math import prod
 from typing import Self
 
 from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.factors import Factor, Factors, bits, merged, width, written_out
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.rules.factors import Factor, Factors, bits, merged, width, written_out
 from blackwell_exact.model.experiment import Experiment, NamedMatrix
 from blackwell_exact.model.names import Names, ValueNames, taken
 

@@ -1,20 +1,15 @@
 """Does P dominate Q? The answer always comes with a garbling or a decision problem."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
+from blackwell_exact.errors import InputError, InvalidCertificate
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import decimal, show
-from blackwell_exact.kernel.rules.factors import (
-    ByAffinity,
-    ByFactors,
-    ByMerging,
-    FactorOrder,
-    FactorRelation,
-)
 from blackwell_exact.kernel.rules.order import (
     RELATIONS,
     Garbling,
@@ -27,12 +22,13 @@ from blackwell_exact.model.display import show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.problem import DecisionProblem, numbered
-from blackwell_exact.model.products import condensed
-from blackwell_exact.order.products import remembered_garbling, settle_by_factors, suits_factors
+from blackwell_exact.model.products import Product
 from blackwell_exact.order.routes import bound_deficiency, settle_dominance
 from blackwell_exact.order.two_states import two_state_garbling
 from blackwell_exact.order.witnesses import Problem, simplified
 from blackwell_exact.results import Result, Tabular, Truth, ask
+
+_SMALL = 1_000  # signals x signals, up to which a search is quick and its witness can be shown
 
 
 class Dominance(Truth):
@@ -65,6 +61,9 @@ class Dominance(Truth):
     @property
     def presented(self) -> OrderFact:
         return self.fact if self.value else self._in_full()
+
+    def with_converse(self, converse: "Dominance") -> Relation:
+        return Relation(RELATIONS[self.value, converse.value], self.fact, converse.fact)
 
     def _in_full(self) -> Any:
         return ask(self.fact.question(), lambda: self._witness, "witness")
@@ -121,86 +120,11 @@ class Dominance(Truth):
         return {f"The garbling of {first} into {second}": garbling} if garbling else {}
 
 
-class ProductDominance(Dominance):
-    """An answer about products of copies, whose `.proof` speaks of their factors.
-
-    Its `.garbling`, and at times its `.problem`, take a search on all the signals.
-    """
-
-    def __init__(
-        self, proof: FactorOrder, P: Experiment, Q: Experiment, names: tuple[str, str]
-    ) -> None:
-        self.proof, self.value, self.P, self.Q, self.names = proof, proof.established(), P, Q, names
-
-    @property
-    def fact(self) -> OrderFact:  # type: ignore[override]
-        return ask(("dominates", self.P, self.Q), lambda: self._on_all_signals)
-
-    @cached_property
-    def _on_all_signals(self) -> OrderFact:
-        return settle_dominance(self.P, self.Q)
-
-    @property
-    def presented(self) -> Any:
-        return self.proof
-
-    @cached_property
-    def _merged(self) -> Dominance:
-        """The same question, on experiments that are equivalent."""
-        fact: Any = self.proof.fact if isinstance(self.proof, ByMerging) else None
-        P, Q = (fact.P, fact.Q) if fact else (condensed(self.P), condensed(self.Q))
-        states = self.P.states or self.Q.states
-        P, Q = (Experiment(each).named(states, None) for each in (P, Q))
-        return Dominance(fact or _settled(P, Q), P, Q, self.names)
-
-    @property
-    def problem(self) -> DecisionProblem | None:
-        return None if self.value else self._merged.problem
-
-    def sentence(self) -> str:
-        (first, second), proof = self.names, self.proof
-        if isinstance(proof, ByFactors):
-            draws = sum(link.draws for link in proof.links)
-            return (
-                f"{first} dominates {second}, since products respect dominance: each of the "
-                f"{draws:,} draws in {second} is a garbling of its own draw in {first}."
-            )
-        if isinstance(proof, ByAffinity):
-            s, t = ((self.P.states or numbered("state", len(self.P)))[x] for x in proof.states)
-            return (
-                f"{first} does not dominate {second}: {s} and {t} have a greater Hellinger "
-                f"affinity under {first}, and no garbling lowers one."
-            )
-        return self._merged.sentence()
-
-    def witnesses(self) -> dict[str, Tabular]:
-        if isinstance(self.proof, ByMerging):
-            is_whole = (self._merged.P.shape, self._merged.Q.shape) == (self.P.shape, self.Q.shape)
-            shown = not self.value or (is_whole and not self.P.is_rational())
-            return self._merged.witnesses() if shown else {}
-        links = self.proof.links if isinstance(self.proof, ByFactors) else ()
-        first, second = self.names
-        return {
-            f"The garbling of {_factor(first, self.proof.P, x.source)} into "
-            f"{_factor(second, self.proof.Q, x.target)}": Experiment(x.fact.garbling)
-            for x in links
-            if isinstance(x.fact, Garbling)
-        }
-
-
-def _factor(name: str, factors: Sequence[Any], place: int) -> str:
-    return f"factor {place + 1} of {name}" if factors[1:] else f"one draw of {name}"
-
-
 class Comparison(Result[str]):
     """`.relation` of P to Q, from `.forward` (does P dominate Q?) and `.backward`."""
 
     def __init__(self, forward: Dominance, backward: Dominance) -> None:
-        name = RELATIONS[forward.value, backward.value]
-        if isinstance(forward, ProductDominance) and isinstance(backward, ProductDominance):
-            super().__init__(FactorRelation(name, forward.proof, backward.proof))
-        else:
-            super().__init__(Relation(name, forward.fact, backward.fact))
+        super().__init__(forward.with_converse(backward))
         self.forward, self.backward, self.relation = forward, backward, self.value
 
     @property
@@ -247,16 +171,36 @@ def dominates(
     `solver` names a cvxpy solver to make the first proposal. The verdict is exact with any.
     """
     P, Q = aligned(P, Q)
-    if not solver and suits_factors(P, Q):
-        return ProductDominance(settle_by_factors(P, Q, _settled), P, Q, names)
-    return Dominance(_settled(P, Q, solver), P, Q, names)
+    if (isinstance(P, Product) or isinstance(Q, Product)) and not (solver or _is_small(P, Q)):
+        found: Dominance = import_module(f"{__package__}.products").ProductDominance(P, Q, names)
+        return found
+    return Dominance(settled(P, Q, solver), P, Q, names)
 
 
-def _settled(P: Experiment, Q: Experiment, solver: str | None = None) -> OrderFact:
+def settled(P: Experiment, Q: Experiment, solver: str | None = None) -> OrderFact:
     def search() -> OrderFact:
-        return (not solver and remembered_garbling(P, Q)) or settle_dominance(P, Q, solver)
+        return (not solver and _remembered_garbling(P, Q)) or settle_dominance(P, Q, solver)
 
     return ask(("dominates", P, Q), search, solver or "")
+
+
+def _is_small(P: Experiment, Q: Experiment) -> bool:
+    return P.shape[1] * Q.shape[1] <= _SMALL and P.is_rational() and Q.is_rational()
+
+
+def _remembered_garbling(P: Experiment, Q: Experiment) -> Garbling | None:
+    """If Q was made from P by stochastic matrices, their product."""
+    starts = [i for i, (rows, _) in enumerate(Q.garbled) if rows is P.numerators]
+    if not starts or _is_small(P, Q):
+        return None
+    garbling, *later = [matrix for _, matrix in Q.garbled[starts[-1] :]]
+    with suppress(InvalidCertificate, InputError):
+        for matrix in later:
+            garbling = Matrix.__matmul__(garbling, matrix)
+        if garbling.is_rational():
+            (fact := Garbling(P, Q, garbling)).established()
+            return fact
+    return None
 
 
 def compare(

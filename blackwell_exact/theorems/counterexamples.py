@@ -53,6 +53,8 @@ class Search:
         self._levels = Levels(reader, goals)
         first = (1,) * len(self._levels.axes)
         self._waiting, self._seen = [(1.0, first)], {first}
+        if len(first) > 5:  # the levels below this one are too many to come first
+            self._waiting.append((500.0, (*[2] * (len(first) - 1), 1)))
         self._left: float = 0
         self.tried, self._exhausted, self._budget = 0, set[Level](), Budget()
         self.error = ""  # where the sentence first had no meaning

@@ -44,7 +44,7 @@ _BRINGS = {
     "value_of_information hockey_stick minimax_risk": "risk",
     "privacy_dominates": "max_case_dominates",
     "more_capable": "less_noisy",
-    "about": "markov independent",
+    "about": "markov independent function_of",
     "entropy markov independent function_of": "mutual_information information",
     "mutual_information": "information",
     "scored": "information",
@@ -157,8 +157,8 @@ class Universe:
                 self._add("@", first.parts[0], self._add("@", first.parts[1], *rest))
             if term.word == "about":
                 self._add("prior_of", first)
-                for part in rest[0].parts if rest[0].word == "tuple" else ():
-                    self._add("about", first, part)
+                if rest[0].word == "tuple":
+                    self._add("product", *[self._add("about", first, x) for x in rest[0].parts])
         for term in self.of_sort("experiment"):
             if term.word == "copies":
                 self.terms[term.parts[1]] = None

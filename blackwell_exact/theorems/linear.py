@@ -32,6 +32,8 @@ from blackwell_exact.theorems.cases import Branch, Consistent, Node, Proof, boun
 
 def is_linear(goal: Goal) -> bool:
     for term in subterms(goal.denial()):
+        if term.word == "given":  # an irrational number, or a matrix that some word takes
+            return False
         if term.word == "*" and any(len(monomial) > 1 for monomial in as_sum(term)):
             return False
         if term.parts and any(part.sort not in ("number", "truth") for part in term.parts):

@@ -65,6 +65,8 @@ class Kind(NamedTuple):
         if self.noun == "partition":
             sources = [x.code[0] for x in earlier if x.grid is grid]
             return Member(grid, (_drawn_variable(self.rows, random, sources),))
+        if (alike := [x for x in earlier if x.grid is grid]) and random.random() < 0.3:
+            return random.choice([alike[-1], *alike])
         if self.noun == "network" and random.random() < 0.5:
             return self._drawn_network(random)
         if self.noun == "experiment" and random.random() < 0.25:
@@ -198,16 +200,17 @@ class Levels:
 
     def drawn(self, random: Random, progress: float) -> Level:
         bold = 1 + int(3 * progress)
-        options = {
+        options: dict[Any, Sequence[int]] = {
             "points": (3, 4, 5, 6)
             if self._values_matter
             else (4, 5, 6, 8, 8, 12, 16)[: 3 + 2 * bold],
             "positions": (1, 1, 2),
-            "height": (2, 3, 4, 6, 10, 12)[: 3 + bold] if self._has_height else (1,),
+            "height": (1, 2, 3, 4, 6, 10, 12)[: 4 + bold] if self._has_height else (1,),
         }
-        return tuple(
-            [random.choice(options.get(x, (2, 3, 3, 4, 5)[: 2 + bold])) for x in self.axes]
-        )
+        sizes = (2, 3, 3, 4, 5)[: 2 + bold]
+        widths = random.choice([sizes, [random.choice(sizes)]])  # often all alike
+        options[self._reader.states] = sizes
+        return tuple([random.choice(options.get(axis, widths)) for axis in self.axes])
 
     def instances(self, level: Level) -> float:
         counts = [self.kind(x, level, None).how_many() for x in self._reader.variables.values()]

@@ -63,7 +63,8 @@ class Writer:
         reasons |= dict.fromkeys(goal.premises, "assumed") | dict.fromkeys(
             goal.supposed, "supposed"
         )
-        reasons |= dict.fromkeys(goal.reader.background(), "as probabilities")
+        for each in goal.reader.background():
+            reasons[each] = "by evaluation" if each.parts[0].word == "given" else "as probabilities"
         reasons[denial] = "supposed, for a contradiction"
         self._reasons = {
             id(x): why for term, why in reasons.items() for x in proof.conditions(term)

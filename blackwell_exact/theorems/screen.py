@@ -25,7 +25,7 @@ Chosen = dict[Term, Member]
 
 _WORD = 20  # the work of evaluating a word, where a step to the next member costs 1
 _AS_WRITTEN = ("number", "constant")
-_DEAR = ("deficiency", "distance", "penalty", "stitch", "capa", "less_noisy", "minimax")
+_DEAR = ("deficiency", "distance", "penalty", "stitch", "capa", "less_noisy", "minimax", "actions")
 
 
 class _Value:
@@ -122,7 +122,8 @@ class Screen:
         if part.sort != "number":
             found: _Value = self._value(part, chosen)
             return found
-        return self._shared_as(compute(part, {x: each.value for x, each in chosen.items()}))
+        value = compute(part, self._constants | {x: each.value for x, each in chosen.items()})
+        return self._shared.setdefault(repr(value), _Value(value))
 
     def _arithmetic(self, term: Term, chosen: Chosen) -> float:
         if term.word == "number":

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import blackwell_exact as bx
 from blackwell_exact import strategies
-from blackwell_exact.kernel.rules.factors import merged
+from blackwell_exact.kernel.factors import merged
 from blackwell_exact.model.products import factors_of
-from blackwell_exact.order import products
+from blackwell_exact.order import dominance, products
 
 P = bx.Experiment.from_counts([[1, 2, 7], [3, 3, 4], [5, 4, 1], [2, 7, 1], [6, 1, 3]])
 K = bx.Experiment.from_counts([[8, 1, 1], [1, 8, 1], [1, 1, 8]])
@@ -41,7 +41,7 @@ def test_the_order_by_factors_is_the_order(data):
     right = bx.product(second, bx.copies(data.draw(st.sampled_from([first, image])), m))
     expected = bx.compare(plain(left), plain(right)).relation
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(products, "_SMALL", 0)
+        patch.setattr(dominance, "_SMALL", 0)
         patch.setattr(products, "_LARGE", data.draw(st.sampled_from([0, 10**9])))
         found = bx.compare(left, right)
     assert found.relation == expected == bx.check(found.certificate).value

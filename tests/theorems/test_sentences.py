@@ -49,6 +49,7 @@ def test_nothing_is_both_proved_and_refuted():
 
 MIXED = "mixture([P, Q], [t, 1 - t])"
 TWO = "P in all_experiments(states=2)"
+SIDE = ["dominates(about(Y, X), about(Y, Z))", "independent((X, Z), W, given=Y)"]
 PROVED = [
     ("risk(P) <= risk(P @ K)", ["P in all_experiments(2, 2)", "K in all_garblings(P, 2)"], {}),
     (f"dominates(P, {MIXED})", [*"PQ", "0 <= t <= 1"], {"assume": "dominates(P, Q)"}),
@@ -63,6 +64,10 @@ PROVED = [
     ("any(dominates(E, P) for E in all_experiments())", "P", {}),
     ("abs(risk(P, U) - risk(Q, U)) <= distance(P, Q)", "PQU", {}),
     ("risk(P, loss='log', prior=p) <= risk(P @ K, loss='log', prior=p)", "PKp", {}),
+    ("hockey_stick(P @ K, exp(1)) <= hockey_stick(P, exp(1/2))", [TWO, "K"], {}),
+    ("mutual_information(P, p) <= entropy(p)", "Pp", {}),
+    ("risk(about(Y, X), prior=prior_of(Y)) == 0", "XY", {"assume": "function_of(Y, X)"}),
+    ("dominates(about(Y, (X, W)), about(Y, (Z, W)))", "XYZW", {"assume": SIDE}),
     ("equivalent(copies(P, 2), product(P, P))", "P", {}),
     ("risk(P, loss=[[0, 5], [1, 0]]) <= risk(P @ K, loss=[[0, 5], [1, 0]])", [TWO, "K"], {}),
     ("dominates(about(Y, X), about(Y, Z))", "XYZ", {"assume": "function_of(Z, X)"}),
@@ -82,6 +87,7 @@ REFUTED = [
     ("dominates(P, Q)", "PQp", {"assume": "deficiency(P, Q, p) == 0"}),
     ("dominates(copies(P, 2), copies(P, n))", ["P", "n in range(1, 4)"], {}),
     ("dominates(Q, P)", "PQ", {"assume": "mutual_information(P) < mutual_information(Q)"}),
+    ("entropy(X) <= log2(3)", "X", {}),
     ("entropy(X + Y) <= entropy(X)", "XY", {}),
     ("independent(X, (Y, Z))", "XYZ", {"assume": "independent(X, Y) and independent(X, Z)"}),
     ("stitch_slack(r, A, functions) == 0", "Ar", {}),

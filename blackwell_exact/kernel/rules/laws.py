@@ -101,6 +101,8 @@ _TABLE: dict[tuple[str, Literal["", "logarithms", "duality"]], dict[str, str]] =
             "implies(dominates(P, Q) and n >= 1, dominates_with_actions(P, Q, n))",
     },
     (_BLACKWELL, "duality"): {
+        "two actions decide two states":
+            "implies(n >= 2 and dominates_with_actions(B, C, n), dominates(B, C))",
         "the meet is the greatest lower bound":
             "iff(dominates(meet(B, C), E), dominates(B, E) and dominates(C, E))",
         "the join is the least upper bound":
@@ -151,6 +153,8 @@ _TABLE: dict[tuple[str, Literal["", "logarithms", "duality"]], dict[str, str]] =
         "unit losses give unit risks": "0 <= risk(P, U) and minimax_risk(P, U) <= 1",
         "some guess is right": "risk(P, prior=p) < 1 and minimax_risk(P) < 1",
         "the state is never misnamed": "minimax_risk(perfect(len(P))) == 0",
+        "no error means the state is known":
+            "implies(risk(P) <= 0, dominates(P, perfect(len(P))))",
         "the worst case bounds the mean": "risk(P, D) <= minimax_risk(P, D)",
         "two states err by their overlap": "2 * risk(B) == 1 - hockey_stick(B, 1)",
         "power lies between the size and 1": "implies(0 <= t <= 1, t <= best_power(B, t) <= 1)",
@@ -166,6 +170,8 @@ _TABLE: dict[tuple[str, Literal["", "logarithms", "duality"]], dict[str, str]] =
             "implies(markov(Y, X, Z), dominates(about(Y, X), about(Y, Z)))",
         "an independent variable says nothing":
             "iff(independent(Y, X), dominates(blank(len(prior_of(Y))), about(Y, X)))",
+        "a function of the signal is known":
+            "iff(function_of(Y, X), dominates(about(Y, X), perfect(len(prior_of(Y)))))",
         "independent signals form a product":
             "implies(independent(X, Z, given=Y), "
             "equivalent(about(Y, (X, Z)), product(about(Y, X), about(Y, Z))))",
@@ -260,6 +266,10 @@ _TABLE: dict[tuple[str, Literal["", "logarithms", "duality"]], dict[str, str]] =
     (_ELEMENTARY, "logarithms"): {
         "dominance orders scores":
             "implies(dominates(P, Q), 0 <= risk(P, loss=G, prior=p) <= risk(Q, loss=G, prior=p))",
+        "a garbling that keeps all information is sufficient":
+            "implies(dominates(about(Y, X), about(Y, Z)) "
+            "and mutual_information(Y, X) <= mutual_information(Y, Z), "
+            "dominates(about(Y, Z), about(Y, X)))",
         "log loss is what stays unknown":
             'risk(P, loss="log", prior=p) + mutual_information(P, p) '
             "== mutual_information(perfect(len(P)), p)",

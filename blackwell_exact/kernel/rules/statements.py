@@ -155,6 +155,8 @@ class Reader:
         parts = list(map(self.read, node.args)) or self.refuse(node)
         if word == "mutual_information" and parts[0].sort == "experiment":
             word = "information"
+        if word == "entropy" and len(parts) == 1 and parts[0].sort == "prior" and parts[0].states:
+            word, parts = "information", [self.make("perfect", parts[0].states), *parts]
         if word in terms.CONDITIONED:
             parts.append(self.read(named.pop("given")) if "given" in named else NOTHING)
         elif word in (*terms.UNDER_A_PRIOR, "deficiency", "distance"):
