@@ -112,13 +112,13 @@ def _by_factors(P: Experiment, Q: Experiment) -> FactorOrder:
             with suppress(InvalidCertificate, InputError):
                 (fact := ByAffinity(*pair, states)).established()
                 return fact
-    return ByMerging(*pair, settled(*[_experiment(merged(each)) for each in pair]))
+    return ByMerging(*pair, _settled_on(*map(merged, pair)))
 
 
-def _experiment(matrix: Matrix) -> Experiment:
-    if isinstance(matrix, Experiment):
-        return matrix.named(None, None)
-    return Experiment.from_integers(matrix.numerators, matrix.denominators)
+def _settled_on(P: Matrix, Q: Matrix) -> OrderFact:
+    """By position, since factors stand in the order of their product's states."""
+    first, second = (Experiment(each).named(None, None) for each in (P, Q))
+    return settled(first, second)
 
 
 def _links(P: Factors, Q: Factors) -> tuple[Link, ...] | None:
@@ -131,7 +131,7 @@ def _links(P: Factors, Q: Factors) -> tuple[Link, ...] | None:
     links = []
     for differ, j, i in sorted(pairs):
         if draws := min(spare[i], lacking[j]):
-            fact = settled(*[_experiment(x.experiment) for x in (P[i], Q[j])]) if differ else None
+            fact = _settled_on(P[i].experiment, Q[j].experiment) if differ else None
             if fact is None or fact.established():
                 links.append(Link(i, j, draws, fact))
                 spare[i], lacking[j] = spare[i] - draws, lacking[j] - draws
