@@ -1,36 +1,40 @@
 """The interpreter. An expression is turned, once, into a function from a scope to a value.
 
-Only the syntax that has a method here can run, and the only functions are the vocabulary's words.
+Only the syntax that has a method here can run, and the only functions are words and lambdas.
 """
 
 import ast
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
 
-from blackwell_exact.errors import InputError, Undecided, suggestion
+from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.arithmetic import NUMBER, show_value
 from blackwell_exact.kernel.meter import spend
-from blackwell_exact.kernel.numbers import Symbolic
-from blackwell_exact.language import operators
+from blackwell_exact.language.calls import Function, apply, attribute, call
+from blackwell_exact.language.intervals import brackets as brackets
+from blackwell_exact.language.intervals import refuse_if_between
+from blackwell_exact.language.intervals import refuse_interval as refuse_interval
+from blackwell_exact.language.items import item, items_of
+from blackwell_exact.language.mentions import Mentions, taken_name, unknown_function
 from blackwell_exact.language.operators import (
     Set,
     Traced,
     calculate,
     charge,
     connect,
+    negation,
     operate,
     plain,
     pointwise,
+    relate,
     truth_of,
     unknown,
-    value_of,
     whole_if_so,
 )
-from blackwell_exact.language.run import STEP, Deferred, meaning_of, words
+from blackwell_exact.language.run import STEP, Deferred, meaning_of
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.syntax import (
     LIKE_A_PRODUCT,
@@ -44,8 +48,8 @@ from blackwell_exact.language.syntax import (
     parse,
     texts_in,
 )
-from blackwell_exact.language.words import LOGIC, items_of
-from blackwell_exact.model.numbers import exact
+from blackwell_exact.language.words import LOGIC
+from blackwell_exact.model.numbers import exact, whole
 from blackwell_exact.model.variables import RandomVariable
 
 Runner = Callable[[Scope], Any]
@@ -53,7 +57,14 @@ OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.MatMult: "@",
     ast.FloorDiv: "//", ast.Mod: "%", ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=",
     ast.GtE: ">=", ast.Gt: ">", ast.In: "in", ast.NotIn: "not in",
+    ast.BitXor: "^",
 }  # fmt: skip
+
+_HINTS: dict[type, str] = {
+    ast.BitXor: "; a power is written **",
+    ast.BitOr: "; write given= for a condition, as in entropy(X, given=Y), or else or",
+    ast.BitAnd: "; write and",
+}
 
 
 def evaluate(written: Written, scope: Scope) -> Any:
@@ -70,7 +81,7 @@ def require_names(written: Written, scope: Scope) -> None:
     for each, home in [(written, scope), *defined]:
         try:
             for text in texts_in(each.source) if each else ():
-                compiled(text).require_names(home)
+                compiled(text).mentions.require_known(home)
         except InputError as error:
             raise locate(error, each or written) from None
 
@@ -86,41 +97,22 @@ def _evaluate(source: Any, scope: Scope) -> Any:
         if type(source) is list:
             return charge([_evaluate(each, scope) for each in source])
     expression = compiled(source)
-    expression.require_names(scope)
+    expression.mentions.require_known(scope)
     return expression.run(scope)
 
 
 class Expression:
-    """`run` evaluates it. `names` are the names that it needs, with the offset of each."""
+    """`run` evaluates it, once `mentions` has found that each of its names has one meaning."""
 
     def __init__(self, source: str) -> None:
         self.text, tree = parse(source)
-        self.names: dict[str, int] = {}
-        self._loops: dict[str, set[str]] = {}  # for each name, the variables of the loops round it
-        self._like_products: dict[str, str] = {}
-        self._bound_anywhere: set[str] = set()
+        self.mentions = Mentions()
         self._bytes = self.text.encode(errors="replace")  # the tree's offsets count bytes
         self._bound: list[str] = []
         self._depth = 0
         self.run = self._compile(tree)
 
-    def require_names(self, scope: Scope) -> None:
-        """Before evaluation, which may skip the part with a misspelt name."""
-        for name, offset in self.names.items():
-            if scope.home_of(name) is None and meaning_of(name) is None:
-                hint = suggestion(name, [*words(), *scope.names()]) or "; define it with let"
-                raise Misread(f"unknown name {name!r}{hint}", offset)
-            if not scope.is_checked:
-                scope.require_one_meaning(name, self._loops.get(name, ()))
-        for text, letter in self._like_products.items():
-            if letter in self._bound_anywhere or scope.home_of(letter):
-                digits, _, power = text.partition(letter)
-                raise InputError(
-                    f"beside the name {letter}, {text} is ambiguous; write {digits}*{letter} "
-                    f"{power[0]} {power[1:]}, or {digits}*10**{power}"
-                )
-
-    def _source(self, node: ast.expr) -> str:
+    def _source(self, node: ast.expr | ast.arg) -> str:
         return self._bytes[node.col_offset : node.end_col_offset].decode()
 
     def _compile(self, node: ast.expr, binding: tuple[str, ...] = ()) -> Runner:
@@ -128,14 +120,14 @@ class Expression:
         self._depth += 1
         limits.at_most(limits.NESTING, self._depth, "levels of nesting in an expression")
         self._bound += binding
-        self._bound_anywhere.update(binding)
+        self.mentions.bound.update(binding)
         runner: Runner = method(node)
         del self._bound[len(self._bound) - len(binding) :]
         self._depth -= 1
         return runner
 
     def _refuse(self, node: ast.expr) -> Any:
-        hint = "; a power is written **" * isinstance(getattr(node, "op", None), ast.BitXor)
+        hint = _HINTS.get(type(getattr(node, "op", None)), "")
         shown = clipped(self._source(node))
         raise Misread(f"{shown!r} is not part of the claim language{hint}", node.col_offset)
 
@@ -165,7 +157,7 @@ class Expression:
             if text[-1] in "jJ":
                 self._refuse(node)
             if product := LIKE_A_PRODUCT.match(text):
-                self._like_products[text] = product[1]
+                self.mentions.like_products[text] = product[1]
             value = whole_if_so(exact(text))
         elif not isinstance(value, int | str | None):
             self._refuse(node)
@@ -177,8 +169,8 @@ class Expression:
             rows = matrix(source)
             return lambda scope: rows
         if name not in self._bound:
-            self.names.setdefault(name, node.col_offset)
-            self._loops.setdefault(name, set()).update(self._bound)
+            self.mentions.names.setdefault(name, node.col_offset)
+            self.mentions.loops.setdefault(name, set()).update(self._bound)
         return lambda scope: scope.look_up(name, evaluate)
 
     def _List(self, node: ast.List | ast.Tuple | ast.Set) -> Runner:
@@ -211,12 +203,15 @@ class Expression:
     def _UnaryOp(self, node: ast.UnaryOp) -> Runner:
         operand = self._compile(node.operand)
         if isinstance(node.op, ast.Not):
-            return self._guarded(node, lambda scope: _negation(operand(scope)))
+            return self._guarded(node, lambda scope: negation(operand(scope)))
         name = {ast.USub: "neg", ast.UAdd: "+"}.get(type(node.op)) or self._refuse(node)
         return self._guarded(node, lambda scope: calculate(name, operand(scope)))
 
     def _BinOp(self, node: ast.BinOp) -> Runner:
         name = OPERATORS.get(type(node.op)) or self._refuse(node)
+        numbers = [x.value for x in (node.left, node.right) if isinstance(x, ast.Constant)]
+        if name == "^" and (len(numbers) == 2 or any(x not in (0, 1) for x in numbers)):
+            self._refuse(node)
         if name == "/" and type(node.left) is type(node.right) is ast.Constant:
             try:
                 value = number(self._source(node))
@@ -229,7 +224,8 @@ class Expression:
     def _BoolOp(self, node: ast.BoolOp) -> Runner:
         name, parts = type(node.op).__name__.lower(), list(map(self._compile, node.values))
         for part in node.values:  # x == 1/4 or 1/2, where evaluation may never reach the number
-            if isinstance(part, ast.BinOp) or type(getattr(part, "value", None)) in (int, float):
+            is_sum = isinstance(part, ast.BinOp) and not isinstance(part.op, ast.BitXor)
+            if is_sum or type(getattr(part, "value", None)) in (int, float):
                 message = (
                     f"'{name}' joins whole comparisons, and {clipped(self._source(part))} is none"
                 )
@@ -249,8 +245,8 @@ class Expression:
             for name, other, source in zip(names, others, sources):
                 right = other(scope)
                 if name in ("in", "not in"):
-                    _refuse_if_between(subject, left, right, brackets(source, scope))
-                yield _comparison(name, left, right)
+                    refuse_if_between(subject, left, right, brackets(source, scope))
+                yield relate(name, left, items_of(right) if "in" in name else right)
                 left = right
 
         if len(names) == 1:
@@ -271,11 +267,25 @@ class Expression:
 
     def _Attribute(self, node: ast.Attribute) -> Runner:
         owner, name = self._compile(node.value), node.attr
-        return self._guarded(node, lambda scope: operators.attribute(owner(scope), name))
+        return self._guarded(node, lambda scope: attribute(owner(scope), name))
 
     def _Subscript(self, node: ast.Subscript) -> Runner:
         owner, index = self._compile(node.value), self._compile(node.slice)
-        return self._guarded(node, lambda scope: operators.item(owner(scope), index(scope)))
+        return self._guarded(node, lambda scope: item(owner(scope), index(scope)))
+
+    def _Slice(self, node: ast.Slice) -> Runner:
+        ends = [end and self._compile(end) for end in (node.lower, node.upper, node.step)]
+        return lambda scope: slice(
+            *[end and whole(plain(end(scope)), "each end of a slice", -(10**18)) for end in ends]
+        )
+
+    def _Lambda(self, node: ast.Lambda) -> Runner:
+        names = tuple(map(self._source, node.args.args))
+        if len(set(names)) < len(list(ast.iter_child_nodes(node.args))):
+            message = "a lambda takes distinct plain names, as in lambda P, Q: ..."
+            raise Misread(message, node.col_offset)
+        body = self._compile(node.body, names)
+        return lambda scope: Function(names, lambda values: body(Scope(scope, values)))
 
     def _ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> Runner:
         items = self._comprehension(node)
@@ -319,19 +329,16 @@ class Expression:
     def _Call(self, node: ast.Call) -> Runner:
         name = self._source(node.func).removeprefix("Experiment.")
         word = meaning_of(name)
+        keys = [each.arg or self._refuse(node) for each in node.keywords]
+        if len(set(keys)) < len(keys):
+            raise Misread(f"{name} is given an argument twice", node.col_offset)
         if not callable(word):
-            known = [key for key, meaning in words().items() if callable(meaning)]
-            hint = suggestion(clipped(name), known) if name.isidentifier() else ""
-            message = f"unknown function {clipped(name)!r}{hint or '; a product is written with *'}"
-            raise Misread(message, node.col_offset)
+            return self._own_call(node, clipped(name), keys)
         ends: list[Any] = [getattr(each, "value", None) for each in node.args]
         if name == "range" and list(map(type, ends)) == [int, int] and ends[0] >= ends[1]:
             raise Misread(
                 f"{self._source(node)} is empty: it stops before its end", node.col_offset
             )
-        keys = [each.arg or self._refuse(node) for each in node.keywords]
-        if len(set(keys)) < len(keys):
-            raise Misread(f"{name} is given an argument twice", node.col_offset)
         lazy = getattr(word, "lazy", None) or {}
         order = [*(inspect.signature(word).parameters if lazy else ()), *[""] * len(node.args)]
         argument = partial(self._argument, word=name)
@@ -341,12 +348,27 @@ class Expression:
             sources = [clipped(self._source(each), 40) for each in node.args]
             names = tuple([*sources, *"KPQ"[-count:][len(sources) :], *"?" * count][:count])
             named["names"] = lambda scope: names
+        if not (is_hidden := name in self._bound):
+            self.mentions.words.setdefault(name, node.col_offset)
 
         def run(scope: Scope) -> Any:
+            if is_hidden and isinstance(scope.look_up(name, evaluate), Function):
+                raise taken_name(name, node.col_offset)
             values = [each(scope) for each in given]
-            return operators.call(
-                name, word, values, {key: each(scope) for key, each in named.items()}
-            )
+            return call(name, word, values, {key: each(scope) for key, each in named.items()})
+
+        return self._guarded(node, run)
+
+    def _own_call(self, node: ast.Call, name: str, keys: list[str]) -> Runner:
+        if not isinstance(node.func, ast.Name | ast.Lambda | ast.Call | ast.Subscript):
+            raise unknown_function(name, node.col_offset)
+        self.mentions.functions.add(name)
+        function, given = self._compile(node.func), list(map(self._compile, node.args))
+        named = {key: self._compile(each.value) for key, each in zip(keys, node.keywords)}
+
+        def run(scope: Scope) -> Any:
+            values = {key: each(scope) for key, each in named.items()}
+            return apply(name, function(scope), [each(scope) for each in given], values)
 
         return self._guarded(node, run)
 
@@ -391,8 +413,8 @@ def _turns(loops: list[Any], scope: Scope) -> Iterator[Scope]:
         yield scope
         return
     names, unpacks, space, tests = loops[0]
-    for item in items_of(space(scope)):
-        values = list(items_of(item)) if unpacks else [item]
+    for member in items_of(space(scope)):
+        values = list(items_of(member)) if unpacks else [member]
         if len(values) != len(names):
             raise InputError(f"expected {len(names)} values at each turn, not {len(values)}")
         inner = Scope(scope, dict(zip(names, values)))
@@ -417,66 +439,7 @@ def _settled(condition: Any) -> bool:
     return truth
 
 
-def _negation(value: Any) -> Traced:
-    truth_of(value)
-    return operate("not", value)
-
-
-def _comparison(name: str, left: Any, right: Any) -> Any:
-    if name not in ("in", "not in"):
-        found = calculate(name, left, right)
-        if type(found) is Traced:
-            found.has_sides = True
-        return found
-    found = connect("or", (calculate("==", left, each) for each in items_of(right)))
-    return found if name == "in" else operate("not", found)
-
-
 def _distinct(items: list[Any]) -> list[Any]:
-    if all(type(item) in (int, Fraction, str) for item in items):
+    if all(type(each) in (int, Fraction, str) for each in items):
         return list(dict.fromkeys(items))
     return items
-
-
-def brackets(source: Any, scope: Scope) -> str:
-    """'[' or '(' if it is written as two items in those, as an interval is; else ''."""
-    for _ in range(limits.NESTING):
-        if not isinstance(source, str):
-            return "[" * (type(source) is list and len(source) == 2)
-        tree = parse(source)[1]
-        if isinstance(tree, ast.List | ast.Tuple):
-            return "[("[isinstance(tree, ast.Tuple)] * (len(tree.elts) == 2)
-        home = scope.home_of(tree.id) if isinstance(tree, ast.Name) else None
-        if not home or source.strip() not in home.definitions:
-            break
-        source, scope = home.definitions[source.strip()].source, home
-    return ""
-
-
-def _ambiguity(name: str, ends: Sequence[Any]) -> InputError:
-    low, high = (show_value(value_of(end)) for end in ends)
-    return InputError(
-        f"two numbers in brackets could be an interval or a list; write {low} <= {name} <= {high} "
-        f"for the interval, or {name} in {{{low}, {high}}} for the two values"
-    )
-
-
-def _refuse_if_between(name: str, x: Any, ends: Any, bracket: str) -> None:
-    """A list and an interval disagree between the ends, and an open interval at the ends too."""
-    if bracket and all(isinstance(value_of(each), (int, *NUMBER)) for each in (x, *ends)):
-        sign = "<" if bracket == "[" else "<="
-        tests = [("<", *ends), (sign, ends[0], x), (sign, x, ends[1])]
-        if all(truth_of(calculate(*test)) is not False for test in tests):
-            raise _ambiguity(clipped(name), ends)
-
-
-def refuse_interval(name: str, ends: Any, at: Callable[[dict[str, Any]], object]) -> None:
-    """`name in [low, high]` is a list only if the sentence has no meaning between those ends."""
-    low, high = ends
-    if all(isinstance(end, int | Fraction | Symbolic) for end in ends) and low < high:
-        for inside in (low + (high - low) * Fraction(3, 7), *[low + 1] * (low + 1 < high)):
-            try:
-                at({name: whole_if_so(inside)})
-            except InputError:
-                continue
-            raise _ambiguity(name, ends)

@@ -1,6 +1,5 @@
 """Values that carry the fact behind them, so that evaluating a claim builds its certificate."""
 
-import inspect
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -16,11 +15,11 @@ from blackwell_exact.kernel.arithmetic import NUMBER, Interval, Surd, describe, 
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import spend
 from blackwell_exact.kernel.rules.order import RELATIONS, Relation
-from blackwell_exact.language.run import RUN, STEP, attributes_of, spend_on, trust
+from blackwell_exact.language.matrices import entrywise, lined_up_with
+from blackwell_exact.language.run import STEP, spend_on
 from blackwell_exact.model.experiment import NamedMatrix
-from blackwell_exact.model.names import listed, matched, names_in, positions
-from blackwell_exact.model.problem import DecisionProblem, Law
-from blackwell_exact.model.variables import RandomVariable, apply
+from blackwell_exact.model.names import listed, matched
+from blackwell_exact.model.variables import RandomVariable, apply, as_variable
 from blackwell_exact.results import Result
 
 FORMULA_SIZE = 200_000  # results and operations in a formula, counting each use
@@ -29,6 +28,8 @@ FORMULA_DEPTH = 30
 ITEMS = 2_000_000  # in a list or tuple, those inside it included
 
 COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
+_ENTRYWISE, _TABLES = ("+", "-", "*", "/", "neg"), (Matrix, list, tuple)
+_NO_POWER = "a power is written **, and ^ is the exclusive or of random variables"
 _RATIONAL = {int, Fraction}
 _PYTHON: dict[str, Callable[..., Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,
@@ -111,6 +112,10 @@ def calculate(name: str, *operands: Any) -> Any:
             spend(STEP * 4 ** len(each.value.keys))
     if name in COMPARISONS:
         return _compare(name, *operands)
+    if name == "^":
+        raise InputError(_NO_POWER)
+    if name in _ENTRYWISE and any(isinstance(value_of(each), _TABLES) for each in operands):
+        return charge(entrywise(name, list(map(plain, operands))))
     if name in ("//", "%"):
         x, y = _rationals(name, operands)
         return x // y if name == "//" else x % y
@@ -147,7 +152,11 @@ def _on_other_objects(name: str, operands: Sequence[Any]) -> Any:
     if any(isinstance(value, RandomVariable) for value in values):
         if name in ("==", "!="):
             _refuse_foreign_word(*values)
+        if name == "^":
+            return _exclusive_or(*values)
         return pointwise(lambda *numbers: _on_outcome(name, numbers), *values)
+    if name == "^":
+        raise InputError(_NO_POWER)
     if name == "+" and len(values) != 2:
         return sum(values[1:], values[0])
     own_equality = any(
@@ -170,6 +179,29 @@ def _on_outcome(name: str, values: Sequence[Any]) -> Any:
     return int(result) if type(result) is bool else result
 
 
+def _exclusive_or(*sides: Any) -> Any:
+    """Beside a number it could be meant as a power, unless both sides are only ever 0 or 1."""
+    variables = list(map(as_variable, sides))
+    has_number = not all(isinstance(side, RandomVariable) for side in sides)
+    if has_number and not all(map(_is_event, variables)):
+        raise InputError(_NO_POWER)
+    spend(outcomes_and_items(sides)[0] * STEP * 4)
+    return variables[0] ^ variables[1]
+
+
+def _is_event(variable: RandomVariable) -> bool:
+    return all(value in (0, 1) for value in variable.values)
+
+
+def _on_events(function: Callable[[Any], bool], operands: Sequence[Any]) -> RandomVariable:
+    events = [
+        x if isinstance(x, RandomVariable) else as_variable(int(settled(x))) for x in operands
+    ]
+    if not all(map(_is_event, events)):
+        raise InputError("and, or and not need variables that are 0 or 1; compare it, as in X > 0")
+    return pointwise(lambda *bits: int(function(bits)), *events)
+
+
 def _refuse_foreign_word(*sides: Any) -> None:
     """A misspelt word would make a variable that is always 0."""
     for variable, text in (sides, sides[::-1]):
@@ -188,20 +220,31 @@ def is_algebraic(value: Any) -> bool:
     return hasattr(value, "is_Rational")
 
 
-def _compare(name: str, left: Any, right: Any) -> Traced:
+def relate(name: str, left: Any, right: Any) -> Any:
+    """A comparison that the user wrote. After `in`, the right side gives its items."""
+    if name in COMPARISONS:
+        found = calculate(name, left, right)
+        if type(found) is Traced:
+            found.has_sides = True
+        return found
+    found = connect("or", (calculate("==", left, each) for each in right))
+    return found if name == "in" else negation(found)
+
+
+def _compare(name: str, left: Any, right: Any) -> Any:
     x, y = value_of(left), value_of(right)
     if name in ("==", "!=") and type(x) not in _RATIONAL:
         if isinstance(x, Matrix) or isinstance(y, Matrix):
             left, right = _as_matrices(left, right)
         elif isinstance(x, list | tuple) and isinstance(y, list | tuple):
             equal = _sequences_equal(x, y)
-            return equal if name == "==" else operate("not", equal)
+            return equal if name == "==" else negation(equal)
         elif isinstance(x, str) and isinstance(y, str):
             _refuse_misspelt_relation(left, right)
     return operate(name, left, right)
 
 
-def _sequences_equal(first: Sequence[Any], second: Sequence[Any]) -> Traced:
+def _sequences_equal(first: Sequence[Any], second: Sequence[Any]) -> Any:
     spend(len(first) * STEP)
     if len(first) != len(second):
         if fields := getattr(first, "_fields", None) or getattr(second, "_fields", None):
@@ -231,8 +274,7 @@ def _as_matrices(left: Any, right: Any) -> list[Any]:
     left, right = map(_as_matrix, (left, right))
     x, y = value_of(left), value_of(right)
     if isinstance(x, Matrix) and isinstance(y, Matrix) and x.shape == y.shape:
-        x = NamedMatrix(x)
-        lined_up = NamedMatrix(y).with_rows(x.states).with_columns(x.signals)
+        lined_up = lined_up_with(NamedMatrix(x), NamedMatrix(y))
         right = right if lined_up.numerators is y.numerators else lined_up
     return [left, right]
 
@@ -263,14 +305,23 @@ def truth_of(value: Any) -> bool | None:
     )
 
 
-def connect(name: str, operands: Iterable[Any]) -> Traced:
-    """'and' or 'or', taking no more operands than settle it."""
+def negation(value: Any) -> Any:
+    if isinstance(value, RandomVariable):
+        return _on_events(lambda bits: not bits[0], [value])
+    truth_of(value)
+    return operate("not", value)
+
+
+def connect(name: str, operands: Iterable[Any]) -> Any:
+    """'and' or 'or', taking no more operands than settle it. On variables it is pointwise."""
     decisive, taken = name == "or", []
     for operand in operands:
         taken.append(operand)
         limits.at_most(FORMULA_SIZE // 2, len(taken), f"parts in one '{name}'")
-        if truth_of(operand) is decisive:
+        if not isinstance(operand, RandomVariable) and truth_of(operand) is decisive:
             break
+    if any(isinstance(operand, RandomVariable) for operand in taken):
+        return _on_events(any if decisive else all, taken)
     if len(taken) == 1 and type(taken[0]) is Traced:
         return taken[0]
     return operate(name, *(taken or [not decisive]))
@@ -343,95 +394,3 @@ def outcomes_and_items(value: Any) -> tuple[int, int]:
             # In a list, unlike a tuple, the variables need not meet on one space.
             return 1 if type(value) is list else prod(sources.values()), max(items, 1)
     raise InputError(f"lists are nested more than {limits.NESTING} deep")
-
-
-def call(name: str, word: Callable[..., Any], given: list[Any], named: dict[str, Any]) -> Any:
-    spend(STEP)
-    try:
-        return accepted(word(*given, **named))
-    except (InputError, InvalidCertificate):
-        raise
-    except (TypeError, ValueError, ArithmeticError, LookupError, AttributeError) as error:
-        raise InputError(_misuse(name, word, given, named, error)) from error
-
-
-def accepted(value: Any) -> Any:
-    """What a word or an attribute gave, as a value of the language."""
-    if isinstance(value, Result):
-        return trace(value)
-    if isinstance(value, float):
-        raise InputError(f"{value} is a float, and a claim needs exact numbers")
-    if is_algebraic(value):
-        trust("FLINT")
-        return import_module("blackwell_exact.decoding.expressions").settled(value)
-    return charge(value)
-
-
-def _misuse(
-    name: str, word: Callable[..., Any], given: list[Any], named: dict[str, Any], error: Exception
-) -> str:
-    signature = inspect.signature(word)
-    shown = [key for key in signature.parameters if key != "names"]
-    usage = f"{name}({', '.join(shown)})"
-    try:
-        signature.bind(*given, **named)
-    except TypeError as mismatch:
-        hints = [suggestion(key, shown) for key in named if key not in signature.parameters]
-        return f"{mismatch}; the arguments are {usage}{''.join(hints)}"
-    return f"the arguments do not suit {usage} ({error})"
-
-
-def attribute(value: Any, name: str) -> Any:
-    owner = value
-    readable = []
-    if type(value) is Traced:
-        if name == "value" or value.value is None:
-            return value
-        if name in ("lower", "upper"):
-            if isinstance(value.value, Interval):
-                RUN.get().notes["the bounds that were found, among others that are true"] = (
-                    "witness"
-                )
-            return operate(name, value)
-        readable = ["value", *["lower", "upper"] * isinstance(value.value, Interval)]
-        owner = value.result if isinstance(value.result, Result) else value.value
-    readable += attributes_of(owner)
-    if name not in readable:
-        hint = suggestion(name, readable) or f"; it has {', '.join(readable) or 'none'}"
-        raise InputError(f"{describe(owner)} has no attribute {name!r}{hint}")
-    found = getattr(owner, name)
-    if found is None:
-        raise InputError(f"this {type(owner).__name__} has no {name}")
-    if isinstance(owner, Result):
-        _note_witness(owner, found)
-    return value if type(value) is Traced and found is value.value else accepted(found)
-
-
-def _note_witness(owner: Result[Any], found: Any) -> None:
-    if isinstance(found, Matrix | tuple | DecisionProblem) and owner.fact.asks:
-        RUN.get().notes["the witness that was found, where others may exist"] = "witness"
-    if type(found) is tuple:  # it goes by position along the states or the signals
-        for names in names_in(getattr(owner, "experiment", getattr(owner, "P", None))):
-            matched(names, None)
-
-
-def item(container: Any, index: Any) -> Any:
-    found, key = settled(container), whole_if_so(plain(index))
-    if isinstance(found, str) or not hasattr(found, "__getitem__"):
-        raise InputError(f"{describe(found)} has no items")
-    if isinstance(key, tuple) and key:
-        for part in key:
-            found = item(found, part)
-        return found
-    names = getattr(found, "states", None)
-    if names and type(key) is str:
-        (key,) = positions([key], names)
-    elif names and type(key) is int:
-        matched(names, None)
-    if type(key) is not int and not (type(key) is str and isinstance(found, dict)):
-        raise InputError(f"an index must be a whole number, not {describe(key)}")
-    try:
-        chosen = found[key]
-        return accepted(Law.of(chosen, found.signals) if isinstance(found, NamedMatrix) else chosen)
-    except LookupError:
-        raise InputError(f"there is no item {key!r}; positions count from 0") from None

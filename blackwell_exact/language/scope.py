@@ -67,7 +67,8 @@ class Scope:
             if hidden and (meant or inner != "z"):
                 rival, remedy = "the one here", f"move {name!r} into the claim's let"
                 if inner in loops:
-                    rival, remedy = "the loop's variable", f"write {name!r} out inside the loop"
+                    rival = "the loop's variable, or the lambda's"
+                    remedy = f"make {name!r} a function, as in lambda {inner}: ..."
                 raise InputError(
                     f"the {inner!r} in the definition of {name!r} is not {rival}; {remedy}, or "
                     f"rename {inner!r}"

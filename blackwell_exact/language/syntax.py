@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
-from blackwell_exact.language.run import spend_on
+from blackwell_exact.language.run import meaning_of, spend_on
 from blackwell_exact.model.numbers import exact
 
 CHARACTERS = 200_000  # of one expression
@@ -123,12 +123,19 @@ def parse(source: str) -> tuple[str, ast.expr]:
         for node in ast.walk(tree):
             if isinstance(node, ast.Name):
                 node.id = spelt[node.col_offset : node.end_col_offset].decode()
+            elif isinstance(node, ast.arg):
+                node.arg = spelt[node.col_offset : node.end_col_offset].decode()
     return text, tree
 
 
 def free_names(written: Written) -> Iterable[str]:
     """The names that it needs from outside."""
     return [name for text in texts_in(written.source) for name in _free_names(text)]
+
+
+def has_lambda(written: Written) -> bool:
+    nodes = (node for text in texts_in(written.source) for node in ast.walk(_tree_if_any(text)))
+    return any(isinstance(node, ast.Lambda) for node in nodes)
 
 
 def texts_in(source: Any) -> Iterator[str]:
@@ -149,7 +156,9 @@ def _free_names(source: str) -> tuple[str, ...]:
         if isinstance(node, ast.Name) and node.id not in bound and not is_masked(node.id):
             found[node.id] = None
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-            inside = inside[1:]
+            inside = inside[callable(meaning_of(node.func.id)) :]  # a word is no name
+        elif isinstance(node, ast.Lambda):
+            inside, bound = [node.body], bound | {each.arg for each in node.args.args}
         elif isinstance(node, ast.ListComp | ast.GeneratorExp):
             for loop in node.generators:
                 waiting.append((loop.iter, bound))

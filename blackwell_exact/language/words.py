@@ -5,11 +5,11 @@ from importlib import import_module
 from typing import Any
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.kernel.arithmetic import INFINITY, describe
+from blackwell_exact.kernel.arithmetic import INFINITY
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.meter import spend
+from blackwell_exact.language.items import items_of as items_of
+from blackwell_exact.language.items import zipped
 from blackwell_exact.language.operators import (
-    Set,
     Traced,
     calculate,
     connect,
@@ -18,24 +18,12 @@ from blackwell_exact.language.operators import (
     settled,
     truth_of,
 )
-from blackwell_exact.language.run import STEP, Deferred, by_name, data_path, read_data, remark, word
+from blackwell_exact.language.run import Deferred, by_name, data_path, read_data, remark, word
 from blackwell_exact.model import operations, variables
 from blackwell_exact.model.experiment import Experiment, NamedMatrix, as_experiment
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.model.problem import DecisionProblem
-
-
-def items_of(value: Any) -> Iterator[Any]:
-    """The items of a list, a range, a matrix or a comprehension, each paid for."""
-    found = value.members if type(value) is Set else settled(value)
-    sized = hasattr(found, "__len__") and hasattr(found, "__getitem__")
-    if isinstance(found, str | dict) or not (sized or isinstance(found, Iterator)):
-        raise InputError(f"expected a list or a range, not {describe(found)}")
-    in_order = isinstance(found, Iterator | range | list | tuple)
-    for item in found if in_order else map(found.__getitem__, range(len(found))):
-        spend(STEP)
-        yield item
 
 
 def _operands(given: tuple[Any, ...]) -> Iterator[Any]:
@@ -83,7 +71,8 @@ def _range(*ends: Any) -> range:
 
 def _length(items: Any) -> int:
     found = settled(items)
-    return sum(1 for _ in items_of(found)) if isinstance(found, Iterator) else len(found)
+    is_lazy = isinstance(found, Iterator) or hasattr(found, "codes")
+    return sum(1 for _ in items_of(found)) if is_lazy else len(found)
 
 
 def garble(experiment: Rows, garbling: Rows) -> Traced:
@@ -132,6 +121,7 @@ LOGIC: dict[str, Any] = {  # these see traced values, and keep the trace
     "iff": lambda first, second: operate("iff", first, second),
     "range": _range,
     "len": _length,
+    "zip": zipped,
 }
 
 

@@ -51,18 +51,15 @@ def _lifted(operation: Callable[[Any, Any], Any], swap: bool = False) -> Callabl
     return lambda self, other: apply(on_numbers, self, other)
 
 
-def _bitwise(operation: Callable[[int, int], int]) -> Callable[..., Any]:
-    def on_whole_numbers(left: Value, right: Value) -> Value:
-        if not all(type(x) is Fraction and x.denominator == 1 and x >= 0 for x in (left, right)):
-            raise InputError("^, & and | need variables whose values are whole numbers from 0 up")
-        return operation(left.numerator, right.numerator)
-
-    return lambda self, other: apply(on_whole_numbers, self, other)
+def _exclusive_or(left: Value, right: Value) -> int:
+    if not all(type(x) is Fraction and x.denominator == 1 and x >= 0 for x in (left, right)):
+        raise InputError("^ needs variables whose values are whole numbers from 0 up")
+    return int(left) ^ int(right)
 
 
 @dataclass(frozen=True, eq=False)
 class RandomVariable:
-    """Supports + - * / ^ & |, abs, indexing, and < <= > >= (giving 0 or 1), all pointwise."""
+    """Supports + - * / ^, abs, indexing, and < <= > >= (giving 0 or 1), all pointwise."""
 
     sources: tuple[Source, ...]
     values: tuple[Value, ...]  # one for each outcome of the sources, the last varying fastest
@@ -74,9 +71,10 @@ class RandomVariable:
     __truediv__, __rtruediv__ = _lifted(operator.truediv), _lifted(operator.truediv, swap=True)
     __lt__, __le__ = _lifted(operator.lt), _lifted(operator.le)
     __gt__, __ge__ = _lifted(operator.gt), _lifted(operator.ge)
-    __xor__ = __rxor__ = _bitwise(operator.xor)
-    __and__ = __rand__ = _bitwise(operator.and_)
-    __or__ = __ror__ = _bitwise(operator.or_)
+    __xor__ = __rxor__ = _lifted(_exclusive_or)
+
+    def __or__(self, other: Any) -> Any:
+        raise InputError("write a condition as entropy(X, given=Y), and 'or' as X + Y > 0")
 
     def __neg__(self) -> Any:
         return self * -1

@@ -102,7 +102,7 @@ def test_a_true_sentence_is_proved_and_its_negation_refuted(check):
         ("bsc(0).__class__ == 0", "has no attribute"),
         ("risk(P).fact == 0", "has no attribute"),
         ("bsc(0).to_numpy() == 0", "unknown function"),
-        ("(lambda: 1) == 1", "not part of"),
+        ("(lambda: 1) == 1", "does not apply"),
         ("f'{P}' == ''", "not part of"),
         ("(x := 1) == 1", "not part of"),
         ("risk(*P) == 1", "not part of"),

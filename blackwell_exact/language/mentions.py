@@ -1,0 +1,60 @@
+"""The names that an expression mentions. Each must be known, and have one meaning."""
+
+from collections.abc import Iterable
+
+from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.language.calls import Function
+from blackwell_exact.language.run import meaning_of, words
+from blackwell_exact.language.scope import Scope
+from blackwell_exact.language.syntax import Misread, Written, has_lambda
+
+
+class Mentions:
+    """Offsets are into the expression."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, int] = {}
+        self.functions: set[str] = set()  # those of the names that are called
+        self.words: dict[str, int] = {}  # that are called
+        self.loops: dict[str, set[str]] = {}  # for each name, what loops and lambdas bind round it
+        self.bound: set[str] = set()
+        self.like_products: dict[str, str] = {}  # such as 2e-1, with its letter
+
+    def require_known(self, scope: Scope) -> None:
+        """Before evaluation, which may skip the part with a misspelt name."""
+        for name, offset in self.words.items():
+            if (home := scope.home_of(name)) and _may_be_function(name, home):
+                raise taken_name(name, offset)
+        for name, offset in self.names.items():
+            if scope.home_of(name) is None:
+                if name in self.functions:
+                    raise unknown_function(name, offset, scope.names())
+                if meaning_of(name) is None:
+                    hint = suggestion(name, [*words(), *scope.names()]) or "; define it with let"
+                    raise Misread(f"unknown name {name!r}{hint}", offset)
+            if not scope.is_checked:
+                scope.require_one_meaning(name, self.loops.get(name, ()))
+        for text, letter in self.like_products.items():
+            if letter in self.bound or scope.home_of(letter):
+                digits, _, power = text.partition(letter)
+                raise InputError(
+                    f"beside the name {letter}, {text} is ambiguous; write {digits}*{letter} "
+                    f"{power[0]} {power[1:]}, or {digits}*10**{power}"
+                )
+
+
+def unknown_function(name: str, offset: int, own: Iterable[str] = ()) -> Misread:
+    known = [*[key for key, meaning in words().items() if callable(meaning)], *own]
+    hint = suggestion(name, known) if name.isidentifier() else ""
+    return Misread(f"unknown function {name!r}{hint or '; a product is written with *'}", offset)
+
+
+def _may_be_function(name: str, home: Scope) -> bool:
+    if name not in home.definitions:
+        return isinstance(home.values[name], Function)
+    homes = home.reached_from([Written(name, 0, 0)]).items()
+    return any(has_lambda(own.definitions[x]) for x, own in homes if own and x in own.definitions)
+
+
+def taken_name(name: str, offset: int) -> Misread:
+    return Misread(f"{name} is a word of the language; give your own {name} another name", offset)
