@@ -16,6 +16,12 @@ from blackwell_exact.kernel.rules.search import DECISIVE, combined
 from blackwell_exact.language.certificate import OnLine
 from blackwell_exact.language.sentence import Instance, Range, Sentence
 from blackwell_exact.model.display import Table
+from blackwell_exact.parametric.bounded import (
+    at_crossing,
+    by_cases,
+    explore_space,
+    open_comparisons,
+)
 from blackwell_exact.parametric.line import Division, divide_line
 from blackwell_exact.parametric.samples import (
     Exploration,
@@ -29,23 +35,32 @@ WHOLE = "the whole region"
 BY_Z3 = "the whole region, with sign conditions settled by z3"
 PART = "part of the region"
 POINT = "an exact point of the region"
+_GAPS = (
+    "A narrow gap holds a point where two sides cross or touch, and which is not known exactly. "
+    "In a wider one, their proved bounds overlap."
+)
 _MOST_PIECES_SHOWN = 4
 
 
 def decide(sentence: Sentence) -> Finding:
     if len(sentence.parameters) > 1:
-        from blackwell_exact.parametric.cover import explore
-
-        return _finding(sentence, explore(sentence))
+        return _finding(sentence, explore_space(sentence))
     try:
-        line, pieces = divide_line(sentence)
+        with open_comparisons() as gaps:
+            line, pieces = divide_line(sentence)
         division = Division(line.partition(sentence), pieces)
     except InputError as limit:  # the claim's own errors are kept with their pieces
         raise Undecided(str(limit)) from None
-    return _on_line(sentence, line, division, pieces)
+    if gaps and combined(sentence.quantifier, division.value.verdicts) == "unsettled":
+        found = at_crossing(sentence, division.value) or by_cases(sentence)
+        if found.verdict != "unsettled":
+            return _finding(sentence, found)
+    return _on_line(sentence, line, division, pieces, bool(gaps))
 
 
-def _on_line(sentence: Sentence, line: OnLine, division: Division, pieces: list[Run]) -> Finding:
+def _on_line(
+    sentence: Sentence, line: OnLine, division: Division, pieces: list[Run], has_gaps: bool
+) -> Finding:
     name, verdict = division.parameter, combined(sentence.quantifier, division.value.verdicts)
     plot = partial(along_parameter, division, sentence.range_of(name))
     if verdict == "unsettled":
@@ -62,7 +77,7 @@ def _on_line(sentence: Sentence, line: OnLine, division: Division, pieces: list[
         raise Undecided(f"at {name} = {point} it depends on which witness is found")
 
     def evidence() -> Evidence:
-        lines = division.summary().split("\n")
+        lines = division.summary().split("\n") + [_GAPS] * (has_gaps and bool(division.unsettled))
         if instance is not None and point is not None:
             found = _explain_point(sentence, {name: point}, instance)
             return replace(found, lines=[*lines, *found.lines], truth_set=plot())
@@ -98,6 +113,7 @@ def _finding(sentence: Sentence, found: Exploration) -> Finding:
     verdict, argument, location, instance, notes = found
     if location is None or instance is None:
         scope = "not settled" if verdict == "unsettled" else WHOLE if argument else BY_Z3
+        scope = POINT if verdict == DECISIVE[sentence.quantifier] else scope
         return Finding(
             verdict, scope, _saying(*notes * (verdict != "outside")), argument, {}, bool(argument)
         )

@@ -24,7 +24,15 @@ from blackwell_exact.results import Truth
 
 _SYMPY_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<="}
 
-_SYMPY_CALLS = {"Abs": "abs", "Min": "min", "Max": "max", "Implies": "implies", "Equivalent": "iff"}
+_SYMPY_CALLS = {
+    "log": "ln",
+    "exp": "exp",
+    "Abs": "abs",
+    "Min": "min",
+    "Max": "max",
+    "Implies": "implies",
+    "Equivalent": "iff",
+}
 _SYMPY_JOINS = {"Add": " + ", "Mul": " * ", "And": " and ", "Or": " or "}
 
 
@@ -166,8 +174,10 @@ class Speller:
             return f" {value.rel_op} ".join(parts)
         if kind == "Pow" and getattr(value.exp, "q", 1) == 2:
             return f"sqrt{parts[0]}**({value.exp.p})"
+        if kind == "Exp1":
+            return "exp(1)"
         if kind in _SYMPY_CALLS:
             return f"{_SYMPY_CALLS[kind]}({', '.join(parts)})"
         if kind in (*_SYMPY_JOINS, "Pow", "Not"):
             return "not " * (kind == "Not") + _SYMPY_JOINS.get(kind, "**").join(parts)
-        raise InputError(f"{value} is not a rational function of the parameters")
+        raise InputError(f"{value} is not built from the parameters by arithmetic, log and exp")

@@ -55,7 +55,7 @@ def reals() -> Any:
     return import_module(f"{__package__}.reals.number")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Infinity:
     """Above every number, or with a sign of -1 below. A divergence may be infinite."""
 
@@ -64,7 +64,7 @@ class Infinity:
     def __float__(self) -> float:
         return self.sign * float("inf")
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return str(float(self))
 
 

@@ -56,6 +56,10 @@ class Domain(ABC):
         """Its value at some point in or near the domain. Only a hint for searches, so 0 will do."""
         return _ZERO
 
+    def only_point(self) -> Fraction | None:
+        """The rational that its one parameter is fixed at, if any. Only a hint, so None will do."""
+        return None
+
     def parameters(self) -> dict[str, Any]:
         return {name: self.read(name) for name in self.names}
 

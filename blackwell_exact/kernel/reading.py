@@ -70,11 +70,11 @@ def decode(certificate: Json) -> Fact[Any]:
 def fact_type(kind: str) -> type[Fact[Any]]:
     """Files of rules are loaded until one has the kind, those for dominance first."""
     if kind not in KINDS:
-        files = sorted(Path(__file__).parent.glob("r*/*.py"))
+        files = sorted(Path(__file__).parent.glob("r[eu][!a]*/*.py"))  # replay and rules
         first = "rules.curves" if kind.startswith("curve") else "rules.order"
-        rules = [first, *[f"{x.parent.name}.{x.stem}" for x in files]]
-        modules = [*[f"{__package__}.{x}" for x in rules], "blackwell_exact.language.certificate"]
-        require(any(import_module(m) and kind in KINDS for m in modules), "unknown kind {}", kind)
+        rules = [f"kernel.{x}" for x in (first, *[f"{y.parent.name}.{y.stem}" for y in files])]
+        names = (f"blackwell_exact.{x}" for x in (*rules, "language.certificate", "language.cases"))
+        require(any(import_module(m) and kind in KINDS for m in names), "unknown kind {}", kind)
     return KINDS[kind]
 
 

@@ -31,6 +31,7 @@ class Mentions:
                     raise unknown_function(name, offset, scope.names())
                 if meaning_of(name) is None:
                     hint = suggestion(name, [*words(), *scope.names()]) or "; define it with let"
+                    hint += ", or write exp(1) for Euler's number" * (name == "e")
                     raise Misread(f"unknown name {name!r}{hint}", offset)
             if not scope.is_checked:
                 scope.require_one_meaning(name, self.loops.get(name, ()))

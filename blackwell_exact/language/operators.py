@@ -364,7 +364,8 @@ def plain(value: Any) -> Any:
 def charge(value: Any) -> Any:
     """Pay for a value that has just been built, and refuse it if it is too large."""
     if isinstance(value, Matrix):
-        spend(prod(value.shape) * (1 + max(value.denominators).bit_length() // 64))
+        if not getattr(value, "factors", ()):  # a product pays when its entries are first read
+            spend(prod(value.shape) * (1 + max(value.denominators).bit_length() // 64))
     elif isinstance(value, list | tuple | dict | RandomVariable):
         outcomes, items = outcomes_and_items(value)
         limits.at_most(limits.MATRIX_ENTRIES, outcomes * items, "values of the random variables")

@@ -149,8 +149,10 @@ def read_law(law: Any, what: str) -> Law:
     names = getattr(law, "states", None)
     if has_names(law) and not names:
         names, law = list(law.keys()), [weight for _, weight in law.items()]
-    given = enumerate(cells(law), 1)
-    weights = [probability(weight, f"entry {place} of {what}") for place, weight in given]
+    given = cells(law)
+    if given and isinstance(given[0], list | tuple):
+        raise InputError(f"{what} must be one list of probabilities, such as the row P[0]")
+    weights = [probability(x, f"entry {place} of {what}") for place, x in enumerate(given, 1)]
     if sum(weights) != 1:
         raise InputError(f"{what} sums to {show(sum(weights))}, not 1; write entries such as 1/3")
     return Law.of(weights, read_names(names, len(weights), "state"))

@@ -183,6 +183,13 @@ class Sample(Domain):
         top, bottom = (value_at(part, self._near) for part in (function.top, function.bottom))
         return Fraction(top, bottom) if bottom else Fraction(0)
 
+    def only_point(self) -> Fraction | None:
+        if len(self.names) > 1:
+            return None
+        (x,) = self._near
+        offset = self.polynomial({(1,): x.denominator, (0,): -x.numerator})
+        return None if self._sign_of(offset) else x
+
     def meets(self, other: "Sample") -> bool:
         """Would the other's comparisons all come out the same here?"""
         return all(self._sign_of(p) in signs for p, signs in other.conditions.values())

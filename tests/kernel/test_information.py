@@ -56,3 +56,33 @@ def test_a_forged_fact_is_refused(fact, reason):
 def test_infinities_do_not_cancel():
     with pytest.raises(bx.InvalidCertificate, match="no value"):
         calculate("-", [INFINITY, INFINITY])
+
+
+def with_argument(proof, **changes):
+    certificate = proof.certificate
+    return certificate | {"argument": certificate["argument"] | changes}
+
+
+def reworded(proof, check):
+    return proof.certificate | {"wording": proof.certificate["wording"] | {"check": [check]}}
+
+
+def test_a_crossing_must_be_one():
+    proof = bx.prove("exp(p) == 2", exists="0 < p < 1")
+    for certificate, reason in [
+        (with_argument(proof, lower="7/10", upper="8/10"), "not proved"),
+        (with_argument(proof, lower="7/10", upper="6/10"), "an interval"),
+        (reworded(proof, "exp(p) == 2 and exp(p) == 2 + 1e-20*p"), "not proved"),
+    ]:
+        with pytest.raises(bx.InvalidCertificate, match=reason):
+            bx.check(certificate)
+
+
+def test_every_case_must_be_ruled_out():
+    proof = bx.prove("exp(p*q) + q < 4", for_all=["0 <= p <= 1", "0 <= q <= 1"])
+    assert proof.certificate["argument"]["kind"] == "by-cases"
+    with pytest.raises(bx.InvalidCertificate, match="not proved"):
+        bx.check(reworded(proof, "exp(p*q) + q < 3.718"))
+    refuted = bx.prove("p < 1/2", for_all="0 < p < 1").certificate
+    with pytest.raises(bx.InvalidCertificate, match="against the verdict"):
+        bx.check(refuted | {"argument": {"kind": "by-cases", "within": refuted["argument"]}})

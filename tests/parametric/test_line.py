@@ -138,7 +138,7 @@ def test_an_assumption_that_nothing_meets_is_an_error():
 
 
 def test_what_is_not_settled_is_open_unless_a_point_refutes_it():
-    proof = prove("exp(e) == 2", exists="0 < e < 1")
+    proof = prove("exp(e) + e == 2 and exp(2*e) == (2 - e)**2", exists="0 < e < 1")
     assert (proof.verdict, proof.certificate) == ("open", None)
     with pytest.raises(TypeError, match="neither"):
         bool(proof)

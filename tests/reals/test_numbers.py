@@ -76,7 +76,7 @@ def test_an_identity_is_exact_and_its_neighbours_are_not(zero):
 
 def test_closeness_is_never_equality():
     outcome = judge("(7 + 5*sqrt(2))**(1/3) == 1 + sqrt(2)")
-    assert outcome.verdict == "open" and "agree in every digit" in explained(outcome)
+    assert outcome.verdict == "open" and "overlap at every precision" in explained(outcome)
     assert judge("exp(-10**9) > 0 and log(1 + 1e-300) < 1e-300").verdict == "proved"
 
 

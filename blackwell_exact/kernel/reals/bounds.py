@@ -6,7 +6,7 @@ Python's operators would round as the caller's context says, so only a context's
 
 from collections.abc import Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 
 from blackwell_exact.kernel.rational_functions import Signs
 from blackwell_exact.kernel.reals.forms import (
@@ -133,22 +133,26 @@ class Precision:
         function = {"log": self._log, "xlog": self._xlog, "abs": self._size}[atom.kind]
         return self._power(function(inside), int(power))
 
-    def _polynomial(self, terms: Terms, box: Box) -> Bounds:
+    def enclose(self, form: Form, box: Box | None = None) -> Bounds:
+        """Bounds that hold at each point of the box at which the form is in use."""
         varying: dict[tuple[Atom, Power], Bounds] = {}
-        found = _ZERO, _ZERO
-        for monomial, size in terms.items():
-            term = (Decimal(size),) * 2
+
+        def scaled(factor: Bounds, monomial: Monomial) -> Bounds:
             for pair in monomial:
                 known = varying if pair[0].parameters else self._constants
                 if pair not in known:
-                    known[pair] = self._atom(*pair, box)
-                term = self.product(term, known[pair])
-            found = self.sum(found, term)
-        return found
+                    known[pair] = self._atom(*pair, box or {})
+                factor = self.product(factor, known[pair])
+            return factor
 
-    def enclose(self, form: Form, box: Box | None = None) -> Bounds:
-        """Bounds that hold at each point of the box at which the form is in use."""
-        top, bottom = (self._polynomial(terms, box or {}) for terms in (form.top, form.bottom))
+        def polynomial(groups: dict[Monomial, Terms]) -> Bounds:
+            found = _ZERO, _ZERO
+            for outer, terms in groups.items():
+                parts = [scaled((Decimal(size),) * 2, inner) for inner, size in terms.items()]
+                found = self.sum(found, scaled(reduce(self.sum, parts), outer))
+            return found
+
+        top, bottom = map(polynomial, form.by_varying_atoms)
         return top if bottom == (_ONE, _ONE) else self.product(top, self._inverse(bottom))
 
 

@@ -69,8 +69,8 @@ def is_positive(form: Form) -> bool:
 
 def _unsettled() -> Undecided:
     return Undecided(
-        "two real numbers agree in every digit that was worked out, and no law of logarithms, "
-        "exponentials or roots shows them to be equal"
+        "the proved bounds on two real numbers overlap at every precision, and no law of "
+        "logarithms, exponentials or roots shows them to be equal"
     )
 
 

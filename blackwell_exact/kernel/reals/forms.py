@@ -95,6 +95,16 @@ class Form:
     def is_bounded(self) -> bool:
         return any(atom.is_bounded for atom in self.atoms)
 
+    @cached_property
+    def by_varying_atoms(self) -> tuple[dict[Monomial, Terms], ...]:
+        """Top and bottom, as each product of varying logarithms and the like times a polynomial."""
+        parts = self.top, self.bottom
+        if not self.parameters:
+            return tuple([{(): terms} if terms else {} for terms in parts])
+        return tuple(
+            [grouped(x, lambda a: a.kind == "parameter" or not a.parameters) for x in parts]
+        )
+
     @property
     def is_rational(self) -> bool:
         return not self.atoms
@@ -140,9 +150,9 @@ class Form:
     def __pow__(self, exponent: int) -> "Form":
         bits = max(map(abs, [*self.top.values(), *self.bottom.values()])).bit_length() - 1
         limits.at_most(limits.CERTIFICATE_DIGITS, abs(exponent) * bits * 3 // 10, "digits")
-        power = ONE
-        for bit in f"{abs(exponent):b}":
-            power = power * power * (self if bit == "1" else 1)
+        power = self if exponent else ONE
+        for bit in f"{abs(exponent):b}"[1:]:
+            power = power * power * self if bit == "1" else power * power
         return power if exponent >= 0 else ONE / power
 
 
@@ -319,7 +329,8 @@ def _ratio(top: int, bottom: int) -> Power:
 def raised(base: Form, power: Fraction) -> Form:
     """A rational power of the argument of a logarithm or a root."""
     whole = floor(power)
-    return base**whole * (ONE if power == whole else Form.of(Atom.of("root", base), power - whole))
+    rest = ONE if power == whole else Form.of(Atom.of("root", base), power - whole)
+    return base**whole * rest if whole else rest
 
 
 def substituted(terms: Terms, image: Callable[[Atom, Power], Form]) -> Form:

@@ -106,8 +106,11 @@ def _log_of_size(terms: Terms, is_positive: IsPositive) -> Form:
 
 def exp(form: Form) -> Form:
     """A product with a factor for each term. A multiple of a logarithm gives a power."""
-    product = ONE
+    product, is_plain = ONE, list(form.bottom) == [()]
     for monomial, size in form.top.items():
+        if len(monomial) == 1 == monomial[0][1] and monomial[0][0].kind == "log" and is_plain:
+            product *= raised(monomial[0][0].argument, Fraction(size, form.bottom[()]))
+            continue
         term = quotient({monomial: size}, form.bottom)
         power = Fraction(next(iter(term.top.values())), gcd(*term.bottom.values()))
         unit = term / power

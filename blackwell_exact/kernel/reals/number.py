@@ -88,12 +88,12 @@ class Real(RealNumber):
 
     def __abs__(self) -> Any:
         """Where the sign cannot be told, as between two equal numbers, bounds still serve."""
+        if self.domain:
+            return self if self >= 0 else -self
         with suppress(Undecided):
-            if self.domain:
-                return self if self >= 0 else -self
             is_upright = constants.has_sign(self.form, POSITIVE | ZERO, _QUICK_DIGITS)
             return self if is_upright else -self
-        return Real(Form.of(Atom.of("abs", self.form)), self.domain)
+        return Real(Form.of(Atom.of("abs", self.form)), None)
 
     def __hash__(self) -> int:
         # A dict would keep two forms of one number apart without comparing them.

@@ -27,8 +27,12 @@ from blackwell_exact.kernel.reals.forms import (
     without,
 )
 from blackwell_exact.kernel.reals.identities import log, refined
+from blackwell_exact.kernel.reals.substitution import Substitution
 
-_PRODUCT_SIZE = 200  # characters, in a product that stands for a sum of logarithms
+_PRODUCT_SIZE, _FACTORS = (
+    1_000,
+    6,
+)  # characters and factors, in a product that stands for a sum of logarithms
 
 # Asked where a comparison has no known answer on the whole domain. It may take both as cases.
 BY_CASES: ContextVar[Callable[[Form, Signs], bool] | None] = ContextVar("by_cases", default=None)
@@ -104,7 +108,8 @@ def _with_logs_undone(form: Form) -> Form | None:
         return None
     content = gcd(*form.top.values())
     powers = [(atom.argument, size // content) for ((atom, _),), size in form.top.items()]
-    if sum([len(base.text) * abs(power) for base, power in powers]) > _PRODUCT_SIZE:
+    size = sum([len(base.text) * abs(power) for base, power in powers])
+    if size > _PRODUCT_SIZE or sum([abs(n) for base, n in powers if base.atoms]) > _FACTORS:
         return None
     above, below = (
         prod([base ** abs(power) for base, power in powers if power * side > 0], start=ONE)
@@ -125,6 +130,9 @@ def _with_exps_undone(form: Form, domain: Domain) -> Form | None:
 def _by_bounds(domain: Domain, form: Form, wanted: Signs) -> bool:
     reason = "it compares logarithms or exponentials of several parameters"
     if len(form.parameters) == 1:
+        name, point = min(form.parameters), domain.only_point()
+        if point is not None and domain.read(name) == point:
+            return constants.has_sign(Substitution(name, Form.of(point)).whole(form), wanted)
         answer, lower, upper = _on_line(domain, form, wanted)
         if answer is not None:
             return answer

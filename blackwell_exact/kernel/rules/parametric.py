@@ -123,7 +123,9 @@ def _side(x: Fraction, point: Point) -> int:
 def point_text(point: Point) -> str:
     """Exact: '1/3', '(sqrt(3) - 1)/2', or from degree 3 up the polynomial and the root's rank."""
     if not isinstance(point, Root):
-        return as_text(point)
+        is_long_decimal = abs(point.numerator) > 10**6 and 10**40 % point.denominator == 0
+        rounded = decimal(point, 60)
+        return rounded if is_long_decimal and Fraction(rounded) == point else as_text(point)
     if point.polynomial.degree == 2:
         return _surd_text(*as_surd(point))
     terms: dict[Powers, int] = {
@@ -167,6 +169,9 @@ class Cell(Domain):
 
     def has_sign(self, top: Polynomial, bottom: Polynomial, signs: Signs) -> bool:
         return self._sign(top) * self._sign(bottom) in signs
+
+    def only_point(self) -> Fraction | None:
+        return self.lower if isinstance(self.lower, Fraction) and self.lower == self.upper else None
 
     def _sign(self, polynomial: Polynomial) -> int:
         if polynomial not in self._signs:
