@@ -146,15 +146,15 @@ def _power(columns: list[list[int]], n: int, largest: int) -> list[list[int]]:
 
 def _logarithms(columns: list[list[int]], n: int) -> list[int]:
     """Whole numbers, n of which have equal sums exactly if their columns have equal ratios."""
-    from blackwell_exact.kernel.reals.identities import _coprime, _divided_out
+    from blackwell_exact.kernel.reals.identities import coprime, divided_out
 
     ratios = [[Fraction(entry, column[0]) for entry in column[1:]] for column in columns]
     numbers = {x for own in ratios for each in own for x in each.as_integer_ratio()}
     _afford(len(columns) * len(columns[0]) * len(numbers), 0)
-    factors = _coprime(numbers)  # their logarithms are independent over the rationals
+    factors = coprime(numbers)  # their logarithms are independent over the rationals
     powers = [
         [
-            _divided_out(x.numerator, f)[1] - _divided_out(x.denominator, f)[1]
+            divided_out(x.numerator, f)[1] - divided_out(x.denominator, f)[1]
             for x in own
             for f in factors
         ]

@@ -28,7 +28,8 @@ from blackwell_exact.kernel.reals.forms import Form
 from blackwell_exact.kernel.reals.substitution import Substitution
 from blackwell_exact.kernel.rules.parametric import Cell, Span
 from blackwell_exact.kernel.rules.search import DECISIVE, Verdict
-from blackwell_exact.language.certificate import OnParameters, Settled, Witness, read_witness
+from blackwell_exact.language.arguments import OnParameters, Settled, if_decisive
+from blackwell_exact.language.certificate import Witness, read_witness
 from blackwell_exact.language.run import answering_from
 from blackwell_exact.language.sentence import Bindings, Instance, Sentence
 from blackwell_exact.model.numbers import PROPOSING
@@ -196,7 +197,7 @@ class AtCrossing(OnParameters):
         with answering_from(read_witness(self.witness, cell)):
             verdict = self.instance(sentence, cell).verdict
         place = f"somewhere in {Span(self.lower, self.upper, False, False).text(cell.names[0])}"
-        return Settled(verdict if verdict == DECISIVE[sentence.quantifier] else "unsettled", place)
+        return if_decisive(sentence, verdict, place)
 
     def cell(self, sentence: Sentence) -> Cell:
         fits = len(sentence.parameters) == 1 and self.lower < self.upper

@@ -270,6 +270,8 @@ def _reservations(run: Run) -> list[str]:
             lines += note.lines()
         elif note in ("scope", "witness"):
             lines.append(f"It concerns {text}.")
+        elif note == "grid":
+            lines.append(f"A loop in it runs over a finite space only: {text}.")
     return list(map(_shown, lines))
 
 

@@ -29,6 +29,7 @@ from blackwell_exact.model.problem import (
     numbered,
     read_prior,
 )
+from blackwell_exact.model.products import condensed
 from blackwell_exact.order.witnesses import best_actions
 from blackwell_exact.results import Quantity, Tabular, ask
 
@@ -94,6 +95,7 @@ def optimal_rule(
 ) -> Any:
     """The Bayes risk with a rule that attains it, and a certificate. See `bayes_risk`."""
     P = as_experiment(experiment)
+    P = condensed(P) if rules is None else P
     if _is_score(loss) and problem is None and rules is None:
         return _scoring().scored_risk(P, loss, prior)
     problem = problem_for(P, problem, loss, prior)
@@ -206,7 +208,7 @@ def minimax_risk(
     experiment: Rows, problem: DecisionProblem | None = None, *, loss: Rows = None
 ) -> Minimax:
     """The least worst-case expected loss. The default loss is 0-1; a problem's prior is unused."""
-    P = as_experiment(experiment)
+    P = condensed(as_experiment(experiment))
     if isinstance(problem, DecisionProblem) and loss is None:
         problem = problem_for(P, None, problem.loss, "uniform")
     else:

@@ -136,7 +136,7 @@ def test_what_rests_on_a_whole_space_is_a_grid(check, shown):
     outcome = judge(check, let=LET | {"best": f"max(error(K) {SPACE})"})
     assert outcome.shown_as == shown, explained(outcome)
     assert ("4 experiments, denominator 1" in outcome.extent) == (shown == "checked")
-    assert bx.check(outcome.certificate).value
+    assert ("finite space only" in bx.check(outcome.certificate).summary()) == (shown == "checked")
 
 
 def test_they_work_over_a_parameter():

@@ -25,7 +25,7 @@ OVERSIZED = [
     {"check": "sqrt(2)**(10**9) > 0"},
     {"check": "1" * 20_000 + " > 0"},
     {"check": "risk(copies(bsc(1/3), 10**9)) > 0"},
-    {"check": "risk(copies(perfect(50), 50)) > 0"},
+    {"check": "copies(perfect(50), 50)[0, 0] > 0"},
     {"check": "risk(perfect(10**9)) > 0"},
     {"check": "sum(range(10**17)) > 0"},
     {"check": "len([10**9999 * n for n in range(10**6)]) > 0"},

@@ -116,7 +116,7 @@ def test_the_sign_that_a_symbol_declares_is_part_of_its_range():
         ("p < q", ["p > 0", "q > 0"], "one real parameter, not p, q"),
         ("e > 0", (), "a range such as"),
         ("dominatse(bsc(e), bsc(e))", UNIT, "did you mean 'dominates'"),
-        (sympy.exp(e) > 1, UNIT, "not a rational function"),
+        (sympy.sin(e) > 1, UNIT, "not built from"),
         (sympy.Symbol("n", integer=True) > 1, (), "is an integer"),
         ("risk(copies(bsc(0), e)) > 1", UNIT, "whole number"),
         ("(e + 2)**500 > 1", UNIT, "too many powers"),

@@ -188,3 +188,9 @@ def test_a_variable_goes_through_a_channel():
         bx.through(bx.uniform("well", "sick"), bx.z_channel(0.5))
     with pytest.raises(bx.InputError, match="one row for each value"):
         bx.through(bx.uniform(0, 1, 2), bx.bsc(0))
+
+
+def test_a_large_product_has_the_risk_of_its_likelihood_ratios():
+    P = bx.copies(bx.Experiment("3/8 3/8 1/8 1/8; 1/8 1/8 3/8 3/8"), 201)
+    assert len(bx.optimal_rule(P).actions) == 202
+    assert bx.bayes_risk(P) == bx.bayes_risk(bx.copies(bx.bsc("1/4"), 201)) == bx.minimax_risk(P)

@@ -38,18 +38,18 @@ _PRIMORIAL = prod(_PRIMES)
 IsPositive = Callable[[Form], bool]  # asked only of what is known not to be zero
 
 
-def _divided_out(number: int, factor: int) -> tuple[int, int]:
+def divided_out(number: int, factor: int) -> tuple[int, int]:
     """What is left, and how many times the factor went in."""
     if number % factor:
         return number, 0
-    rest, count = _divided_out(number // factor, factor * factor)
+    rest, count = divided_out(number // factor, factor * factor)
     return (rest, 2 * count + 1) if rest % factor else (rest // factor, 2 * count + 2)
 
 
 def _factors(number: int, known: Iterable[int]) -> Iterator[tuple[int, int]]:
     for factor in known:
         if number % factor == 0:
-            number, count = _divided_out(number, factor)
+            number, count = divided_out(number, factor)
             yield factor, count
     count = 1
     while number > 1 and isqrt(number) ** 2 == number:
@@ -127,7 +127,7 @@ def refined(form: Form, is_positive: IsPositive) -> Form:
     wholes = {base.top[()] for base in _bases(form) if base.is_rational} - set(_PRIMES)
     if 1 < len(wholes) <= FACTORED_NUMBERS:
         spend(len(wholes) ** 2)
-        basis = _coprime(wholes)
+        basis = coprime(wholes)
         logs = {
             Form.of(n): log_of_rationals((count, x) for x, count in _factors(n, basis))
             for n in wholes - set(basis)
@@ -165,14 +165,14 @@ def _with_logs(form: Form, logs: dict[Form, Form]) -> Form:
     return Form(substituted(form.top, image).top, UNIT) if logs else form
 
 
-def _coprime(numbers: Iterable[int]) -> list[int]:
+def coprime(numbers: Iterable[int]) -> list[int]:
     """Pairwise coprime numbers above 1, of whose powers each given number is a product."""
     factors: list[int] = []
     waiting = sorted(numbers, reverse=True)
     while waiting:
         number = waiting.pop()
         for index, factor in enumerate(factors):
-            number, _ = _divided_out(number, factor)
+            number, _ = divided_out(number, factor)
             if number == 1:
                 break
             if (common := gcd(number, factor)) > 1:
