@@ -137,3 +137,16 @@ def test_the_user_must_have_said_which_state_is_first():
     assert best_power(P, 0, states=["sick", "well"]) == 0
     with pytest.raises(bx.InputError, match=r"needs two states, not 3$"):
         meet(bx.perfect(3), bx.perfect(3))
+
+
+def test_the_meet_of_curves_that_cross_at_every_corner():
+    fine = [list(range(1, 122)), [x * x for x in range(121, 0, -1)]]
+    P, Q = (
+        bx.Experiment.from_counts(
+            [[sum(r[max(i, 0) : i + 2]) for i in range(start, 121, 2)] for r in fine]
+        )
+        for start in (0, -1)
+    )
+    both, sizes = meet(P, Q), [F(i, 500) for i in range(501)]
+    lower = np.minimum(testing_curve(P).power(sizes), testing_curve(Q).power(sizes))
+    assert both.shape[1] > 100 and (testing_curve(both).power(sizes) == lower).all()

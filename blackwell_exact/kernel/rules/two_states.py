@@ -7,7 +7,7 @@ first state, and its power is that chance in the second.
 from bisect import bisect_right
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import Literal
 
@@ -41,6 +41,13 @@ def upper_hull(points: list[Point]) -> list[Point]:
 def corners(P: Matrix) -> list[Point]:
     """The corners of the testing curve as (size, power), from (0, 0) to (1, 1)."""
     d, e = P.denominators
+    if (
+        P.is_rational()
+        and ratio(max(P.numerators[0]), d).denominator.bit_length() < d.bit_length() // 8
+    ):
+        # A meet's common denominator grows with each crossing, though its entries stay short.
+        steps = sorted(filter(any, zip(*P)), key=lambda step: step[0] / sum(step))
+        return upper_hull(list(zip(*[accumulate(row, initial=Fraction(0)) for row in zip(*steps)])))
     hull = upper_hull(list(zip(*curve_corners(P))))  # type: ignore[arg-type]
     return [(ratio(size, d), ratio(power, e)) for size, power in hull]
 
