@@ -69,12 +69,12 @@ def require(condition: object, failure: str, *values: Any) -> None:
 
 
 def require_stochastic(matrix: Matrix, name: str) -> None:
-    for index, (row, denominator) in enumerate(zip(matrix.numerators, matrix.denominators), 1):
-        total = sum(row)
-        # min() would also compare symbolic entries with each other, which proves nothing.
-        signs_hold = min(row) >= 0 if are_whole([total]) else all(entry >= 0 for entry in row)
-        require(signs_hold, "row {} of {} has a negative entry", index, name)
-        require(total == denominator, "row {} of {} does not sum to 1", index, name)
+    rows, totals = matrix.numerators, tuple(map(sum, matrix.numerators))
+    if are_whole(totals) and totals == matrix.denominators and min(map(min, rows)) >= 0:
+        return
+    for index, (row, total, one) in enumerate(zip(rows, totals, matrix.denominators), 1):
+        require(all(entry >= 0 for entry in row), "row {} of {} has a negative entry", index, name)
+        require(total == one, "row {} of {} does not sum to 1", index, name)
 
 
 def require_pair(P: Matrix, Q: Matrix) -> None:

@@ -19,6 +19,7 @@ class Symbolic:
     __slots__ = ()
     denominator = 1
     numerator: Any = property(lambda self: self)
+    as_integer_ratio: Any = lambda self: (self, 1)
     nearby: Any  # gives a rational that compares as this number does; it only guides searches
 
 
@@ -43,9 +44,9 @@ def common_multiple(denominators: Iterable[int]) -> int:
 
 def common_denominator(values: Sequence[Fraction | int]) -> tuple[list[int], int]:
     """Numerators over the least common denominator, and that denominator."""
-    denominators = [value.denominator for value in values]
-    common = common_multiple(denominators)
-    return [v.numerator * (common // d) for v, d in zip(values, denominators)], common
+    pairs = [value.as_integer_ratio() for value in values]
+    common = common_multiple([below for _, below in pairs])
+    return [above * (common // below) for above, below in pairs], common
 
 
 def without_common_factor(values: Sequence[int]) -> Sequence[int]:

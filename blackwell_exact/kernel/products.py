@@ -16,10 +16,11 @@ def integer_product(left: IntRows, right: IntRows) -> Iterable[Sequence[int]]:
     """The product's rows, which need not all be in memory at once."""
     entries = len(right) * len(right[0])
     limits.at_most(5 * 10**9, len(left) * entries, "terms in a matrix product")
-    if len(left) * entries < 2000 or len(right[0]) < 4 or not are_whole(map(sum, [*left, *right])):
+    is_slight = len(left) * entries < 2000 or min(len(left), len(right[0])) < 5
+    if is_slight or not are_whole(map(sum, [*left, *right])):
         return map(partial(dot_each, list(zip(*right))), left)
     nonzeros = [sum([len(row) - row.count(0) for row in each]) for each in (left, right)]
-    is_sparse = prod(nonzeros) // len(right) < 4 * (len(left) + len(right)) * len(right[0])
+    is_sparse = prod(nonzeros) // len(right) < 3 * (len(left) + len(right)) * len(right[0])
     return (_sparse_product if is_sparse else _packed_product)(left, right)
 
 
@@ -47,5 +48,6 @@ def _packed_product(left: IntRows, right: IntRows) -> Iterable[Sequence[int]]:
     read, starts = int.from_bytes, range(0, length, size)
     halves = read(half.to_bytes(size) * len(right[0]))
     packed = [read(b"".join([(a + half).to_bytes(size) for a in row])) - halves for row in right]
-    sums = (sum(map(mul, row, packed), halves).to_bytes(length) for row in left)
+    terms = (map(mul, filter(None, row), compress(packed, row)) for row in left)
+    sums = (sum(each, halves).to_bytes(length) for each in terms)
     return ([read(data[at : at + size]) - half for at in starts] for data in sums)

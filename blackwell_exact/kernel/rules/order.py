@@ -15,7 +15,7 @@ from blackwell_exact.kernel.facts import (
 )
 from blackwell_exact.kernel.facts import OrderFact as OrderFact
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.numbers import common_denominator, ratio
+from blackwell_exact.kernel.numbers import common_multiple, ratio, without_common_factor
 from blackwell_exact.kernel.products import integer_product
 
 RelationName = Literal["equivalent", "dominates", "dominated", "incomparable"]
@@ -32,8 +32,10 @@ def signal_costs(
 ) -> tuple[Iterable[Sequence[int]], int]:
     """For each signal and action, the sum over states of prior x P x loss, over one denominator."""
     each = zip(prior, P.denominators, loss.denominators)
-    tops, common = common_denominator([weight / (p * l) for weight, p, l in each])
+    shares = [without_common_factor((w.numerator, w.denominator * p * l)) for w, p, l in each]
+    common = common_multiple([below for _, below in shares])
     limits.witness(len(loss) * loss.shape[1], common)
+    tops = [above * (common // below) for above, below in shares]
     weighted = [[top * entry for entry in row] for top, row in zip(tops, loss.numerators)]
     return integer_product(list(zip(*P.numerators)), weighted), common
 
