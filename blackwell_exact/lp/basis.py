@@ -5,19 +5,22 @@ outright, each block is eliminated by itself, and only the remaining links meet 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from fractions import Fraction
+from heapq import heappop, heappush
 from itertools import chain
 from typing import Any
 
-from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz_mat
+from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz_mat, nmod_mat
 
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.model.numbers import exact
 
 Vector = list[Any]  # of fmpq or int
 Sparse = dict[int, Any]
+_FILL = 1  # new entries for each column left, above which a pivot is left to the dense core
+_PRIME = 2**61 - 2373
 
 
 class ExactProgram:
@@ -138,7 +141,7 @@ class Basis:
         """The multipliers of the equations that give each basic unknown u its costs[u]."""
         program, width = self.program, self.program.width
         own = [[costs[y * width + j] for j in each.pivots] for y, each in enumerate(self.blocks)]
-        net = {unknown: costs[unknown] for unknown in self.coupling.columns}
+        net = {unknown: costs[unknown] for unknown in self.coupling.names}
         for y, block in enumerate(self.blocks):
             for j, response in block.responses.items() if not _all_zero(own[y]) else ():
                 net[y * width + j] += _dot(dict(enumerate(response)), own[y])
@@ -172,7 +175,10 @@ class _Block:
 
         others = [j for j in members if j < n]
         if len(others) > len(self.tight):
-            others = [others[index] for index in pivot_columns(rows(self.tight, others))]
+            others = [
+                others[i]
+                for i in independent_rows([[columns[j][s] for s in self.tight] for j in others])
+            ]
         if len(others) != len(self.tight):
             raise ZeroDivisionError("the columns are no basis")
         self.square, self.rest = (self.matrix(rows(s, others)) for s in (self.tight, self.loose))
@@ -210,64 +216,75 @@ class _Block:
 
 
 class _Square:
-    """A sparse square system. Rows and columns with one entry are peeled off a dense core."""
+    """A sparse square system. Its thin columns are eliminated, and FLINT solves the dense rest."""
 
-    def __init__(self, columns: dict[int, Sparse], matrix: Any) -> None:
-        self.columns = {j: {i: a for i, a in c.items() if not a == 0} for j, c in columns.items()}  # noqa: SIM201
-        self.rows: dict[int, Sparse] = defaultdict(dict)
-        for j, column in self.columns.items():
+    def __init__(self, given: dict[int, Sparse], matrix: Any) -> None:
+        self.names, self.number = list(given), arb if matrix is arb_mat else fmpq
+        columns = {j: {i: a for i, a in c.items() if not _all_zero([a])} for j, c in given.items()}
+        rows: dict[int, Sparse] = defaultdict(dict)
+        for j, column in columns.items():
             for i, entry in column.items():
-                self.rows[i][j] = entry
-        rows = {i: set(row) for i, row in self.rows.items()}
-        left = {j: set(column) for j, column in self.columns.items()}
-        self.first, self.last = _peel(rows, left), _peel(left, rows)
-        if len(rows) != len(left):
+                rows[i][j] = entry
+        self.steps = list(self._eliminated(rows, columns))
+        if len(rows) != len(columns):
             raise ZeroDivisionError("the columns are no basis")
-        self.lines, self.units = list(rows), Sparse(dict.fromkeys(left, 1))
-        self.number = arb if matrix is arb_mat else fmpq
-        self.core, place = matrix(len(rows), len(rows)), {i: at for at, i in enumerate(rows)}
-        for at, (j, lines) in enumerate(left.items()):
-            entries = [self.columns[j][i] for i in lines]
+        self.core, self.lines = matrix(len(rows), len(rows)), {i: at for at, i in enumerate(rows)}
+        self.units = Sparse(dict.fromkeys(columns, 1))
+        for at, (j, column) in enumerate(columns.items()):
             if matrix is fmpq_mat:  # whole columns keep FLINT from finding one huge denominator
-                self.units[j] = fmpq_mat([entries]).numer_denom()[1]
-            for i, entry in zip(lines, entries):
-                self.core[place[i], at] = entry * self.units[j]
+                self.units[j] = fmpq_mat([list(column.values())]).numer_denom()[1]
+            for i, entry in column.items():
+                self.core[self.lines[i], at] = entry * self.units[j]
+
+    def _eliminated(self, rows: dict[int, Sparse], columns: dict[int, Sparse]) -> Iterator[Any]:
+        """Remove pivots while they cause little fill. Yields each, with its row and its column."""
+        waiting = sorted([(len(column), j) for j, column in columns.items()])
+        while waiting:
+            count, j = heappop(waiting)
+            if j not in columns or count != len(columns[j]):
+                continue
+            sure = [(len(rows[i]), i) for i, entry in columns[j].items() if entry != 0]
+            if not sure or (count - 1) * (min(sure)[0] - 1) > len(columns) * _FILL:
+                continue
+            i = min(sure)[1]
+            row, column = rows.pop(i), columns.pop(j)
+            pivot = self.number(row.pop(j))
+            del column[i]
+            for other, entry in column.items():
+                del rows[other][j]
+                for to, factor in row.items():
+                    value = rows[other].get(to, 0) - entry * factor / pivot
+                    rows[other][to] = columns[to][other] = value
+                    if value == 0:
+                        del rows[other][to], columns[to][other]
+            for to in row:
+                del columns[to][i]
+                heappush(waiting, (len(columns[to]), to))
+            yield i, j, pivot, row, column
 
     def solve(self, right: Any, transposed: bool = False) -> Sparse:
         """The unknowns by column from a right side by row, or the other way round."""
-        lines, found = self.columns if transposed else self.rows, defaultdict[int, Any](int)
-        before, after = (self.last, self.first) if transposed else (self.first, self.last)
-        for i, j in before:
-            found[j] = self.number(right[i] - _dot(lines[i], found)) / lines[i][j]
+        steps = [(j, i, p, c, r) for i, j, p, r, c in self.steps] if transposed else self.steps
+        right = right.copy()
+        for i, _, pivot, _, column in steps:
+            amount = right[i] / pivot
+            for other, entry in column.items() if not _all_zero([amount]) else ():
+                right[other] -= entry * amount
         if transposed:
-            rest = [(right[j] - _dot(lines[j], found)) * unit for j, unit in self.units.items()]
-            found |= zip(self.lines, _solve(self.core.transpose(), rest))
+            rest = [right[j] * unit for j, unit in self.units.items()]
+            found = dict(zip(self.lines, _solve(self.core.transpose(), rest)))
         else:
-            steps = _solve(self.core, [right[i] - _dot(lines[i], found) for i in self.lines])
-            found |= {j: step * unit for (j, unit), step in zip(self.units.items(), steps)}
-        for j, i in reversed(after):
-            found[j] = self.number(right[i] - _dot(lines[i], found)) / lines[i][j]
+            amounts = _solve(self.core, [right[i] for i in self.lines])
+            found = {j: amount * unit for (j, unit), amount in zip(self.units.items(), amounts)}
+        for i, j, pivot, row, _ in reversed(steps):
+            found[j] = (right[i] - _dot(row, found)) / pivot
         return found
 
 
-def _peel(lines: dict[int, set[int]], across: dict[int, set[int]]) -> list[tuple[int, int]]:
-    """Remove each line with one entry, and the line across that entry, until none is left."""
-    peeled, waiting = [], [i for i, line in lines.items() if len(line) == 1]
-    for i in waiting:
-        if len(lines[i]) != 1:
-            raise ZeroDivisionError("the columns are no basis")
-        (j,) = lines.pop(i)
-        peeled.append((i, j))
-        for other in across.pop(j) - {i}:
-            lines[other].remove(j)
-            waiting += [other] * (len(lines[other]) == 1)
-    return peeled
-
-
-def pivot_columns(matrix: fmpz_mat) -> list[int]:
-    """The first independent columns."""
-    echelon, _, rank = matrix.rref()
-    return [next(j for j in range(i, matrix.ncols()) if echelon[i, j]) for i in range(rank)]
+def independent_rows(rows: Sequence[Sequence[int]]) -> list[int]:
+    """The first rows that are independent modulo a large prime, and so in whole numbers too."""
+    echelon, rank = nmod_mat(fmpz_mat(list(map(list, rows))), _PRIME).transpose().rref()
+    return [next(j for j in range(i, len(rows)) if echelon[i, j]) for i in range(rank)]
 
 
 def _solve(square: Any, right: Vector) -> Vector:

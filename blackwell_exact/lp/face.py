@@ -26,7 +26,6 @@ _as_int = np.frompyfunc(int, 1, 1)
 
 _MOST_EFFECTS = 30_000_000  # floats; past this, the candidates for the basis are thinned out
 _BITS = 44  # kept of each scaled float
-_FAVOUR = 300  # for a column that is a pivot in an earlier block, and its square in the first
 _NEGLIGIBLE = 1e-11  # a direction that the support spans less than this gets a filler
 _MAGNIFIED_BITS = 10  # a remainder is blown up to 2**-10, far below the support and above the noise
 _GAIN = 4  # the fewest bits that a magnification must add
@@ -178,6 +177,9 @@ def _choose_basis(program: Program, iterate: Iterate) -> list[int]:
 def _by_blocks(program: BlockProgram, values: Floats, graded: bool) -> list[int]:
     """k columns in each block, then one more for each link."""
     (m, k, n), links, X = program.shape, program.links.shape[1], program.grid(values)
+    # Scaled blocks with weaker pivots would also make floats misjudge the links' rank.
+    least = 2.0**-26 if program.blocks.ndim > 2 else 2.0 ** (4 - _BITS)
+    noise = max(30 * np.abs(program.apply(values) - program.targets).max(), least)
     # Beyond 2mk links, the most nearly decided signals keep just their largest entry in the basis.
     runners_up = np.sort(X[:, :n], axis=0)[-2:][0]
     decided = np.argsort(-runners_up, kind="stable")[2 * m * k :]
@@ -187,44 +189,75 @@ def _by_blocks(program: BlockProgram, values: Floats, graded: bool) -> list[int]
     place = np.full(X.shape[1], len(open_links))  # columns outside every link share a spare place
     place[open_links] = np.arange(len(open_links))
     candidates: list[int] = []
-    effects = []
-    # Blocks that share their pivots share their denominators, which keeps the exact point short.
-    favour, favoured = np.ones(X.shape[1]), _FAVOUR**2
-    for y in np.argsort(-np.count_nonzero(X, axis=1), kind="stable").tolist():
-        block, members = program.block(y), np.flatnonzero(X[y])
-        terms = block[:, members] * X[y, members]
-        sizes = np.abs(terms).max(axis=1, initial=1e-300) if graded else 1
-        chosen, fillers = _independent((terms * favour[members]).T / sizes, graded)
-        if not graded and program.shares.ndim == 2:  # scaled blocks need their own pivots
-            favour[members[chosen]] = favour[members[chosen]].clip(favoured)
-            favoured = _FAVOUR
-        pivots = np.append(members[chosen], n + k + fillers)
-        others = np.delete(members, chosen)
-        stride = 1 + len(others) * m * len(open_links) // _MOST_EFFECTS
-        others = others[y % stride :: stride]  # staggered, so that every link keeps candidates
-        basis += (y * X.shape[1] + pivots).tolist()
-        if len(others):
-            coefficients = np.append(program.links[y], np.zeros(X.shape[1] - links))
+    effects, rank = [], 0
+    blocks, width = program.each_block(), X.shape[1]
+    coefficients = np.hstack([program.links, np.zeros((m, width - links))])
+    amounts = X * np.exp2(program.grid(program.scales))
+    for group, pivots in _pivot_groups(program, X, noise, graded):
+        basis += (group[:, None] * width + pivots).ravel().tolist()
+        rank = max(rank, int(np.count_nonzero(pivots < n)))
+        # With the same pivots a column has the same effect, so its largest entry stands for all.
+        columns = np.flatnonzero(X[group].any(axis=0) & ~np.isin(np.arange(width), pivots))
+        owners = group[(amounts + (X > 0) * 1e-300)[np.ix_(group, columns)].argmax(axis=0)]
+        stride = 1 + len(columns) * m * len(open_links) // _MOST_EFFECTS // len(group)
+        for y in np.unique(owners).tolist():
+            others = columns[owners == y][y % stride :: stride]  # so that every link keeps some
             effect = np.zeros((len(others), len(open_links) + 1))
-            responses = -np.linalg.solve(block[:, pivots], block[:, others]).T
-            effect[:, place[pivots]] = responses * coefficients[pivots]
-            effect[np.arange(len(others)), place[others]] = coefficients[others]
+            responses = -np.linalg.solve(blocks[y][:, pivots], blocks[y][:, others]).T
+            effect[:, place[pivots]] = responses * coefficients[y, pivots]
+            effect[np.arange(len(others)), place[others]] = coefficients[y, others]
             effects.append(effect[:, :-1] * X[y, others, None])
-            candidates += (y * X.shape[1] + others).tolist()
+            candidates += (y * width + others).tolist()
     if values[-1]:
         effects.append((open_links >= n)[None].astype(float))
         candidates.append(X.size)
-    chosen, fillers = _independent(np.vstack([np.zeros((0, len(open_links))), *effects]), graded)
+    # With no E or F, as many links are redundant as P has rank, however rounding may hide that.
+    redundant = 0 if X[:, n:].any() else rank
+    vectors = np.vstack([np.zeros((0, len(open_links))), *effects])
+    for negligible in (_NEGLIGIBLE, 1e-9, 1e-7):
+        chosen, fillers = _independent(vectors, graded, negligible)
+        if len(fillers) >= redundant:
+            break
     return [*basis, *(candidates[i] for i in chosen), *(len(values) + open_links[fillers]).tolist()]
 
 
-def _independent(vectors: Floats, graded: bool) -> tuple[Any, Any]:
+def _pivot_groups(
+    program: BlockProgram, X: Floats, noise: float, graded: bool
+) -> Iterator[tuple[Any, Any]]:
+    """Blocks and their k pivots. Sharing pivots shares denominators, and keeps the point short."""
+    (_, k, n), blocks, waiting = program.shape, program.each_block(), np.ones(len(X), bool)
+    sizes = np.count_nonzero(X, axis=1)
+    for y in np.argsort(-sizes, kind="stable").tolist():
+        if not waiting[y]:
+            continue
+        group, members = np.array([y]), np.flatnonzero(X[y])
+        if len(members) > k and not graded and program.blocks.ndim == 2:
+            twins = np.flatnonzero(waiting & (sizes == sizes[y]))
+            group = twins[X[np.ix_(twins, members)].all(axis=1)]
+        waiting[group] = False
+        terms = blocks[y][:, members] * X[np.ix_(group, members)].min(axis=0)
+        lengths = np.abs(terms).max(axis=1, initial=1e-300) if graded else 1
+        chosen, fillers = _independent(terms.T / lengths, graded)
+        pivots = np.append(members[chosen], n + k + fillers)
+        if len(chosen) < len(members) and not graded:
+            alike = waiting & X[:, members[chosen]].all(axis=1)
+            alike &= not len(fillers) or ~np.delete(X, members, axis=1).any(axis=1)
+            rivals = np.flatnonzero(alike)
+            with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+                inverses = np.linalg.inv(blocks[rivals[:, None], :, pivots].mT)
+                moves = np.abs(inverses).sum(axis=2) * np.abs(blocks[y][:, members]).max() * noise
+                safe = rivals[(moves < X[rivals[:, None], pivots])[:, : len(chosen)].all(axis=1)]
+                group, waiting[safe] = np.append(group, safe), False
+        yield group, pivots
+
+
+def _independent(vectors: Floats, graded: bool, negligible: float = _NEGLIGIBLE) -> tuple[Any, Any]:
     """Large independent rows, and the coordinates whose unit vectors complete them to a basis."""
     count, size = vectors.shape
     if graded:  # sizes far below rounding still count, so each vector keeps only a hint of its own
         lengths = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-300)
         vectors = vectors / lengths / (1 + np.log2(lengths.max(initial=0) / lengths)) ** 2
-    _, swaps, _ = scipy.linalg.lapack.dgetrf(np.vstack([vectors, _NEGLIGIBLE * np.eye(size)]))
+    _, swaps, _ = scipy.linalg.lapack.dgetrf(np.vstack([vectors, negligible * np.eye(size)]))
     order = list(range(count + size))
     for row, other in enumerate(swaps.tolist()):
         order[row], order[other] = order[other], order[row]

@@ -16,7 +16,7 @@ from blackwell_exact.lp.face import Zoom, approach, follow
 from blackwell_exact.lp.pivoting import optima
 from blackwell_exact.lp.program import Iterate, Program
 from blackwell_exact.lp.simplex import Guess, SparseProgram
-from blackwell_exact.lp.solvers import Floats, solve
+from blackwell_exact.lp.solvers import Floats, Optimum, solve
 from blackwell_exact.model.numbers import exact
 
 _FILLER_COST = 2**30  # far above any price in a well-scaled program
@@ -25,9 +25,24 @@ _FILLER_COST = 2**30  # far above any price in a well-scaled program
 @dataclass(frozen=True)
 class _Floats(Program):
     rows: Any
+    equalities: int  # each later row has a slack, and those are the last unknowns
 
     def matrix(self) -> Any:
         return self.rows
+
+    def optimum(
+        self, rows: Any, solver: str | None, budget: Budget | None, binary: int = 0
+    ) -> Optimum | None:
+        """Solvers are far quicker with slacks of their own."""
+        first, width = self.equalities, len(self.costs) - len(self.targets) + self.equalities
+        zoom = max(first, 1)  # so that the errors in the duals stay small when summed over the rows
+        given = zoom * self.costs[:width], rows[:, :width], self.targets, first
+        found = solve(*given, binary=binary, solver=solver, budget=budget)
+        if found is None:
+            return None
+        point = np.append(found.point, (self.targets - given[1] @ found.point)[first:])
+        renamed = [*range(width), *range(len(point), len(point) + first), *range(width, len(point))]
+        return Optimum(point, found.duals / zoom, found.basis and [renamed[j] for j in found.basis])
 
 
 class Polisher:
@@ -52,14 +67,14 @@ class Polisher:
             scipy.sparse.csc_array(
                 (np.array(entries, float), *places), (len(rows), len(self.costs))
             ),
+            program.equalities,
         )
 
     def binary_guess(
         self, binary: int, solver: str | None, budget: Budget
     ) -> list[Fraction] | None:
         """A good point whose first entries are 0 or 1, by the solver's own branch and bound."""
-        given = self.floats.costs, self.floats.rows, self.floats.targets, len(self.targets)
-        found = solve(*given, binary=binary, solver=solver, budget=budget)
+        found = self.floats.optimum(self.floats.rows, solver, budget, binary)
         return found and _rounded(found.point)
 
     def guesses(self, solver: str | None, budget: Budget) -> Iterator[Guess | None]:

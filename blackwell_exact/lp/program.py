@@ -14,6 +14,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from math import log2
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ from numpy.typing import NDArray
 from blackwell_exact.budget import Budget
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.lp.basis import ExactProgram, Sparse
-from blackwell_exact.lp.solvers import Floats, solve
+from blackwell_exact.lp.solvers import Floats, Optimum, solve
 from blackwell_exact.model.matrix import floats
 
 Exponents = NDArray[np.int64]
@@ -67,10 +68,15 @@ class Program(ABC):
     def apply(self, unknowns: Floats) -> Floats:
         return self.matrix() @ unknowns  # type: ignore[no-any-return]
 
+    def optimum(self, rows: Any, solver: str | None, budget: Budget | None) -> Optimum | None:
+        return solve(
+            self.costs, rows, self.targets, len(self.targets), solver=solver, budget=budget
+        )
+
     def solved(self, solver: str | None = None, budget: Budget | None = None) -> list[Iterate]:
         """An outside solver's answer as a run of one iterate, or of none if it fails."""
-        rows, targets = self.matrix(), self.targets
-        found = solve(self.costs, rows, targets, len(targets), solver=solver, budget=budget)
+        rows = self.matrix()
+        found = self.optimum(rows, solver, budget)
         if found is None:
             return []
         if found.basis is None:
@@ -82,18 +88,24 @@ class Program(ABC):
 
 @dataclass(frozen=True)
 class BlockProgram(Program):
-    shares: Floats  # P in each block: m x k x n, or k x n where the blocks are all alike
+    blocks: Floats  # [P -I I] in each block, or just once where the blocks are all alike
     links: Floats  # m x (n, or n + k): each unknown's coefficient in its link
     equation_scales: Exponents  # m x k: an equation is the true one over 2**scale
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int, int]:
         """m, k and n."""
-        return len(self.links), self.shares.shape[-2], self.shares.shape[-1]
+        k, width = self.blocks.shape[-2:]
+        return len(self.links), k, width - 2 * k
+
+    @property
+    def shares(self) -> Floats:
+        """P alone."""
+        return self.blocks[..., : self.shape[2]]
 
     @property
     def worst_case(self) -> bool:
-        return bool(self.links.shape[1] > self.shares.shape[-1])
+        return bool(self.links.shape[1] > self.shape[2])
 
     def grid(self, unknowns: NDArray[Any]) -> NDArray[Any]:
         """X, without t."""
@@ -104,13 +116,12 @@ class BlockProgram(Program):
         count = self.links.shape[1]
         return equations[:-count].reshape(len(self.links), -1), equations[-count:]
 
-    def block(self, y: int) -> Floats:
-        units = np.eye(self.shares.shape[-2])
-        return np.hstack([self.shares if self.shares.ndim == 2 else self.shares[y], -units, units])
+    def each_block(self) -> Floats:
+        return np.broadcast_to(self.blocks, (len(self.links), *self.blocks.shape[-2:]))
 
     def matrix(self) -> Any:
         (m, k, n), count = self.shape, self.links.shape[1]
-        blocks, width = np.array([self.block(y) for y in range(m)]), n + 2 * k
+        blocks, width = self.each_block(), n + 2 * k
         y, s, j = np.nonzero(blocks)
         block, link = np.indices((m, count)).reshape(2, -1)
         rows = np.concatenate([y * k + s, m * k + link, m * k + np.arange(n, count)])
@@ -123,30 +134,25 @@ class BlockProgram(Program):
     def apply(self, unknowns: Floats) -> Floats:
         X = self.grid(unknowns)
         linked = self.linked(X)
-        linked[self.shares.shape[-1] :] -= unknowns[-1]
-        return np.concatenate([self.made(X).ravel(), linked])
-
-    def made(self, X: Floats) -> Floats:
-        """The left sides of the blocks' equations."""
-        k, n = self.shares.shape[-2:]
-        return each_times(X[:, :n], self.shares.mT) - X[:, n : n + k] + X[:, n + k :]
+        linked[self.shape[2] :] -= unknowns[-1]
+        return np.concatenate([each_times(X, self.blocks.mT).ravel(), linked])
 
     def linked(self, X: Floats) -> Floats:
         """The left sides of the links, without t."""
         linked: Floats = np.einsum("yj,yj->j", self.links, X[:, : self.links.shape[1]])
         return linked
 
-    def worth(self, prices: Floats) -> Floats:
-        """What each unknown of K makes, valued at its block's prices."""
-        return each_times(prices, self.shares)
 
-
-def each_times(rows: Floats, matrices: Floats) -> Floats:
+def each_times(rows: Floats, matrices: Floats, out: Floats | None = None) -> Floats:
     """Each row times its own matrix, or times the one matrix that they share."""
     if matrices.ndim == 2:
-        return rows @ matrices
-    products: Floats = rows[:, None, :] @ matrices
-    return products[:, 0]
+        return np.matmul(rows, matrices, out=out)
+    return np.matmul(rows[:, None, :], matrices, out=None if out is None else out[:, None, :])[:, 0]
+
+
+def _with_errors(shares: Floats) -> Floats:
+    units = np.broadcast_to(np.eye(shares.shape[-2]), (*shares.shape[:-1], shares.shape[-2]))
+    return np.concatenate([shares, -units, units], axis=-1)
 
 
 def to_floats(matrix: Matrix) -> Floats:
@@ -163,7 +169,9 @@ def deficiency_program(P: Floats, Q: Floats, prior: Sequence[Fraction] | None) -
     halves = np.zeros(k) if prior is None else np.array(prior, float) / 2
     costs = np.append(np.tile(np.concatenate([np.zeros(n), halves, halves]), m), 1)
     targets, scales = np.append(Q.T, np.arange(links) < n), np.zeros(len(costs), np.int64)
-    return BlockProgram(costs, targets, scales, P, np.ones((m, links)), np.zeros((m, k), np.int64))
+    return BlockProgram(
+        costs, targets, scales, _with_errors(P), np.ones((m, links)), np.zeros((m, k), np.int64)
+    )
 
 
 def exact_program(P: Matrix, Q: Matrix, prior: Sequence[Fraction] | None) -> ExactProgram:
@@ -196,7 +204,7 @@ def relative_program(P: Matrix, Q: Matrix) -> BlockProgram:
         np.append(np.hstack([np.zeros((m, n)), np.full((m, 2 * k), 1 / (k * m))]), 1),
         np.append(np.exp2(log_Q - equations), np.ones(n)),
         np.append(np.hstack([unknowns, equations, equations]), 0).astype(np.int64),
-        np.exp2(shares + unknowns[:, None, :]),
+        _with_errors(np.exp2(shares + unknowns[:, None, :])),
         np.exp2(unknowns),
         equations.astype(np.int64),
     )

@@ -287,20 +287,20 @@ class Echelon:
     def __init__(self, width: int) -> None:
         self.width, self.rows, self.pivots = width, list[Sequence[int]](), list[int]()
 
-    def add(self, row: Sequence[int]) -> list[Sequence[int]]:
-        """Returns the rows that have changed, or what is left of a row that adds no pivot."""
+    def add(self, row: Sequence[int]) -> Sequence[int]:
+        """Returns what is left of the row once the earlier pivots are cleared from it."""
         for column, earlier in zip(self.pivots, self.rows):
             row = _cleared(row, earlier, column)
         sizes = list(map(abs, row[: self.width]))
         if not (largest := max(sizes)):
-            return [row]
+            return row
         column = sizes.index(largest)
         row = row if row[column] > 0 else [-entry for entry in row]
         if isinstance(largest, Symbolic):  # symbolic entries stay small only if divided out
             row = [entry / largest for entry in row]
-        self.rows = [*(_cleared(each, row, column) for each in self.rows), row]
+        self.rows = [_cleared(each, row, column) for each in self.rows] + [row]
         self.pivots.append(column)
-        return self.rows
+        return row
 
 
 def _cleared(row: Sequence[int], pivot_row: Sequence[int], column: int) -> Sequence[int]:

@@ -7,6 +7,7 @@ the amounts by which P K falls below Q. A zero of Q has none.
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import compress
 
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import Symbolic, are_whole, common_denominator
@@ -89,4 +90,6 @@ class GarblingProgram:
 
 def possible(law: Sequence[int]) -> list[int]:
     """Where the entries are not plainly 0. Testing a symbolic one would split its region."""
+    if are_whole(law):
+        return list(compress(range(len(law)), law))
     return [x for x, entry in enumerate(law) if isinstance(entry, Symbolic) or entry]

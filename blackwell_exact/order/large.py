@@ -1,22 +1,27 @@
 """Searches for pairs too large for a tableau, cheapest first.
 
-Each yields witnesses until the checker accepts one: rounded iterates, then an exact point of the
-optimal face, then that face magnified, and last of all simplex pivots, which cannot fail.
+Each yields witnesses until the checker accepts one: shortcuts, a vertex from HiGHS if the program
+is small or sparse, rounded iterates, an exact point of the optimal face, that face magnified, and
+last of all simplex pivots, which cannot fail.
 """
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
 from flint import fmpq, fmpz_mat
 
+from blackwell_exact.budget import Budget
+from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.lp.basis import ExactProgram, Sparse, Vector, as_matrix
-from blackwell_exact.lp.face import Face, Step, Zoom, approach, follow, whole_numbers
-from blackwell_exact.lp.interior import iterates
+from blackwell_exact.lp.face import Face, Step, Zoom, approach, follow
+from blackwell_exact.lp.interior import Care, iterates
 from blackwell_exact.lp.pivoting import optima
+from blackwell_exact.lp.polish import Polisher
 from blackwell_exact.lp.program import (
     BlockProgram,
     Iterate,
@@ -25,17 +30,26 @@ from blackwell_exact.lp.program import (
     relative_program,
     to_floats,
 )
+from blackwell_exact.lp.solvers import Floats
+from blackwell_exact.lp.threads import one_blas_thread
 from blackwell_exact.model.problem import Prior, read_prior
+from blackwell_exact.order.garbling_program import GarblingProgram
 from blackwell_exact.order.rounding import (
-    GarblingRounder,
+    Shortcuts,
     float_garbling,
     price_gap,
     rounded_garbling,
     separating_losses,
-    unplaceable_signal,
 )
 from blackwell_exact.order.small import Elimination
 from blackwell_exact.order.witnesses import Bracket, Problem, uniform_problem, unit_problem
+
+PROGRAM_SIZE = 50_000_000  # coefficients of the program in block form
+SPARSE_SIZE = 5_000_000  # nonzero coefficients of a sparse one
+_SPARSITY = 20  # the saving in coefficients from which the sparse program is the quicker
+_VERTEX = 1_200  # coefficients, up to which HiGHS beats the interior point
+_THREADED = 300_000_000  # products in a step, from which more threads repay their waking
+_LARGEST_INVERSE = 10**10  # products
 
 
 class Search:
@@ -43,9 +57,19 @@ class Search:
 
     def __init__(self, P: Matrix, Q: Matrix, prior: Prior | None, solver: str | None) -> None:
         self.P, self.Q, self.prior, self.solver = P, Q, prior, solver
+        (self.k, self.n), self.m = P.shape, Q.shape[1]
         self.floats = to_floats(P), to_floats(Q)
-        self.program = deficiency_program(*self.floats, prior)
+        self.shortcuts = Shortcuts(P, Q, self.floats)
+        self.takes_shortcuts = not solver and self.k * self.n * min(P.shape) <= _LARGEST_INVERSE
         self.nearest: Face | None = None
+
+    @cached_property
+    def program(self) -> BlockProgram:
+        what = (
+            "coefficients in the linear program (states x Q's signals x (P's signals + 2 states))"
+        )
+        limits.at_most(PROGRAM_SIZE, self.k * self.m * (self.n + 2 * self.k), what)
+        return deficiency_program(*self.floats, self.prior)
 
     @cached_property
     def exact(self) -> ExactProgram:
@@ -53,8 +77,13 @@ class Search:
 
     def order_witnesses(self) -> Iterator[Matrix | Problem]:
         """Garblings that may give Q, and problems that Q may win. Needs a positive prior."""
-        if not self.solver:
-            yield from GarblingRounder(self.P, self.Q, self.floats).forced()
+        if self.takes_shortcuts:
+            yield from map(uniform_problem, self.shortcuts.bets())
+            yield from self.shortcuts.first_garblings()
+        for bracket in self._sparse_brackets(Fraction(0)):
+            yield bracket.problem if bracket.upper else bracket.garbling
+        if self.solver or self.k * self.m * self.n <= _VERTEX:
+            yield from self._witnesses_along(self.program, self._outside())
         stages = [self._absolute_errors, self._relative_errors]
         if self._mostly_tiny():
             stages.reverse()
@@ -82,13 +111,11 @@ class Search:
         )
 
     def _absolute_errors(self) -> Iterator[Matrix | Problem]:
-        return self._witnesses_along(self.program)
+        return self._witnesses_along(self.program, self._inside(self.program))
 
     def _relative_errors(self) -> Iterator[Matrix | Problem]:
         program = relative_program(self.P, self.Q)
-        if losses := unplaceable_signal(program):
-            yield uniform_problem(losses)
-        yield from self._witnesses_along(program)
+        return self._witnesses_along(program, self._inside(program))
 
     def _states_pulled_apart(self) -> Iterator[Matrix | Problem]:
         reduced = Elimination(self.P, self.Q)
@@ -103,10 +130,12 @@ class Search:
                 costs = Matrix.from_integers(witness.loss.numerators, [a * b for a, b in owns])
                 yield reduced.on_states(costs.over_one_denominator()[0])
 
-    def _witnesses_along(self, program: BlockProgram) -> Iterator[Matrix | Problem]:
-        rounder = GarblingRounder(self.P, self.Q, self.floats)
+    def _witnesses_along(
+        self, program: BlockProgram, steps: Iterator[Step]
+    ) -> Iterator[Matrix | Problem]:
+        rounder = Shortcuts(self.P, self.Q, self.floats)
         misled: set[int] = set()  # a magnified program can seem to separate at every iterate
-        for zoom, step in self._approach(program):
+        for zoom, step in steps:
             if isinstance(step, Iterate):
                 if zoom.bits in misled:
                     continue
@@ -114,7 +143,7 @@ class Search:
                 for losses in separating_losses(program, zoom.program, prices):
                     yield uniform_problem(losses)
                     misled |= {zoom.bits} - {0}
-                if zoom.program is program:
+                if zoom.program is program and step.basis is None:
                     yield from rounder.garblings(float_garbling(program, step.unknowns))
             elif not (gap := self.exact.cost(step.values)):
                 yield self._garbling(step.values)
@@ -124,7 +153,11 @@ class Search:
     def brackets(self, width: Fraction) -> Iterator[Bracket]:
         """Pairs of witnesses that may bound the deficiency to within the width."""
         width, search = min(width, Fraction(1)), self
-        if width:
+        if not width:
+            digits = 2 * min(self.n, self.m) * max(self.P.denominators).bit_length() * 3 // 10
+            what = "digits to expect in the exact deficiency (deficiency_bounds needs few)"
+            limits.at_most(limits.CERTIFICATE_DIGITS, digits, what)
+        else:
             # Digits far below the width change nothing, and could slow every exact step.
             bits = max(64, int(100 * (self.P.shape[1] + self.Q.shape[1]) / width).bit_length())
             P, Q = _shortened(self.P, bits), _shortened(self.Q, bits)
@@ -133,34 +166,76 @@ class Search:
         return search._brackets(width)
 
     def _brackets(self, width: Fraction) -> Iterator[Bracket]:
-        for zoom, step in self._approach(self.program, float(width) / 1e4 or 1):
+        if width and self.takes_shortcuts:
+            yield from self._rounded_bracket(self.shortcuts.mended(), np.zeros((1, self.k)), width)
+        yield from self._sparse_brackets(width)
+        options = (float(width) / 1e4, Care.WHITENED) if width else (1, Care.USUAL)
+        for zoom, step in chain(self._outside(), self._inside(self.program, *options)):
             if isinstance(step, Face):
                 yield self._exact_bracket(step.values, step.prices(), width)
-            elif zoom.program is self.program and step.gap < 4 * width:
-                yield from self._rounded_bracket(step, width)
+            elif zoom.program is self.program and width:
+                K, prices = (
+                    float_garbling(self.program, step.unknowns),
+                    self.program.split(step.prices)[0],
+                )
+                if step.gap < 10 * width:
+                    yield from self._rounded_bracket(K, prices, width)
+                elif step.unknowns @ self.program.costs < 2 * step.gap:  # it may well be 0
+                    yield from self._rounded_bracket(
+                        self.shortcuts.mended(K), 0 * prices[:1], width
+                    )
         for values, prices in self._vertices():
             yield self._exact_bracket(values, prices, width)
 
-    def _approach(self, program: BlockProgram, patience: float = 1) -> Iterator[Step]:
-        """Iterates, and the faces that are feasible."""
-        first = program.solved(self.solver) if self.solver and program is self.program else []
-        steps = follow(self.exact, Zoom(program), first)
-        for zoom, step in chain(steps, approach(self.exact, program, iterates, patience)):
+    def _sparse_brackets(self, width: Fraction) -> Iterator[Bracket]:
+        """A signal of P need only become one of Q that some state gives as well."""
+        p, q = (each > 0 for each in self.floats)
+        size, whole = int(p.sum(axis=1) @ q.sum(axis=1)), self.k * self.m * (self.n + 2 * self.k)
+        if _SPARSITY * size > whole or (self.solver and whole <= PROGRAM_SIZE):
+            return
+        limits.at_most(SPARSE_SIZE, size, "nonzero coefficients in the linear program")
+        allowed = [np.flatnonzero(row).tolist() or [0] for row in p.T.astype("f") @ q.astype("f")]
+        form = GarblingProgram(self.P, self.Q, self.prior, allowed)
+        for point, duals in filter(None, Polisher(form.program).guesses(self.solver, Budget())):
+            error = sum((c * x for c, x in zip(form.program.costs, point) if c), Fraction(0))
+            problem = unit_problem(form.costs(duals), self.prior)
+            yield Bracket(form.garbling(point), problem, *_bounds(error, width))
+
+    def _outside(self) -> Iterator[Step]:
+        """The named solver's answer, or HiGHS's where that is quick."""
+        if self.solver or self.k * self.m * self.n <= _VERTEX:
+            yield from self._feasible(
+                follow(self.exact, Zoom(self.program), self.program.solved(self.solver))
+            )
+
+    def _inside(
+        self, program: BlockProgram, patience: float = 1, care: Care = Care.USUAL
+    ) -> Iterator[Step]:
+        step = self.k * self.m * self.n * min(self.n, self.k * self.m)
+        with one_blas_thread() if step < _THREADED else nullcontext():
+            yield from self._feasible(
+                approach(self.exact, program, partial(iterates, most=care), patience)
+            )
+
+    def _feasible(self, steps: Iterator[Step]) -> Iterator[Step]:
+        """The iterates, and the faces with no remainder."""
+        for zoom, step in steps:
             if isinstance(step, Face) and zoom.program is self.program:
                 self.nearest = step
             if isinstance(step, Iterate) or not step.remainder:
                 yield zoom, step
 
-    def _rounded_bracket(self, iterate: Iterate, width: Fraction) -> Iterator[Bracket]:
-        K, (p, q) = float_garbling(self.program, iterate.unknowns), self.floats
+    def _rounded_bracket(self, K: Floats, prices: Floats, width: Fraction) -> Iterator[Bracket]:
+        """If the floats' bounds are close enough. Prices that are all 0 give the lower bound 0."""
+        (p, q), K = self.floats, K.clip(1e-300)
+        K /= K.sum(axis=1, keepdims=True)
         errors = np.abs(p @ K - q).sum(axis=1) / 2
         error = errors.max() if self.prior is None else errors @ np.array(self.prior, float)
-        prices = self.program.split(iterate.prices)[0]
-        if error - max(0, price_gap(self.program, prices)) > width / 2:
+        if error - max(0, prices.any() and price_gap(self.program, prices)) > 0.9 * width:
             return
-        bits = min(52, int(np.log2(16 * K.shape[1] / float(width))))
+        bits = min(52, int(np.log2(200 * K.shape[1] / float(width))))
         garbling = Matrix.from_integers(rounded_garbling(K, bits).tolist(), [2**bits] * len(K))
-        costs = whole_numbers(-prices.T, np.array(bits), bits).tolist()
+        costs = np.rint(np.ldexp(-prices.T, bits)).astype(np.int64).tolist()
         problem = unit_problem(Matrix.from_integers(costs, [2**bits] * len(costs)), self.prior)
         yield Bracket(garbling, problem, *_bounds(Fraction(error), width))
 
@@ -177,16 +252,13 @@ class Search:
         return optima(self.exact, self.exact.renumbered(found))
 
     def _garbling(self, values: Sparse) -> Matrix:
-        (m, _, n), cells = self.program.shape, {u: divmod(u, self.exact.width) for u in values}
-        entries = {(x, y): values[u] for u, (y, x) in cells.items() if y < m and x < n}
-        whole = as_matrix([list(entries.values())])
-        rows = [[0] * m for _ in range(n)]
-        for (x, y), entry in zip(entries, whole.numerators[0]):
-            rows[x][y] = entry
-        return Matrix.from_integers(rows, whole.denominators * n)
+        whole, flat = as_matrix([list(values.values())]), np.zeros(len(self.exact.costs), object)
+        flat[list(values)] = np.array(whole.numerators[0], object)
+        K = flat[: self.exact.in_blocks].reshape(self.m, -1)[:, : self.n].T
+        return Matrix.from_integers(K.tolist(), whole.denominators * self.n)
 
     def _losses(self, prices: Vector) -> list[Vector]:
-        m, k, _ = self.program.shape
+        m, k = self.m, self.k
         return [[-p * d for p in prices[s : m * k : k]] for s, d in enumerate(self.P.denominators)]
 
     def _short_problem(self, prices: Vector, gap: Fraction) -> Problem:
@@ -197,8 +269,8 @@ class Search:
 
 
 def _bounds(error: Fraction, width: Fraction) -> tuple[Fraction, Fraction]:
-    """Short bounds around a garbling's error, with a tenth of the width or more to spare above."""
-    upper = (error // (width / 10) + 2) * width / 10 if width else error
+    """Short bounds around a garbling's error, with at least a fiftieth of the width to spare."""
+    upper = (error // (width / 50) + 2) * width / 50 if width else error
     return max(upper - width, Fraction(0)), min(upper, Fraction(1))
 
 

@@ -1,7 +1,8 @@
-"""Witnesses that need no basis: an iterate's prices or its garbling, rounded."""
+"""Witnesses that need no basis: simple bets, least squares, and rounded iterates."""
 
 from collections.abc import Iterator
 from functools import cached_property
+from math import frexp, gcd, ldexp
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from flint import fmpq_mat, fmpz_mat
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_multiple, without_common_factor
 from blackwell_exact.kernel.products import IntRows
-from blackwell_exact.lp.basis import pivot_columns
+from blackwell_exact.lp.basis import independent_rows
 from blackwell_exact.lp.face import whole_numbers
-from blackwell_exact.lp.program import BlockProgram
+from blackwell_exact.lp.program import BlockProgram, each_times
 from blackwell_exact.lp.solvers import Floats
 
 _NOISE = 1e-13
@@ -28,7 +29,7 @@ def float_garbling(program: BlockProgram, unknowns: Floats) -> Floats:
 def price_gap(program: BlockProgram, prices: Floats) -> float:
     """P's risk minus Q's, if Q's signal is the action and the prices are the losses, negated."""
     n, (own, shared) = program.shape[2], program.split(program.targets)
-    gains = program.worth(prices) / np.maximum(program.links[:, :n], 1e-290)
+    gains = each_times(prices, program.shares) / np.maximum(program.links[:, :n], 1e-290)
     return float((prices * own).sum() - gains.max(axis=0) @ shared[:n])
 
 
@@ -50,20 +51,6 @@ def separating_losses(
             yield whole_numbers(-prices, bits - scales + scales.max(), bits).T.tolist()
 
 
-def unplaceable_signal(relative: BlockProgram) -> IntRows | None:
-    """Losses that Q wins, if the whole of Q has too little room for some signal of P.
-
-    Each action is charged only in the state where the signal would overfill it first.
-    """
-    x = int(relative.links.sum(axis=0).argmin())
-    if relative.links[:, x].sum() >= 1 / 2:
-        return None
-    shares = relative.shares[:, :, x]
-    charged = np.arange(shares.shape[1]) == shares.argmax(axis=1)[:, None]
-    shifts = relative.grid(relative.scales)[:, x, None] - relative.equation_scales
-    return whole_numbers(charged.astype(float), shifts - shifts.min(), 0).T.tolist()  # type: ignore[no-any-return]
-
-
 def rounded_garbling(K: Floats, bits: int) -> Any:
     """Whole numbers near K * 2**bits, each row's largest adjusted to make its sum exact."""
     grid = np.rint(K * 2**bits).astype(np.int64)
@@ -71,36 +58,60 @@ def rounded_garbling(K: Floats, bits: int) -> Any:
     return grid
 
 
-class GarblingRounder:
-    """Finds the garblings that need no basis: functions, and those deep inside the feasible set."""
+class Shortcuts:
+    """Bets on signals that P cannot make, and garblings that are forced or have room to spare."""
 
     def __init__(self, P: Matrix, Q: Matrix, floats: tuple[Floats, Floats]) -> None:
         self.P, self.Q, (self.p, self.q) = P, Q, floats
         self.function_tried = self.repair_tried = False
 
     @cached_property
-    def inverse(self) -> Any:
-        return np.linalg.pinv(self.p, rcond=1e-12)
+    def inverse(self) -> Floats:
+        """A pseudo-inverse of P that treats light signals as it does heavy ones."""
+        scales = np.sqrt(np.abs(self.p).sum(axis=0)).clip(1e-100)
+        inverse: Floats = np.linalg.pinv(self.p / scales, rcond=1e-12) / scales[:, None]
+        return inverse
 
-    def forced(self) -> Iterator[Matrix]:
+    def bets(self) -> Iterator[IntRows]:
+        """Two-action problems that Q wins, since a posterior of Q lies beyond all of P's."""
+        own, rival = (each / each.sum(axis=0).clip(1e-300) for each in (self.p, self.q))
+        for sign, ends in (1, np.maximum.reduce), (-1, np.minimum.reduce):
+            reach, beyond = sign * ends(own, axis=1), sign * ends(rival, axis=1)
+            s = int(np.argmax(beyond - reach - 1e-9 * np.abs(reach)))
+            if beyond[s] - reach[s] > 1e-9 * abs(reach[s]) + 1e-290:
+                yield _bet(sign * (np.arange(len(own)) == s), reach[s], beyond[s])
+        shares = self.inverse @ rival
+        # Each posterior of Q is tried away from P's span, and outward as P's spread measures it.
+        for ways in (rival - self.p @ shares).T, shares.T * self.p.sum(axis=0) @ self.inverse:
+            yield from _best_bet(ways, own, (ways * rival.T).sum(axis=1))
+        if len(own) >= own.shape[1]:  # the inverse's rows are then the facets of P's cone
+            yield from _best_bet(-self.inverse, own, -shares.min(axis=1))
+
+    def mended(self, K: Floats | None = None) -> Floats:
+        """The nearest to K, or to the garbling that ignores its signal, that gives Q if any does.
+
+        The error's rows sum to zero, so moving it through any inverse of P keeps K's row sums.
+        """
+        K = np.tile(self.q.mean(axis=0), (self.p.shape[1], 1)) if K is None else K
+        return K + self.inverse @ (self.q - self.p @ K)
+
+    def first_garblings(self) -> Iterator[Matrix]:
         """Where P's columns are independent, only one K can give Q."""
-        k, n = self.p.shape
-        if k >= n and np.abs(self.inverse @ self.p - np.eye(n)).max() < 1e-9:
-            K = self.inverse @ self.q
-            if K.min() > -1e-9 and np.abs(self.p @ K - self.q).max() < 1e-9:
-                yield self._completed([[0] * K.shape[1]] * n, 1, list(range(n)))
+        (k, n), K = self.p.shape, self.mended()
+        if np.abs(self.p @ K - self.q).max() > 1e-6:
+            return
+        if k >= n and K.min() > -1e-3:
+            yield from self._completed([[0] * K.shape[1]] * n, 1, list(range(n)))
+        if K.min() > 1e-12:
+            yield from self._repaired(K)
 
     def garblings(self, K: Floats) -> Iterator[Matrix]:
-        error = self.q - self.p @ K
-        if np.abs(error).sum() > len(self.p) / 4:
-            return
+        """A function near K, or a garbling near it that is deep inside the feasible set."""
         function = np.arange(K.shape[1]) == K.argmax(axis=1)[:, None]
         if not self.function_tried and np.abs(self.p @ function - self.q).max() < _NOISE:
             self.function_tried = True
             yield Matrix.from_integers(function.astype(int).tolist(), [1] * len(K))
-        # The error's rows sum to zero, so moving it through any inverse of P keeps K's row sums.
-        moved = K + self.inverse @ error
-        if not self.repair_tried and moved.min() > 1e-12:
+        if not self.repair_tried and (moved := self.mended(K)).min() > 1e-12:
             yield from self._repaired(moved)
 
     def _repaired(self, K: Floats) -> Iterator[Matrix]:
@@ -116,22 +127,40 @@ class GarblingRounder:
             if mendable and (np.abs(inverse @ error) < K[hubs] / 2).all():
                 self.repair_tried = True
                 grid[hubs] = 0
-                yield self._completed(grid.tolist(), 2**bits, hubs.tolist())
+                yield from self._completed(grid.tolist(), 2**bits, hubs.tolist())
                 return
 
-    def _completed(self, rows: list[Any], one: int, hubs: list[int]) -> Matrix:
+    def _completed(self, rows: list[Any], one: int, hubs: list[int]) -> Iterator[Matrix]:
+        """The rows over `one`, with the hubs' solved for if their columns of P are independent."""
         P, Q = self.P, self.Q
-        states = pivot_columns(fmpz_mat([[row[x] for row in P.numerators] for x in hubs]))
-        common = common_multiple([Q.denominators[s] for s in states])
+        states = independent_rows([[row[x] for x in hubs] for row in P.numerators])
+        if len(states) < len(hubs):
+            return
+        common = common_multiple(
+            [Q.denominators[s] // gcd(P.denominators[s] * one, Q.denominators[s]) for s in states]
+        )
         factors = [P.denominators[s] * one * common // Q.denominators[s] for s in states]
-        targets = fmpz_mat([[q * f for q in Q.numerators[s]] for s, f in zip(states, factors)])
-        left = targets - fmpz_mat([list(P.numerators[s]) for s in states]) * fmpz_mat(rows) * common
-        square = fmpq_mat([[P.numerators[s][x] for x in hubs] for s in states])
-        inverse, determinant = square.inv().numer_denom()
+        left = fmpz_mat([[q * f for q in Q.numerators[s]] for s, f in zip(states, factors)])
+        if len(hubs) < len(rows):
+            left -= fmpz_mat([list(P.numerators[s]) for s in states]) * fmpz_mat(rows) * common
+        square = fmpq_mat(fmpz_mat([[P.numerators[s][x] for x in hubs] for s in states]))
+        solved, below = square.solve(fmpq_mat(left)).numer_denom()
         denominators = [one] * len(rows)
-        for x, row in zip(hubs, (inverse * left).tolist()):
-            below, *rows[x] = without_common_factor(
-                [int(determinant) * one * common, *map(int, row)]
+        for x, row in zip(hubs, solved.tolist()):
+            denominators[x], *rows[x] = without_common_factor(
+                [int(below) * one * common, *map(int, row)]
             )
-            denominators[x] = below
-        return Matrix.from_integers(rows, denominators)
+        yield Matrix.from_integers(rows, denominators)
+
+
+def _best_bet(ways: Floats, posteriors: Floats, beyond: Floats) -> Iterator[IntRows]:
+    sizes, reach = np.abs(ways).max(axis=1).clip(1e-300), (ways @ posteriors).max(axis=1)
+    best = int(np.argmax((beyond - reach) / sizes))
+    if beyond[best] - reach[best] > _NOISE * sizes[best]:
+        yield _bet(ways[best] / sizes[best], reach[best] / sizes[best], beyond[best] / sizes[best])
+
+
+def _bet(way: Floats, reach: float, beyond: float) -> IntRows:
+    """Whole losses for passing, and for a bet that way . posterior is nearer to `beyond`."""
+    bits = 3 - frexp(beyond - reach)[1]
+    return [(0, round(ldexp((reach + beyond) / 2 - stake, bits))) for stake in way.tolist()]

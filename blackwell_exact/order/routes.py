@@ -1,9 +1,8 @@
 """Choosing the search that suits a pair, and putting its witnesses before the checker."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from blackwell_exact.errors import InvalidCertificate
 from blackwell_exact.kernel import limits
@@ -20,13 +19,15 @@ from blackwell_exact.order.small import exact_bracket, order_witness
 from blackwell_exact.order.two_states import two_state_bracket
 from blackwell_exact.order.witnesses import Bracket, Problem, unit_problem
 
+if TYPE_CHECKING:
+    from blackwell_exact.order.large import Search
+
 F = TypeVar("F", bound=Fact[Any])
-PROGRAM_SIZE = 50_000_000  # coefficients of the linear program that looks for a garbling
 ZERO_ONE = Matrix([[0, 1], [1, 0]])
 
 # Tableau sizes at which the interior-point method overtakes the exact simplex.
 _SMALL_ORDER, _SMALL_ELIMINATION, _SMALL_DEFICIENCY = 1200, 30_000, 3000
-_THREADED = 300_000_000  # products in a step, from which more threads repay their waking
+_TINY = 150  # states x signals x signals
 _SMALL_CURVES = 100  # signals x signals; beyond it, two states are settled by their curves
 
 
@@ -72,15 +73,15 @@ def bound_deficiency(
 
 
 def _first_confirmed(facts: Iterable[F]) -> F:
-    refusal = None
+    refusal = "the search proposed nothing"
     for fact in facts:
         try:
             fact.established()
         except InvalidCertificate as error:
-            refusal = error
+            refusal = str(error)  # the error itself would keep the search alive, and BLAS limited
         else:
             return fact
-    raise refusal or InvalidCertificate("the search proposed nothing")
+    raise InvalidCertificate(refusal)
 
 
 def _order_fact(P: Experiment, Q: Experiment, witness: Matrix | Problem) -> OrderFact:
@@ -98,7 +99,7 @@ def _order_witnesses(
     elif not solver and (permutation := pair.relabelling()):
         witnesses = [permutation]
     else:
-        witnesses = _search(pair, read_prior(None, len(P)), solver, lambda s: s.order_witnesses())
+        witnesses = _search(pair, read_prior(None, len(P)), solver).order_witnesses()
     for witness in witnesses:
         yield pair.lift(witness) if isinstance(witness, Matrix) else witness
 
@@ -121,22 +122,15 @@ def _brackets(
     if not solver and _is_small_deficiency(pair.P, pair.Q):
         brackets: Iterable[Bracket] = [exact_bracket(pair.P, pair.Q, prior)]
     else:
-        brackets = _search(pair, prior, solver, lambda search: search.brackets(width))
+        brackets = _search(pair, prior, solver).brackets(width)
     for bracket in brackets:
         yield bracket._replace(garbling=pair.lift(bracket.garbling))
 
 
-def _search(
-    pair: "Reduction", prior: Prior | None, solver: str | None, ask: Callable[[Any], Iterator[Any]]
-) -> Iterator[Any]:
-    (k, n), m = pair.P.shape, pair.Q.shape[1]
-    what = "coefficients in the linear program (states x Q's signals x (P's signals + 2 states))"
-    limits.at_most(PROGRAM_SIZE, k * m * (n + 2 * k), what)
-    from blackwell_exact.lp.threads import one_blas_thread
+def _search(pair: "Reduction", prior: Prior | None, solver: str | None) -> "Search":
     from blackwell_exact.order.large import Search
 
-    with one_blas_thread() if k * m * n * min(n, k * m) < _THREADED else nullcontext():
-        yield from ask(Search(pair.P, pair.Q, prior, solver))
+    return Search(pair.P, pair.Q, prior, solver)
 
 
 def _suits_curves(P: Matrix, Q: Matrix) -> bool:
@@ -145,9 +139,9 @@ def _suits_curves(P: Matrix, Q: Matrix) -> bool:
 
 
 def _is_small_order(P: Matrix, Q: Matrix) -> bool:
-    if not (P.is_rational() and Q.is_rational()):
-        return True
     (k, n), m = P.shape, Q.shape[1]
+    if k * n * m <= _TINY or not (P.is_rational() and Q.is_rational()):
+        return True
     tableau, rank = _weighed(k * m * (n - k) * m, P, Q), min(k, n)
     return tableau <= _SMALL_ORDER and k * rank * (n + m + rank) <= _SMALL_ELIMINATION
 

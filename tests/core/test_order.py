@@ -10,25 +10,28 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import blackwell_exact as bx
+from benchmarks import textbook
 from benchmarks.instances import AWKWARD, FAMILIES, pair
-from blackwell_exact.lp import interior
+from blackwell_exact.lp import face, interior
 from blackwell_exact.order import large, routes
 from tests.core.oracle import laws, pairs, z3_deficiency, z3_dominates
 
-NOT_SMALL = {"_SMALL_ORDER": -(10**9), "_SMALL_DEFICIENCY": -1, "_SMALL_CURVES": 10**9}
+NOT_SMALL = {"_TINY": 0, "_SMALL_ORDER": -(10**9), "_SMALL_DEFICIENCY": -1, "_SMALL_CURVES": 10**9}
+ALONE = {"_VERTEX": 0, "_LARGEST_INVERSE": 0, "_SPARSITY": 10**9}
+ROUTES = {
+    "small": ({"_SMALL_CURVES": 10**9}, ALONE),
+    "curves": ({"_SMALL_CURVES": 0, "_SMALL_DEFICIENCY": -1}, ALONE),
+    "shortcuts": (NOT_SMALL, {"_VERTEX": 10**9}),
+    "sparse": (NOT_SMALL, ALONE | {"_SPARSITY": 0}),
+    "interior": (NOT_SMALL, ALONE),
+    "pivots": (NOT_SMALL, ALONE | {"iterates": lambda program, most: iter(())}),
+}
 
 
 def by_route(route):
     """Send even tiny pairs down one route, so that z3 can referee each of them."""
-    if route == "pivots":
-        stages = mock.patch.object(large, "iterates", lambda program: iter(()))
-        return mock.patch.multiple(routes, **NOT_SMALL), stages
-    sizes = {
-        "small": {"_SMALL_CURVES": 10**9},
-        "interior": NOT_SMALL,
-        "curves": {"_SMALL_CURVES": 0, "_SMALL_DEFICIENCY": -1},
-    }
-    return mock.patch.multiple(routes, **sizes[route]), mock.MagicMock()
+    sizes, stages = ROUTES[route]
+    return mock.patch.multiple(routes, **sizes), mock.patch.multiple(large, **stages)
 
 
 def assert_witnessed(answer, P, Q):
@@ -40,7 +43,7 @@ def assert_witnessed(answer, P, Q):
     assert bx.check(answer.certificate).value is bool(answer)
 
 
-@pytest.mark.parametrize("route", ["small", "interior", "pivots", "curves"])
+@pytest.mark.parametrize("route", ROUTES)
 @given(data=st.data())
 def test_dominance_agrees_with_z3(route, data):
     P, Q = data.draw(pairs(states=2 if route == "curves" else None))
@@ -51,7 +54,7 @@ def test_dominance_agrees_with_z3(route, data):
     assert_witnessed(answer, P, Q)
 
 
-@pytest.mark.parametrize("route", ["small", "interior", "pivots", "curves"])
+@pytest.mark.parametrize("route", ROUTES)
 @given(data=st.data())
 def test_deficiency_agrees_with_z3_and_both_witnesses_attain_it(route, data):
     P, Q = data.draw(pairs(states=2 if route == "curves" else None, most=4))
@@ -190,14 +193,14 @@ def test_overlapping_searches_leave_blas_as_they_found_it():
     P, Q = map(bx.Experiment.from_counts, pair("unrelated", 4, 40, 40))
     inside, finished = [Event(), Event()], Event()
 
-    def iterates(program):  # the first search to start is the first to end
+    def iterates(program, most):  # the first search to start is the first to end
         if current_thread() is first:
             inside[0].set()
             inside[1].wait(20)
         else:
             inside[1].set()
             finished.wait(20)
-        return interior.iterates(program)
+        return interior.iterates(program, most)
 
     first, second = (Thread(target=bx.deficiency, args=(P, Q)) for _ in range(2))
     bx.deficiency(P, Q)  # loads every BLAS
@@ -210,3 +213,42 @@ def test_overlapping_searches_leave_blas_as_they_found_it():
         finished.set()
         second.join()
         assert threadpool_info() == before
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [
+        textbook.normals(10, 30, 0.11),
+        textbook.normals(18, 40, 0.3),
+        textbook.coins(25, 50),
+        textbook.urn(40, 20),
+        textbook.geometric(45)[::-1],
+    ],
+)
+def test_bounds_on_nearly_dependent_states_need_no_exact_solve(counts):
+    with mock.patch.object(large, "optima", None), mock.patch.object(face, "Face", None):
+        bounds = bx.deficiency_bounds(*map(bx.Experiment.from_counts, counts))
+    assert bounds.upper - bounds.lower <= Fraction(1, 10**9)
+
+
+def test_a_sparse_pair_stays_sparse():
+    P, Q = map(bx.Experiment.from_counts, textbook.confusion(30, samples=12))
+    first, second = by_route("interior")
+    with first, second:
+        value = bx.deficiency(P, Q).value
+    with mock.patch.object(large, "PROGRAM_SIZE", 0):
+        bounds = bx.deficiency_bounds(P, Q)
+        assert bounds.lower <= bx.deficiency(P, Q).value == value <= bounds.upper
+        assert not bx.dominates(P, Q) and bx.dominates(P, bx.garble(P, Q))
+
+
+def test_a_garbling_of_many_draws_is_short():
+    K = bx.dominates(*map(bx.Experiment.from_counts, textbook.coins(5, 80))).garbling
+    assert max(K.denominators).bit_length() < 5000
+
+
+def test_an_exact_deficiency_too_long_to_write_is_refused_at_once():
+    P = bx.Experiment.from_counts([[10**6 + s, 10**6 - s] for s in range(3)])
+    Q = bx.Experiment.from_counts([[1, 2], [2, 1], [1, 1]])
+    with pytest.raises(bx.InputError, match="deficiency_bounds needs few"):
+        bx.deficiency(bx.copies(P, 150), bx.copies(Q, 200))
