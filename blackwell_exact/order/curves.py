@@ -32,6 +32,7 @@ from blackwell_exact.model.names import listed, matched
 from blackwell_exact.model.numbers import Number, exact, probability
 from blackwell_exact.model.operations import restrict
 from blackwell_exact.model.problem import numbered
+from blackwell_exact.model.products import condensed
 from blackwell_exact.order.two_states import by_likelihood_ratio
 from blackwell_exact.results import Quantity, Result
 
@@ -40,7 +41,7 @@ def two_states(experiment: Rows, what: str) -> Experiment:
     P = as_experiment(experiment)
     if len(P) != 2:
         raise InputError(f"{what} needs two states, not {len(P)}")
-    return P
+    return condensed(P)
 
 
 def _first_and_second(experiment: Rows, what: str, states: Iterable[Any] | None) -> Experiment:
@@ -56,7 +57,7 @@ def _first_and_second(experiment: Rows, what: str, states: Iterable[Any] | None)
             f"{what} depends on which state is first, and you did not write these "
             f"({listed(P.states or ())}) in this order; {advice}"
         ) from None
-    return P
+    return condensed(P)
 
 
 class Curve(Result[Matrix]):

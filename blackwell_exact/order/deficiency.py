@@ -19,6 +19,7 @@ from blackwell_exact.model.experiment import Experiment, aligned
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number, exact
 from blackwell_exact.model.problem import DecisionProblem, Prior, read_prior
+from blackwell_exact.model.products import condensed
 from blackwell_exact.order.dominance import named_garbling
 from blackwell_exact.order.routes import (
     ZERO_ONE,
@@ -103,7 +104,7 @@ def deficiency(
     names: tuple[str, str] = ("P", "Q"),
 ) -> Deficiency:
     """The exact deficiency. With a prior, the mean over states replaces the max."""
-    P, Q = aligned(P, Q)
+    P, Q = map(condensed, aligned(P, Q))
     given = P, Q, _weights(P, Q, prior)
     fact = ask(("deficiency", *given), lambda: settle_deficiency(*given, solver), solver or "")
     return _within(Deficiency(fact, P, Q, names), Fraction(0))
@@ -118,7 +119,7 @@ def deficiency_bounds(
     names: tuple[str, str] = ("P", "Q"),
 ) -> DeficiencyBounds:
     """Proved bounds on the deficiency, at most `width` apart. Much faster on large input."""
-    P, Q = aligned(P, Q)
+    P, Q = map(condensed, aligned(P, Q))
     allowed = exact(width)
     if allowed < 0:
         raise InputError(f"the width must be at least 0, not {show(allowed)}")
