@@ -141,7 +141,7 @@ class Search:
                     continue
                 prices = program.split(step.prices)[0]
                 for losses in separating_losses(program, zoom.program, prices):
-                    yield uniform_problem(losses)
+                    yield from map(uniform_problem, [*rounder.two_actions(losses), losses])
                     misled |= {zoom.bits} - {0}
                 if zoom.program is program and step.basis is None:
                     yield from rounder.garblings(float_garbling(program, step.unknowns))

@@ -18,6 +18,7 @@ from blackwell_exact.lp.program import BlockProgram, each_times
 from blackwell_exact.lp.solvers import Floats
 
 _NOISE = 1e-13
+_PAIRS = 1_000_000  # of actions, times the signals
 
 
 def float_garbling(program: BlockProgram, unknowns: Floats) -> Floats:
@@ -86,6 +87,18 @@ class Shortcuts:
             yield from _best_bet(ways, own, (ways * rival.T).sum(axis=1))
         if len(own) >= own.shape[1]:  # the inverse's rows are then the facets of P's cone
             yield from _best_bet(-self.inverse, own, -shares.min(axis=1))
+
+    def two_actions(self, losses: IntRows) -> Iterator[IntRows]:
+        """Two of the actions, if they seem enough. They are quick to check and to reuse."""
+        count, top = len(losses[0]), max(max(map(abs, row)) for row in losses)
+        if count > 2 and count**2 * (self.p.shape[1] + self.q.shape[1]) < _PAIRS:
+            scaled = np.array([[loss / top for loss in row] for row in losses]).T
+            own, rival = (
+                np.minimum(c[:, None], c).sum(axis=2) for c in (scaled @ self.p, scaled @ self.q)
+            )
+            a, b = divmod(int(np.argmax(own - rival)), count)
+            if own[a, b] - rival[a, b] > _NOISE:
+                yield [(row[a], row[b]) for row in losses]
 
     def mended(self, K: Floats | None = None) -> Floats:
         """The nearest to K, or to the garbling that ignores its signal, that gives Q if any does.
