@@ -5,14 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.facts import (
-    Fact,
-    require,
-    require_pair,
-    require_prior,
-    require_stochastic,
-)
+from blackwell_exact.kernel import facts, limits
+from blackwell_exact.kernel.facts import Fact, require, require_pair, require_stochastic
 from blackwell_exact.kernel.facts import OrderFact as OrderFact
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_multiple, ratio, without_common_factor
@@ -48,7 +42,7 @@ def least_risk(P: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> Fraction:
 
 def require_problem(loss: Matrix, prior: Sequence[Fraction], states: int) -> None:
     require(len(loss) == states, "the loss has {} rows for {} states", len(loss), states)
-    require_prior(prior, states)
+    facts.require_prior(prior, states)
 
 
 def require_garbling(P: Matrix, Q: Matrix, garbling: Matrix) -> None:
