@@ -85,7 +85,7 @@ class Search:
         if self.solver or self.k * self.m * self.n <= _VERTEX:
             yield from self._witnesses_along(self.program, self._outside())
         stages = [self._absolute_errors, self._relative_errors]
-        if self._mostly_tiny():
+        if self._has_tiny_entries():
             stages.reverse()
         if len(self.P) > max(100, 4 * self.P.shape[1]) or self._states_nearly_dependent():
             stages.insert(0, self._states_pulled_apart)
@@ -95,13 +95,9 @@ class Search:
             gap = self.exact.cost(values)
             yield self._short_problem(prices, gap) if gap else self._garbling(values)
 
-    def _mostly_tiny(self) -> bool:
-        tiny = (
-            np.count_nonzero(each < 1e-10) - sum(row.count(0) for row in M.numerators)
-            > each.size / 10
-            for each, M in zip(self.floats, (self.P, self.Q))
-        )
-        return any(tiny)
+    def _has_tiny_entries(self) -> bool:
+        zeros = sum(row.count(0) for row in self.P.numerators + self.Q.numerators)
+        return sum(int(np.count_nonzero(each < 1e-6)) for each in self.floats) > zeros
 
     def _states_nearly_dependent(self) -> bool:
         sizes = np.linalg.svd(self.floats[0], compute_uv=False)
