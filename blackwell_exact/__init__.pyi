@@ -20,7 +20,16 @@ from .information.entropy import function_of as function_of
 from .information.entropy import independent as independent
 from .information.entropy import markov as markov
 from .information.entropy import mutual_information as mutual_information
+from .information.inclusion import includes as includes
+from .information.inclusion import input_dominates as input_dominates
+from .information.ladder import compare_orders as compare_orders
+from .information.ladder import partial_order as partial_order
 from .information.less_noisy import less_noisy as less_noisy
+from .information.more_capable import more_capable as more_capable
+from .information.optima import capacity as capacity
+from .information.optima import input_kl_deficiency as input_kl_deficiency
+from .information.optima import kl_deficiency as kl_deficiency
+from .information.optima import unique_information as unique_information
 from .information.refinement import max_case_dominates as max_case_dominates
 from .information.refinement import privacy_dominates as privacy_dominates
 from .kernel.errors import InputError as InputError
@@ -60,7 +69,6 @@ from .order.deficiency import deficiency_bounds as deficiency_bounds
 from .order.deficiency import distance as distance
 from .order.dominance import compare as compare
 from .order.dominance import dominates as dominates
-from .order.partial_order import partial_order as partial_order
 from .reals import exp as exp
 from .reals import log as log
 from .reals import log2 as log2

@@ -6,11 +6,23 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from blackwell_exact.cli.options import Certificate, Json, Plot, Solver, load, with_table_options
+from blackwell_exact.budget import SECONDS
+from blackwell_exact.cli.options import (
+    Certificate,
+    Json,
+    Order,
+    Plot,
+    Solver,
+    load,
+    with_table_options,
+)
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import Prior, read_prior
 
+Seconds = Annotated[
+    float, typer.Option(help="Time for each search in the orders that may need a long one.")
+]
 _TABLE_SUFFIXES = (".csv", ".tsv", ".npy", ".xlsx")
 
 
@@ -18,12 +30,15 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".npy", ".xlsx")
 def compare(
     first: Annotated[str, typer.Argument(help="A table with one row for each state.")],
     second: Annotated[str, typer.Argument(help="CSV, text, LaTeX, JSON, .npy or .xlsx.")],
+    orders: Annotated[
+        bool, typer.Option("--orders", help="Try every order, from Blackwell's down, in one table.")
+    ] = False,
     as_json: Json = False,
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
     certificate: Certificate = None,
     certificates: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Save certificates of the relation and the deficiencies."),
+        typer.Option(metavar="DIR", help="Save a certificate of each answer."),
     ] = None,
     plot: Plot = None,
     picture: Annotated[
@@ -39,6 +54,7 @@ def compare(
         typer.Option("--exact/--bounds", help="Deficiencies; by default bounds on large input."),
     ] = None,
     solver: Solver = None,
+    seconds: Seconds = SECONDS,
     **reading: Any,
 ) -> None:
     """Say which of two experiments is more informative, with witnesses and deficiencies."""
@@ -47,8 +63,22 @@ def compare(
 
     if as_json and latex:
         raise InputError("choose either --json or --latex")
+    if orders and any(each is not None for each in (certificate, plot, prior, exact, solver)):
+        raise InputError(
+            "--orders takes --certificates DIR, but not --certificate, --plot, --prior, --exact, "
+            "--bounds or --solver"
+        )
     experiments, notes = load([first, second], reading)
     (name, P), (rival, Q) = experiments.items()
+    if orders:
+        from blackwell_exact.information.ladder import compare_orders
+        from blackwell_exact.reports.ladder import LadderReport
+
+        table = LadderReport(compare_orders(P, Q, seconds=seconds, names=(name, rival)), notes)
+        if certificates:
+            table.save(certificates)
+        _print(table, as_json, latex)
+        raise typer.Exit(3 if table.is_open else 0)
     weights = None if prior is None else _read_weights(prior, P)
     comparison = dominance.compare(P, Q, solver=solver, names=(name, rival))
     if certificate:
@@ -64,7 +94,10 @@ def compare(
         for way, direction in (("forward", forward), ("backward", backward)):
             proof = direction.dominance if direction.shortfall is None else direction.shortfall
             proof.save(certificates / f"deficiency-{way}.json")
-    report = ComparisonReport(comparison, (forward, backward), weights, notes)
+    _print(ComparisonReport(comparison, (forward, backward), weights, notes), as_json, latex)
+
+
+def _print(report: Any, as_json: bool, latex: bool) -> None:
     print(json.dumps(report.data()) if as_json else report.latex() if latex else report.text())
 
 
@@ -82,19 +115,21 @@ def _read_weights(text: str, experiment: Experiment) -> Prior:
 @with_table_options
 def order(
     files: Annotated[list[str], typer.Argument(help="Tables, or folders of them.")],
+    order: Order = "dominates",
     as_json: Json = False,
     certificate: Certificate = None,
     plot: Plot = None,
     solver: Solver = None,
+    seconds: Seconds = SECONDS,
     **reading: Any,
 ) -> None:
     """Give the whole partial order of a set of experiments. --plot draws its Hasse diagram."""
-    from blackwell_exact.order.partial_order import partial_order
+    from blackwell_exact.information.ladder import order_named, partial_order
     from blackwell_exact.reports.comparison import note_lines
 
     tables = [table for argument in files for table in _tables_in(argument)]
-    experiments, notes = load(tables, reading)
-    result = partial_order(experiments, solver=solver)
+    experiments, notes = load(tables, reading, order_named(order).shares_states)
+    result = partial_order(experiments, order=order, solver=solver, seconds=seconds)
     if certificate:
         result.save(certificate)
     if plot:
@@ -108,7 +143,12 @@ def order(
         name: [result.names[other] for other in lower if other != index]
         for index, (name, lower) in enumerate(zip(result.names, result.value))
     }
-    data = {"names": result.names, "classes": result.classes, "edges": result.edges}
+    data = {
+        "order": order_named(order).name,
+        "names": result.names,
+        "classes": result.classes,
+        "edges": result.edges,
+    }
     print(json.dumps(data | {"dominates": below, "solved": result.solved, "notes": notes}))
 
 

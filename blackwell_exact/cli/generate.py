@@ -8,12 +8,16 @@ from typing import Annotated, Literal
 
 import typer
 
+from blackwell_exact.cli.options import Order
 from blackwell_exact.disk import note_input, write_atomically
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.numbers import printable
 
 _BY_SUFFIX = {".json": "json", ".py": "pytest"}
-_KINDS = "dominates, dominated, equivalent, incomparable, boundary, outside, equal-risk, stitching"
+_KINDS = (
+    "dominates, dominated, equivalent, incomparable, inside, outside and, in Blackwell's order, "
+    "boundary, equal-risk, stitching"
+)
 
 
 def generate(
@@ -23,6 +27,7 @@ def generate(
             "--kind", "--relation", help=f"One of {_KINDS}. Repeat for more; default all."
         ),
     ] = None,
+    order: Order = "dominates",
     count: Annotated[int, typer.Option(help="Cases of each kind.")] = 5,
     states: Annotated[int, typer.Option(help="States of both experiments.")] = 3,
     signals: Annotated[int, typer.Option(help="Signals of P.")] = 4,
@@ -30,7 +35,10 @@ def generate(
     denominator: Annotated[
         int | None, typer.Option(help="Random rows are in multiples of 1 over this.")
     ] = None,
-    margin: Annotated[str, typer.Option(help="The exact deficiency of outside cases.")] = "1e-9",
+    margin: Annotated[
+        str | None,
+        typer.Option(help="How far from the boundary; 1e-9 in Blackwell's order, else 1/100."),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same cases.")] = 0,
     format: Annotated[
         Literal["claims", "json", "pytest"] | None,
@@ -53,8 +61,9 @@ def generate(
         suite_formats.import_line(function)  # refuse a bad name before the work
         note_input(function.partition(":")[0].replace(".", "/") + ".py")
     cases = suites.generate(
-        kind or suites.KINDS,
+        kind or None,
         count,
+        order=order,
         states=states,
         signals=signals,
         target_signals=target_signals,

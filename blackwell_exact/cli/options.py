@@ -30,6 +30,14 @@ Solver = Annotated[
         metavar="NAME", help="A cvxpy solver for the first proposal. Verdicts stay exact."
     ),
 ]
+Order = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME",
+        help="dominates (Blackwell's), less_noisy, more_capable, max_case_dominates, "
+        "privacy_dominates, input_dominates or includes.",
+    ),
+]
 
 _PANEL = "Reading tables (for one file only, write FILE:transpose or FILE:sheet=NAME)"
 
@@ -69,12 +77,13 @@ def with_table_options(command: Any) -> Any:
 
 
 def load(
-    arguments: Sequence[str], options: Mapping[str, Any]
+    arguments: Sequence[str], options: Mapping[str, Any], share_states: bool = True
 ) -> tuple[dict[str, Experiment], list[str]]:
     """The experiments by short name, on shared states, and the notes on reading them."""
     sources = list(map(_split, arguments))
     tables = [read_table(path, **{**options, **own}) for path, own in sources]
-    tables = match_states(tables, [path for path, _ in sources])
+    if share_states:
+        tables = match_states(tables, [path for path, _ in sources])
     names = _short_names([own.get("sheet", Path(path).stem) for path, own in sources], arguments)
     notes = dict.fromkeys(note for table in tables for note in table.notes)
     return {name: table.experiment for name, table in zip(names, tables)}, list(notes)

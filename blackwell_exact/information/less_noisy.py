@@ -1,11 +1,17 @@
-"""The less-noisy order for two states: does P tell more than Q about every cause of the state?"""
+"""The less-noisy order: does P tell more than Q about every cause of the state?"""
 
 from collections import deque
+from collections.abc import Sequence
 from fractions import Fraction
-from math import fsum
+from functools import cached_property
+from math import ceil, fsum
 
+from blackwell_exact.budget import SECONDS, Budget
 from blackwell_exact.errors import Undecided
+from blackwell_exact.information.noise_cells import settle_by_cells
+from blackwell_exact.kernel.logarithms import BITS
 from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.rules.cells import NoisierAt
 from blackwell_exact.kernel.rules.deficiency import show_prior
 from blackwell_exact.kernel.rules.less_noisy import (
     STURM_WORK,
@@ -15,53 +21,116 @@ from blackwell_exact.kernel.rules.less_noisy import (
     NotLessNoisy,
     Overlaps,
 )
-from blackwell_exact.model.display import show_with_decimal
+from blackwell_exact.kernel.rules.more_capable import faces_of
+from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
 from blackwell_exact.model.matrix import Rows
-from blackwell_exact.order.curves import two_states
+from blackwell_exact.model.names import numbered
+from blackwell_exact.model.numbers import Number
+from blackwell_exact.model.problem import Law
 from blackwell_exact.order.dominance import dominates
 from blackwell_exact.results import Truth, ask
 
+Names = tuple[str, str]
 CUTS = 5_000
+_HALVINGS = 200
 _QUICK_STURM = 20_000
 
 
 class Noisiness(Truth):
-    """True, or false with a `.prior` under which Q guesses the state with less squared error.
+    """True, or false with a `.cause` about which Q has more information, and the state's `.prior`.
 
-    The prior is None where Sturm's theorem showed that there is one without finding it.
+    With two states, Q also guesses the state with less squared error under that prior. Both are
+    None where the proof shows that there is a prior without finding it, as over a parameter.
     """
 
-    def __init__(self, fact: NoiseOrder, names: tuple[str, str]) -> None:
+    def __init__(self, fact: NoiseOrder, P: Experiment, Q: Experiment, names: Names) -> None:
         super().__init__(fact)
-        t = fact.prior if isinstance(fact, NotLessNoisy) else None
-        self.P, self.Q, self.names = fact.P, fact.Q, names
-        self.prior = None if t is None else (1 - t, t)
+        self.P, self.Q, self.names = P, Q, names
+        prior: Sequence[Fraction] = ()
+        self._direction: Sequence[Fraction | int] = (-1, 1)
+        if isinstance(fact, NoisierAt):
+            prior, self._direction = fact.prior, fact.direction
+        elif isinstance(fact, NotLessNoisy) and fact.prior is not None:
+            prior = (1 - fact.prior, fact.prior)
+        self.prior = Law.of(prior, P.states or Q.states) if prior and all(prior) else None
+
+    @cached_property
+    def cause(self) -> Experiment | None:
+        """The state's law given each of two equally likely causes, which lie near the prior."""
+        if self.prior is None or not (self.P.is_rational() and self.Q.is_rational()):
+            return None
+        moves = [v - sum(self._direction) * w for v, w in zip(self._direction, self.prior)]
+        reach = min(weight / abs(move) for weight, move in zip(self.prior, moves) if move)
+        size = max(map(abs, moves))
+        step = Fraction(1, ceil(1 / (reach * size))) / size
+        for _ in range(_HALVINGS):
+            laws = [[w + sign * step * v for w, v in zip(self.prior, moves)] for sign in (-1, 1)]
+            cause = Matrix(laws)
+            if favours_second(Matrix.__matmul__(cause, self.P), Matrix.__matmul__(cause, self.Q)):
+                return Experiment(cause).named(None, self.prior.states)
+            step /= 2
+        return None
 
     def summary(self) -> str:
         first, second = self.names
         if self.value:
-            return (
-                f"{first} is less noisy than {second}: under every prior it guesses the state "
-                "with no greater mean squared error."
-            )
-        denial = f"{first} is not less noisy than {second}: under"
-        if self.prior is None:
-            return f"{denial} some prior it guesses the state with greater mean squared error."
+            sense = "it has at least as much information about every cause of the state"
+            return f"{first} is less noisy than {second}: {sense}."
+        denial = f"{first} is not less noisy than {second}:"
+        if self.prior is None or len(self.P) > 2:
+            return f"{denial} {second} has more information about some cause of the state."
         own, rival = (_squared_error(each, self.prior) for each in (self.P, self.Q))
         return (
-            f"{denial} the prior {show_prior(self.prior)} its mean squared error in guessing the "
-            f"state is {own}, and that of {second} only {rival}."
+            f"{denial} under the prior {show_prior(self.prior)} its mean squared error in guessing "
+            f"the state is {own}, and that of {second} only {rival}."
         )
 
+    def witnesses(self) -> dict[str, Table]:
+        if self.cause is None:
+            return {}
+        states = self.cause.signals or numbered("state", len(self.P))
+        caption = f"Two equally likely causes that {self.names[1]} tells apart better"
+        return {f"{caption} (the state's law given each)": Table(self.cause, top=states)}
 
-def less_noisy(P: Rows, Q: Rows, *, names: tuple[str, str] = ("P", "Q")) -> Noisiness:
-    """Is I(U; P's signal) >= I(U; Q's signal) for every U that acts only through the state?"""
-    pair = aligned(two_states(P, "the less-noisy order"), Q)
-    return Noisiness(ask(("less_noisy", *pair), lambda: _settle(*pair)), names)
+
+def favours_second(P: Matrix, Q: Matrix) -> bool:
+    """Is Q seen to have more mutual information under the uniform prior?"""
+    bits = 64 + 4 * max(P.denominators + Q.denominators).bit_length()
+    return faces_of(P, Q, min(bits, BITS))(tuple(range(len(P)))).is_negative_at([1] * len(P))
 
 
-def _settle(P: Experiment, Q: Experiment) -> NoiseOrder:
+def less_noisy(
+    P: Rows, Q: Rows, *, seconds: Number = SECONDS, names: Names = ("P", "Q")
+) -> Noisiness:
+    """Is I(U; P's signal) >= I(U; Q's signal) for every U that acts only through the state?
+
+    Parameters
+    ----------
+    P, Q : experiments
+        On the same states, of which there may be any number.
+    seconds : number
+        The time allowed, after which `Undecided` is raised.
+
+    Returns
+    -------
+    Noisiness
+        A "no" has a `.cause`, which is such a U with two equally likely values.
+
+    Examples
+    --------
+    >>> from blackwell_exact import erasure, randomised_response
+    >>> [bool(less_noisy(erasure(3, e), randomised_response(3, 0.8))) for e in (0.45, 0.5)]
+    [True, False]
+    """
+    pair, budget = aligned(P, Q), Budget(seconds)
+    fact = ask(("less_noisy", *pair), lambda: settle_less_noisy(*pair, budget))
+    return Noisiness(fact, *pair, names)
+
+
+def settle_less_noisy(P: Experiment, Q: Experiment, budget: Budget) -> NoiseOrder:
+    if len(P) != 2:
+        return settle_by_cells(P, Q, budget)
     overlaps = Overlaps(P, Q)
     if not overlaps.rational:
         return _by_sturm(P, Q, overlaps)  # halving never ends near a parameter's threshold
@@ -105,7 +174,7 @@ def _by_halving(P: Experiment, Q: Experiment, overlaps: Overlaps) -> NoiseOrder 
     return LessNoisy(P, Q, tuple(sorted(priors)))
 
 
-def _squared_error(P: Matrix, prior: tuple[Fraction, Fraction]) -> str:
+def _squared_error(P: Matrix, prior: Sequence[Fraction]) -> str:
     joint = [(prior[0] * p, prior[1] * q) for p, q in zip(*P) if p and q]
     errors = [a * b / (a + b) for a, b in joint]
     return show_with_decimal(sum(errors)) if len(errors) < 100 else f"~{fsum(errors):.10g}"

@@ -4,13 +4,14 @@ Blackwell's order implies the max-case order, which implies the privacy order. A
 here the experiment that reveals more comes first, as it does in qif's `max_refined_by`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations
 
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_denominator, ratio, without_common_factor
+from blackwell_exact.kernel.products import IntRows
 from blackwell_exact.kernel.rules.refinement import (
     MaxCaseBet,
     MaxCaseMixing,
@@ -71,45 +72,67 @@ def max_case_dominates(
 
 
 def _settle(P: Matrix, Q: Matrix) -> MaxCaseMixing | MaxCaseBet:
-    limits.at_most(MIXING_ENTRIES, P.shape[1] * Q.shape[1], "signals x signals")
-    columns = []
-    for solution in _combinations_of_columns(P, Q):
+    mixing, bet = combine_columns(P, Q)
+    return MaxCaseMixing(P, Q, Matrix(zip(*mixing))) if mixing else MaxCaseBet(P, Q, Matrix([bet]))
+
+
+def combine_columns(P: Matrix, Q: Matrix) -> tuple[list[list[Fraction]], Sequence[int]]:
+    """Weights w >= 0 with P w = q for each column q of Q, or else a b with b P <= 0 but not b Q."""
+    limits.at_most(MIXING_ENTRIES, P.shape[1] * Q.shape[1], "entries in the mixing")
+    (k, n), m, columns = P.shape, Q.shape[1], []
+    rows = [[a * e for a in row] for row, e in zip(P.numerators, Q.denominators)]
+    is_aided = P.is_rational() and Q.is_rational() and k * n * m > _UNAIDED_TERMS
+    hints = []
+    for support, bet in _float_hints(P, Q) if is_aided else [([], [])] * m:
+        if bet and _pays(bet, Q) and not _pays(bet, P):
+            return [], bet
+        hints.append(support)
+    for column, support in zip(zip(*Q.numerators), hints):
+        targets = [b * d for b, d in zip(column, P.denominators)]
+        solution = non_negative_solution(rows, targets, support)
         if solution.status == "infeasible":
             gains = [y * d * e for y, d, e in zip(solution.duals, P.denominators, Q.denominators)]
-            bet = Matrix([list(without_common_factor(common_denominator(gains)[0]))])
-            return MaxCaseBet(P, Q, bet)
+            return [], without_common_factor(common_denominator(gains)[0])
         columns.append(solution.point)
-    return MaxCaseMixing(P, Q, Matrix(zip(*columns)))
+    return columns, ()
 
 
-def _combinations_of_columns(P: Matrix, Q: Matrix) -> Iterator[Solution]:
-    """For each column q of Q, weights w >= 0 with P w = q, or a proof that there are none."""
-    (k, n), m = P.shape, Q.shape[1]
-    rows = [[a * e for a in row] for row, e in zip(P.numerators, Q.denominators)]
-    rational = P.is_rational() and Q.is_rational()
-    hints = _float_supports(P, Q) if rational and k * n * m > _UNAIDED_TERMS else [[]] * m
-    for column, hint in zip(zip(*Q.numerators), hints):
-        targets = [b * d for b, d in zip(column, P.denominators)]
-        if hint:
-            few = minimise(
-                [0] * len(hint), [([r[x] for x in hint], b) for r, b in zip(rows, targets)]
-            )
-            if few.status == "optimal":
-                weights, zero = dict(zip(hint, few.point)), Fraction(0)
-                yield Solution("optimal", zero, [weights.get(x, zero) for x in range(n)], [])
-                continue
-        yield minimise([0] * n, list(zip(rows, targets)), start=hint)
+def non_negative_solution(
+    rows: IntRows, targets: Sequence[int], support: Sequence[int]
+) -> Solution:
+    """Solve rows . w = targets for w >= 0. Floats may have suggested where w is positive."""
+    width, zero = len(rows[0]), Fraction(0)
+    if support:
+        from flint import fmpz_mat
+
+        table = fmpz_mat([[*(row[x] for x in support), b] for row, b in zip(rows, targets)])
+        echelon, one, rank = table.rref()
+        if rank == len(support) and echelon[rank - 1, rank - 1]:
+            weights = {x: Fraction(int(echelon[i, rank]), int(one)) for i, x in enumerate(support)}
+            if min(weights.values()) >= 0:
+                return Solution("optimal", zero, [weights.get(x, zero) for x in range(width)], [])
+    return minimise([0] * width, list(zip(rows, targets)), start=support)
 
 
-def _float_supports(P: Matrix, Q: Matrix) -> Iterator[list[int]]:
+def _pays(bet: Sequence[int], experiment: Matrix) -> bool:
+    return max((Matrix([bet]) @ experiment).numerators[0]) > 0
+
+
+def _float_hints(P: Matrix, Q: Matrix) -> Iterator[tuple[list[int], list[int]]]:
+    """For each column of Q, where its weights seem positive, and a bet if it seems to have none."""
     from scipy.optimize import nnls
 
     columns = floats(P)
     for target in floats(Q).T:
         try:
-            yield nnls(columns, target)[0].nonzero()[0].tolist()
+            weights, distance = nnls(columns, target)
         except RuntimeError:  # it ran out of iterations
-            yield []
+            weights, distance = columns[0] * 0, 0
+        bet = []
+        if distance > 1e-9:  # what is left over is a bet that just breaks even under P
+            stakes = (target - columns @ weights) * (8 * target.sum() / distance**2)
+            bet = [round(stake) - 1 for stake in stakes.tolist()]
+        yield (weights > 1e-13).nonzero()[0].tolist(), bet
 
 
 class PrivacyRefinement(Truth):

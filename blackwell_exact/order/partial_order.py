@@ -4,7 +4,7 @@ Garblings compose, so only the edges of the Hasse diagram need one. And a decisi
 for one pair is tried on every experiment, which settles each pair that it ranks.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -18,11 +18,12 @@ from blackwell_exact.kernel.rules.partial_order import (
     Contest,
     Edge,
     Knowledge,
+    SetOrder,
     WholeOrder,
 )
 from blackwell_exact.model.experiment import Experiment, on_shared_states, positions, read_names
 from blackwell_exact.model.matrix import Rows, cells
-from blackwell_exact.order.dominance import Comparison, compare
+from blackwell_exact.order.dominance import compare
 from blackwell_exact.order.routes import settle_dominance
 from blackwell_exact.results import Result
 
@@ -30,22 +31,31 @@ from blackwell_exact.results import Result
 class PartialOrder(Result[Below]):
     """`.classes` of equivalent experiments, and the `.edges` of their Hasse diagram, by name."""
 
-    fact: WholeOrder
+    fact: SetOrder
 
-    def __init__(self, fact: WholeOrder, experiments: Sequence[Experiment]) -> None:
+    def __init__(
+        self,
+        fact: SetOrder,
+        experiments: Sequence[Experiment],
+        solved: int,
+        title: str = "Blackwell's order",
+        explainer: Callable[..., Any] = compare,
+    ) -> None:
         super().__init__(fact)
         self.names, self.experiments = fact.names, dict(zip(fact.names, experiments))
-        self.solved = len(fact.edges) + len(fact.contests)  # ordered pairs put to a solver
+        self.solved = solved  # ordered pairs put to a solver
+        self.title, self._explainer = title[0].upper() + title[1:], explainer
         self._below = list(map(frozenset, self.value))
 
     def relation(self, first: str, second: str) -> RelationName:
         i, j = positions([first, second], self.names, "experiment")
         return RELATIONS[j in self._below[i], i in self._below[j]]
 
-    def explain(self, first: str, second: str) -> Comparison:
+    def explain(self, first: str, second: str) -> Any:
         """One pair, with witnesses of its own."""
         positions([first, second], self.names, "experiment")
-        return compare(self.experiments[first], self.experiments[second], names=(first, second))
+        pair = self.experiments[first], self.experiments[second]
+        return self._explainer(*pair, names=(first, second))
 
     @cached_property
     def _classes(self) -> dict[int, list[int]]:
@@ -78,7 +88,7 @@ class PartialOrder(Result[Below]):
             under[upper].append(printable(lower))
         covered, count = {lower for _, lower in self.edges}, len(self.names)
         lines = [
-            f"Blackwell's order on {count} experiments, the more informative first "
+            f"{self.title} on {count} experiments, the more informative first "
             "(> is directly above, = is equivalent):"
         ]
         for name, beneath in under.items():
@@ -91,19 +101,27 @@ class PartialOrder(Result[Below]):
         return "\n".join(lines)
 
 
-def partial_order(
-    experiments: Mapping[Any, Rows] | Iterable[Rows], *, solver: Any = None
-) -> PartialOrder:
-    """The relation of every pair. Give a mapping by name, or a list to be named E1, E2, ..."""
+def named_experiments(
+    experiments: Mapping[Any, Rows] | Iterable[Rows], share_states: bool = True
+) -> tuple[tuple[str, ...], list[Experiment]]:
     if not isinstance(experiments, Mapping):
         experiments = {f"E{at}": each for at, each in enumerate(cells(experiments), 1)}
     limits.at_most(EXPERIMENTS, len(experiments), "experiments in one order")
     names = read_names(experiments, len(experiments), "experiment")
     if not names:
         raise InputError("an order needs at least one experiment")
-    members = on_shared_states(experiments.values(), [f"experiment {name!r}" for name in names])
+    labels = [f"experiment {name!r}" for name in names]
+    if share_states:
+        return names, on_shared_states(experiments.values(), labels)
+    return names, [on_shared_states([x], [y])[0] for x, y in zip(experiments.values(), labels)]
+
+
+def blackwell_order(
+    experiments: Mapping[Any, Rows] | Iterable[Rows], solver: Any = None
+) -> PartialOrder:
+    names, members = named_experiments(experiments)
     known, edges, contests = Knowledge(members), [], []
-    for upper, lower in _neighbours_first(members):
+    for upper, lower in neighbours_first(members):
         if known.settles(upper, lower):
             continue
         fact = settle_dominance(members[upper], members[lower], solver)
@@ -114,10 +132,10 @@ def partial_order(
             edges.append(Edge(upper, lower, fact.garbling if isinstance(fact, Garbling) else None))
             known.add_edge(upper, lower)
     whole = WholeOrder(names, tuple(members), known.order(), tuple(edges), tuple(contests))
-    return PartialOrder(whole, members)
+    return PartialOrder(whole, members, len(edges) + len(contests))
 
 
-def _neighbours_first(members: Sequence[Experiment]) -> Iterator[tuple[int, int]]:
+def neighbours_first(members: Sequence[Experiment]) -> Iterator[tuple[int, int]]:
     """All ordered pairs, so arranged that a pair comes after those that could imply it."""
     ranked = sorted(range(len(members)), key=lambda index: -_sharpness(members[index]))
     for gap in range(1, len(ranked)):

@@ -25,8 +25,8 @@ CASES = [
 
 
 @pytest.mark.parametrize(("P", "Q", "expected"), CASES)
-def test_dominates(P, Q, expected):
-    """The function gets two lists of rows of Fractions: is Q a garbling of P?"""
+def test_{order}(P, Q, expected):
+    """The function gets two lists of rows of Fractions: {question}?"""
     P, Q = ([[Fraction(entry) for entry in row] for row in rows] for rows in (P, Q))
     assert bool(function_under_test(P, Q)) is expected
 '''
@@ -67,18 +67,20 @@ def as_json(cases: Sequence[KnownCase]) -> str:
     return f'{{"format": "{FORMAT}", "version": {VERSION}, "cases": [\n{records}\n]}}\n'
 
 
-def as_pytest(cases: Sequence[KnownCase], function: str = "blackwell_exact:dominates") -> str:
+def as_pytest(cases: Sequence[KnownCase], function: str | None = None) -> str:
     """Tests of `function`, given as module:name, on each pair in both directions."""
-    pairs, stitches = "", ""
+    pairs, stitches, order = "", "", cases[0].order if cases else "dominates"
     for case in cases:
-        P, Q, answer = to_data(case.P), to_data(case.Q), case.comparison
-        pairs += _parameters(case.id, P, Q, answer.forward.value)
-        pairs += _parameters(f"{case.id}-reversed", Q, P, answer.backward.value)
+        P, Q, (forward, backward) = to_data(case.P), to_data(case.Q), case.verdicts
+        pairs += _parameters(case.id, P, Q, forward)
+        pairs += _parameters(f"{case.id}-reversed", Q, P, backward)
         for name in ("r", "swapped") if case.kind == "stitching" else ():
             given = [case.given[key] for key in ("label", "r", name)]
             penalty = to_data(case.answers[f"penalty_{name}"].value)
             stitches += _parameters(f"{case.id}-{name}", *given, penalty)
-    text = _PYTEST_HEAD.format(import_line=import_line(function), cases=pairs)
+    question = "is Q a garbling of P" if order == "dominates" else f"does {order}(P, Q) hold"
+    imported = import_line(function or f"blackwell_exact:{order}")
+    text = _PYTEST_HEAD.format(import_line=imported, cases=pairs, order=order, question=question)
     return text + (_PYTEST_STITCHING.format(cases=stitches) if stitches else "")
 
 
@@ -90,7 +92,8 @@ def import_line(function: str) -> str:
 
 
 def _record(case: KnownCase) -> dict[str, Any]:
-    values = {"P": case.P, "Q": case.Q, **case.given, "dominates": case.comparison.forward.value}
+    values = {"P": case.P, "Q": case.Q, **case.given, "dominates": case.verdicts[0]}
+    values |= {"order": case.order, "relation": case.relation}
     values |= {name: answer.value for name, answer in case.answers.items()}
     return {
         "id": case.id,

@@ -5,15 +5,20 @@ proposal that is not of the kind asked for is drawn again.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
+from operator import sub
 from random import Random
 from typing import Any, cast
 
-from blackwell_exact.errors import InputError, require_known
+from blackwell_exact.errors import InputError, Undecided, require_known
+from blackwell_exact.information.ladder import Order, order_named
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import as_text, show
+from blackwell_exact.kernel.rules.order import RELATIONS
 from blackwell_exact.kernel.rules.risk import action_costs
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.numbers import Number, exact, whole
@@ -28,6 +33,7 @@ from blackwell_exact.search.space import Choose, draw_law
 
 Pair = tuple[Experiment, Experiment]
 Builder = Callable[["RelatedPairs"], "KnownCase | None"]
+Kind = tuple[Builder, tuple[str, ...]]  # with the relations that it allows
 
 MOST_CASES = 100_000
 MOST_STATES = 100
@@ -35,6 +41,7 @@ MOST_SIGNALS = 512
 MOST_ENTRIES = 5_000_000  # in all the experiments of a suite
 DENOMINATOR_DIGITS = 1_000  # of the rows' denominator, and of the margin's
 _ATTEMPTS = 300
+_SECONDS = 3  # for a pair near a boundary, after which another is drawn
 _RELATION_CHECKS = {
     "dominates": "strictly_dominates(P, Q)",
     "dominated": "strictly_dominates(Q, P)",
@@ -52,7 +59,7 @@ class RelatedPairs:
     denominators: tuple[int, ...]
     n: int
     m: int
-    margin: Fraction = Fraction(0)  # the deficiency of an outside case
+    margin: Fraction = Fraction(0)  # how far an inside or an outside case is from the boundary
 
     def equivalent(self) -> Pair:
         fewer = min(self.n, self.m)
@@ -126,14 +133,24 @@ class KnownCase:
     given: dict[str, Any] = field(default_factory=dict)
     id: str = ""
     kind: str = ""
+    order: str = "dominates"
 
     @property
     def comparison(self) -> Comparison:
-        return cast(Comparison, self.answers["relation"])
+        """In Blackwell's order, whichever the case is about."""
+        found = self.answers.get("relation")
+        return compare(self.P, self.Q) if found is None else cast(Comparison, found)
+
+    @property
+    def verdicts(self) -> tuple[bool, bool]:
+        """In the case's own order: is P above Q, and is Q above P?"""
+        if "forward" in self.answers:
+            return self.answers["forward"].value, self.answers["backward"].value
+        return self.comparison.forward.value, self.comparison.backward.value
 
     @property
     def relation(self) -> str:
-        return self.comparison.relation
+        return RELATIONS[self.verdicts]
 
 
 def _bayes_output(pairs: RelatedPairs) -> tuple[Experiment, Experiment, Matrix]:
@@ -218,11 +235,53 @@ def _stitching(pairs: RelatedPairs) -> KnownCase | None:
     return KnownCase(P, Q, {"penalty_r": plain, "penalty_swapped": crossed}, checks, let, given)
 
 
+def _beside_boundary(pairs: RelatedPairs, order: Order, is_inside: bool) -> KnownCase | None:
+    """Halve the way from a Q below P to one that is not, until the ends are within the margin."""
+    P, inside = _ordered(pairs, order)
+    outside = pairs.informative(inside.shape[1])
+    if order.decide(P, outside):
+        return None
+    while max(sum(map(abs, map(sub, *rows))) for rows in zip(inside, outside)) > 2 * pairs.margin:
+        middle = _mixed(inside, outside, Fraction(1, 2))
+        is_below = order.decide(P, middle, seconds=_SECONDS)
+        inside, outside = (middle, outside) if is_below else (inside, middle)
+    Q, R = (inside, outside) if is_inside else (outside, inside)
+    answers: dict[str, Result[Any]] = {"across": order.decide(P, R)}
+    check = f"{'not ' * is_inside}{order.name}(P, R)"
+    return KnownCase(P, Q, answers, (check,), {"R": spell_list(R)}, {"R": R})
+
+
+def _ordered(pairs: RelatedPairs, order: Order) -> Pair:
+    if order.name != "input_dominates":
+        return pairs.dominates()
+    P = pairs.informative(pairs.n)
+    return P, Experiment(pairs.stochastic(pairs.states, pairs.states) @ P)
+
+
+def _kinds_in(order: Order) -> dict[str, Kind]:
+    """Blackwell's order implies all but the input order, so its pairs serve them as proposals."""
+    inside = partial(_beside_boundary, order=order, is_inside=True), ("dominates", "equivalent")
+    if order.name == "dominates":
+        return KINDS | {"inside": inside}
+    kinds = {relation: KINDS[relation] for relation in _RELATION_CHECKS}
+    if order.name == "input_dominates":
+        kinds["dominates"] = lambda x: KnownCase(*_ordered(x, order)), ("dominates",)
+        kinds["dominated"] = lambda x: KnownCase(*_ordered(x, order)[::-1]), ("dominated",)
+        kinds["equivalent"] = _reversed_states, ("equivalent",)
+    outside = partial(_beside_boundary, order=order, is_inside=False), ("dominated", "incomparable")
+    return kinds | {"inside": inside, "outside": outside}
+
+
+def _reversed_states(pairs: RelatedPairs) -> KnownCase:
+    P = pairs.informative(pairs.n)
+    return KnownCase(P, Experiment(P.tolist()[::-1]))
+
+
 def _in_relation(relation: str) -> Builder:
     return lambda pairs: KnownCase(*getattr(pairs, relation)())
 
 
-KINDS: dict[str, tuple[Builder, tuple[str, ...]]] = {  # each with the relations that it allows
+KINDS: dict[str, Kind] = {
     **{relation: (_in_relation(relation), (relation,)) for relation in _RELATION_CHECKS},
     "boundary": (_boundary, ("dominates", "equivalent")),
     "outside": (_outside, ("dominated", "incomparable")),
@@ -232,26 +291,36 @@ KINDS: dict[str, tuple[Builder, tuple[str, ...]]] = {  # each with the relations
 
 
 def generate(
-    kinds: str | Iterable[str] = tuple(KINDS),
+    kinds: str | Iterable[str] | None = None,
     count: int = 5,
     *,
+    order: str | Callable[..., Any] = "dominates",
     states: int = 3,
     signals: int = 4,
     target_signals: int | None = None,
     denominator: int | None = None,
-    margin: Number = "1e-9",
+    margin: Number = None,
     seed: int = 0,
 ) -> list[KnownCase]:
     """`count` cases of each kind. P has `signals` signals, and Q `target_signals` (the same).
 
     A case depends on its kind, its number, the sizes and the seed, and not on the other cases.
+    `order` is as in `partial_order`. The margin is 1e-9 in Blackwell's order, and else 1/100.
     """
+    chosen = order_named(order)
+    known, is_blackwell = _kinds_in(chosen), chosen.name == "dominates"
+    if kinds is None:
+        kinds = KINDS if is_blackwell else known
+    if margin is None:
+        margin = "1e-9" if is_blackwell else "1/100"
     names = list(dict.fromkeys([kinds] if isinstance(kinds, str) else kinds))
     for name in names:
-        require_known(name, KINDS, "kind")
+        require_known(name, known, "kind")
     each, k, n = whole(count, "count", 1), whole(states, "states", 2), whole(signals, "signals", 2)
     m = n if target_signals is None else whole(target_signals, "target signals", 2)
     d = 5 * max(n, m, 4) if denominator is None else whole(denominator, "denominator", 2)
+    if m != n and chosen.name == "input_dominates":
+        raise InputError("in the input order P and Q share their signals; leave out target signals")
     limits.at_most(MOST_CASES, each * len(names), "cases")
     limits.at_most(MOST_STATES, k, "states")
     limits.at_most(MOST_SIGNALS, max(n, m), "signals")
@@ -259,29 +328,40 @@ def generate(
     gap, widest = exact(margin), 1 - Fraction(1, min(k, m))
     digits = len(as_text(max(d, gap.denominator)))
     limits.at_most(DENOMINATOR_DIGITS, digits, "digits in the denominator or the margin")
-    if "outside" in names and not 0 < gap < widest:
+    if {"inside", "outside"} & set(names) and not 0 < gap < widest:
         raise InputError(f"the margin must lie strictly between 0 and {widest}, not {show(gap)}")
 
     def case(kind: str, number: int) -> KnownCase:
         choose = Random(f"{seed} {kind} {number}").randrange
-        return _certified(kind, number, RelatedPairs(choose, k, (d,), n, m, gap))
+        return _certified(kind, number, chosen, RelatedPairs(choose, k, (d,), n, m, gap))
 
     return [case(kind, number) for kind in names for number in range(1, each + 1)]
 
 
-def _certified(kind: str, number: int, pairs: RelatedPairs) -> KnownCase:
-    build, relations = KINDS[kind]
+def _certified(kind: str, number: int, order: Order, pairs: RelatedPairs) -> KnownCase:
+    build, relations = _kinds_in(order)[kind]
     for _ in range(_ATTEMPTS):
-        made = build(pairs)
-        if made and (comparison := compare(made.P, made.Q)).relation in relations:
-            answers: dict[str, Result[Any]] = {"relation": comparison, **made.answers}
-            checks = _RELATION_CHECKS[comparison.relation], *made.checks
-            let = {"P": spell_list(made.P), "Q": spell_list(made.Q), **made.let}
-            return KnownCase(
-                made.P, made.Q, answers, checks, let, made.given, f"{kind}-{number}", kind
-            )
+        with suppress(Undecided):
+            if (made := build(pairs)) and (made := _related(made, order)).relation in relations:
+                let = {"P": spell_list(made.P), "Q": spell_list(made.Q), **made.let}
+                return replace(made, let=let, id=f"{kind}-{number}", kind=kind)
     remedy = "a smaller margin" if kind == "outside" else "more signals or a larger denominator"
     raise InputError(f"no case of kind {kind} came up in {_ATTEMPTS} draws; try {remedy}")
+
+
+def _related(case: KnownCase, order: Order) -> KnownCase:
+    """The case with the answers and the checks that state its relation."""
+    P, Q, answers = case.P, case.Q, dict[str, Result[Any]]()
+    if order.name == "dominates":
+        answers["relation"] = compare(P, Q)
+        checks = [_RELATION_CHECKS[answers["relation"].value]]
+    else:
+        answers |= {"forward": order.decide(P, Q), "backward": order.decide(Q, P)}
+        ways = zip(answers.values(), ("P, Q", "Q, P"))
+        checks = [f"{'not ' * (not answer)}{order.name}({way})" for answer, way in ways]
+    return replace(
+        case, answers=answers | case.answers, checks=(*checks, *case.checks), order=order.name
+    )
 
 
 def _function(images: Iterable[int], width: int) -> Experiment:

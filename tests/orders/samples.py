@@ -3,6 +3,8 @@
 import json
 import random
 
+import numpy as np
+
 from blackwell_exact import Experiment, check, garble
 
 
@@ -28,3 +30,12 @@ def rechecked(answer):
     assert check(json.loads(json.dumps(answer.certificate))).value == answer.value
     assert repr(answer)
     return answer
+
+
+def information(P, priors):
+    """Mutual information in bits, in floats, under each row of `priors`."""
+
+    def entropy(laws):
+        return -(laws * np.log2(laws + 1e-300)).sum(axis=-1)
+
+    return entropy(priors @ P.to_numpy()) - priors @ entropy(P.to_numpy())

@@ -49,7 +49,7 @@ def test_hockey_stick_is_the_best_event(gamma):
 def test_two_states_may_be_chosen_from_more():
     P = bx.Experiment("1 0; 1/2 1/2; 1/4 3/4", states=["a", "b", "c"])
     assert hockey_stick(P, 2, states=["c", "a"]).value == F(3, 4)
-    for call in (testing_curve, lambda P: meet(P, P), lambda P: less_noisy(P, P)):
+    for call in (testing_curve, lambda P: meet(P, P)):
         with pytest.raises(bx.InputError, match="needs two states, not 3"):
             call(P)
     with pytest.raises(bx.InputError, match="at least 0"):

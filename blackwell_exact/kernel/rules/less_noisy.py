@@ -113,16 +113,17 @@ class NoiseOrder(OtherOrder):
 
 @dataclass(frozen=True)
 class LessNoisy(NoiseOrder):
-    """From Blackwell's order, by Sturm's theorem, or from tangents at priors from 0 to 1."""
+    """From Blackwell's order or, with two states, by Sturm's theorem or by tangents at priors."""
 
     kind = "less-noisy"
     proof: OrderFact | Literal["sturm"] | tuple[Fraction, ...]
 
     def check(self) -> bool:
-        require_two_states(self.P, self.Q)
         if isinstance(self.proof, OrderFact):
             self.require_inner(self.proof, True)
-        elif isinstance(self.proof, str):
+            return True
+        require_two_states(self.P, self.Q)
+        if isinstance(self.proof, str):
             require(Overlaps(self.P, self.Q).never_cross(), "Q errs less under some prior")
         else:
             for a, b in pairwise(self.cuts((Fraction(0), *self.proof, Fraction(1)))):

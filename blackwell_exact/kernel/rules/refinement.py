@@ -81,7 +81,7 @@ def less_private_pair(P: Matrix, Q: Matrix) -> tuple[int, int] | None:
 class PrivacyOrder(OtherOrder):
     """`exposed` is the first pair of states that Q protects less than P does, if there is one."""
 
-    kind = "privacy-order"
+    kind, asks = "privacy-order", "privacy_dominates P Q"
     exposed: tuple[int, int] | None
 
     def sense(self) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.collections import LineCollection
 
 from blackwell_exact.kernel import limits
-from blackwell_exact.order.partial_order import PartialOrder, partial_order
+from blackwell_exact.order.partial_order import PartialOrder, blackwell_order
 from blackwell_exact.reports.figures import COLOURS, Picture, plain
 
 CLASSES_DRAWN = 200
@@ -21,7 +21,7 @@ _SWEEPS = 6
 def plot_hasse(order: Any) -> Picture:
     """The more informative above, from a `partial_order` or the experiments to give to it."""
     if not isinstance(order, PartialOrder):
-        order = partial_order(order)
+        order = blackwell_order(order)
     limits.at_most(CLASSES_DRAWN, len(order.classes), "classes to draw in a Hasse diagram")
     labels = {group[0]: _label(group) for group in order.classes}
     inches = {name: 0.09 * max(map(len, text.split("\n"))) + 0.45 for name, text in labels.items()}
@@ -38,7 +38,7 @@ def plot_hasse(order: Any) -> Picture:
     for name, text in labels.items():
         axes.text(*places[name], text, ha="center", va="center", bbox=box, fontsize=10 * scale)
     axes.set(xlim=(-width / 2, width / 2), ylim=(0.5 - layers, 0.5))
-    axes.set_title("Blackwell's order: the more informative above")
+    axes.set_title(f"{order.title}: the more informative above")
     axes.set_axis_off()
     return picture
 
