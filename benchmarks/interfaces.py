@@ -16,7 +16,7 @@ import blackwell_exact as bx
 from benchmarks.timing import Row, best_time, command_time
 from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.files.tables import read_table
-from blackwell_exact.order.partial_order import partial_order
+from blackwell_exact.information.ladder import partial_order
 from blackwell_exact.reports.documents import render_html, render_junit, render_markdown
 
 

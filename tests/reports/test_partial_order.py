@@ -5,7 +5,7 @@ from itertools import pairwise, product
 import pytest
 
 import blackwell_exact as bx
-from blackwell_exact.order.partial_order import partial_order
+from blackwell_exact.information.ladder import partial_order
 
 
 def random_experiment(chance, states):

@@ -9,8 +9,8 @@ import pytest
 import blackwell_exact as bx
 from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.claims.prove import truth_set
+from blackwell_exact.information.ladder import partial_order
 from blackwell_exact.lp.simplex import minimise
-from blackwell_exact.order.partial_order import partial_order
 from blackwell_exact.reports import pictures
 from blackwell_exact.reports.pictures.claims import save_audit_plots
 from blackwell_exact.reports.pictures.hasse import layout
