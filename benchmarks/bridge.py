@@ -4,9 +4,9 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
-import faiss
 import numpy as np
 from sklearn import cluster
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -35,7 +35,7 @@ def discriminant() -> Row:
         for solver in ("lsqr", "eigen", "svd")
     }
     best = min(peers, key=peers.__getitem__)
-    work = "default cells, fitted and applied, 50,000 x 512"
+    work = "discriminant cells, fitted and applied, 50,000 x 512"
     return Row(work, ours, f"scikit-learn LDA ({best})", peers[best], 3)
 
 
@@ -54,6 +54,8 @@ def signs() -> Row:
 
 
 def nearest_centres() -> Row:
+    import faiss
+
     X = np.random.default_rng(0).standard_normal((1_000_000, 64), np.float32)
     ours = neural.KMeans(64).fit(X[:4000])
     theirs = cluster.KMeans(64, max_iter=1).fit(X[:4000])
@@ -86,7 +88,7 @@ def larger_than_memory(folder: Path, copies: int = 88) -> Row:
     seconds, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert np.array_equal(counts.table, copies * cells.count(X, y).table)
-    work = f"default cells, counted from a {file.stat().st_size / 1e9:.1f} GB file"
+    work = f"discriminant cells, counted from a {file.stat().st_size / 1e9:.1f} GB file"
     file.unlink()
     verdict = "met" if peak < 1e9 else "**missed**"
     return Row(work, seconds, note=f"{peak / 1e6:.0f} MB allocated at most; under 1 GB, {verdict}")
@@ -100,13 +102,15 @@ def whole_comparisons(folder: Path) -> Iterator[Row]:
     )
     for count in (10_000, 100_000):
         A, y = labelled(count, 512)
-        B = np.ascontiguousarray(A[:, :128] + A[:, 128:256])
+        B = np.ascontiguousarray(np.tanh(A[:, :128] + A[:, 128:256]))
         for file, array in zip(files, (A, B, y)):
             np.save(file, array)
         size = f"{count:,} x 512 against x 128, 10 labels"
         for sweep in (False, True):
-            seconds = best_time(lambda A=A, B=B, y=y, s=sweep: neural.compare(A, B, y, sweep=s), 2)
-            yield Row(f"neural.compare{', no sweep' * (not sweep)}, {size}", seconds)
+            seconds = best_time(
+                lambda A=A, B=B, y=y, s=sweep: str(neural.compare(A, B, y, sweep=s)), 2
+            )
+            yield Row(f"neural.compare, printed{', no sweep' * (not sweep)}, {size}", seconds)
         yield Row(
             f"blackwell bridge, {size}", command_time("bridge", *files[:2], "--labels", files[2])
         )
@@ -114,7 +118,9 @@ def whole_comparisons(folder: Path) -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    yield from (measure() for measure in (discriminant, signs, nearest_centres))
+    yield from (measure() for measure in (discriminant, signs))
+    if find_spec("faiss"):
+        yield nearest_centres()
     with tempfile.TemporaryDirectory() as folder:
         yield from whole_comparisons(Path(folder))
         yield larger_than_memory(Path(folder))

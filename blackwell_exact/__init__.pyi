@@ -8,7 +8,7 @@ from .claims.audit import audit_text as audit_text
 from .claims.prove import prove as prove
 from .claims.prove import truth_set as truth_set
 from .files.arrays import read_array as read_array
-from .files.arrays import read_labels as read_labels
+from .files.labels import read_labels as read_labels
 from .files.tables import read_experiment as read_experiment
 from .information.divergences import chi_squared as chi_squared
 from .information.divergences import kl as kl

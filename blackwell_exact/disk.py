@@ -6,7 +6,7 @@ Python reports each file that it opens, so no reader and no command has to remem
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -88,11 +88,6 @@ def not_as_input() -> Iterator[None]:
         yield
     finally:
         _COUNTED.reset(token)
-
-
-def refuse_overwriting(inputs: Iterable[Place], *outputs: Place | None) -> None:
-    for path in inputs:
-        note_input(path)
 
 
 def _identity(path: Place) -> Identity | None:

@@ -2,7 +2,8 @@
 
 import mmap
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Any, NamedTuple, Self
@@ -15,13 +16,21 @@ EPS = float(np.finfo(np.float64).eps)
 _SPACINGS = {"bfloat16": 2.0**-7, "float16": 2.0**-10, "float32": 2.0**-23}
 
 
+def bfloat16() -> np.dtype[Any]:
+    import ml_dtypes  # slow to load
+
+    kind: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+    return kind
+
+
 def as_array(values: Any) -> np.ndarray:
     """A numpy array from anything like one, such as a tensor of any type on any device."""
     if hasattr(values, "detach"):
         values = values.detach().cpu()
         if values.is_floating_point() and values.element_size() < 4:
-            values = values.float()  # numpy has no bfloat16
-    return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+            values = values.float()
+    array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+    return array.astype(np.float32) if array.dtype.name == "bfloat16" else array
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +41,12 @@ class Samples:
     name: str
     eps: float = EPS  # the relative spacing of the type in which the numbers were stored
     rows: np.ndarray | None = None  # None is all of them
+    headings: tuple[Any, ...] = ()  # a DataFrame's columns
 
     @classmethod
     def of(cls, values: Any, name: str) -> Self:
         if isinstance(values, Samples):
-            return cls(values.array, name, values.eps, values.rows)
+            return cls(values.array, name, values.eps, values.rows, values.headings)
         array = _sliceable(values, name)
         if not array.shape or not prod(array.shape[1:]):
             raise InputError(
@@ -44,7 +54,9 @@ class Samples:
                 "give one row of numbers for each sample"
             )
         kind = getattr(array.dtype, "name", None) or str(array.dtype).removeprefix("torch.")
-        return cls(array, name, _SPACINGS.get(kind, EPS))
+        return cls(
+            array, name, _SPACINGS.get(kind, EPS), None, tuple(getattr(values, "columns", ()))
+        )
 
     def __len__(self) -> int:
         return int(self.array.shape[0]) if self.rows is None else len(self.rows)
@@ -72,6 +84,10 @@ class Samples:
         first, last = start // inner, -(-stop // inner)
         block = _numbers(self.array[self._index(slice(None)), first:last], self.name)
         return block.reshape(len(self), -1)[:, start - first * inner : stop - first * inner]
+
+    def require_headings(self, earlier: tuple[Any, ...]) -> None:
+        if earlier and self.headings and earlier != self.headings:
+            raise InputError(f"{self.name}: the columns changed in name or order; keep them alike")
 
     def release(self) -> None:
         """Hand a mapped file's pages back, so that resident memory does not grow with the file."""
@@ -107,8 +123,8 @@ def _numbers(values: Any, name: str) -> np.ndarray:
         array = as_array(values)
         if array.dtype.kind == "O":  # as pandas gives for mixed columns; whole numbers stay whole
             array = np.array(array.tolist())
-        if array.dtype.name in ("object", "bfloat16"):
-            array = array.astype(np.float64 if array.dtype == object else np.float32)
+        if array.dtype.kind == "O":
+            array = array.astype(np.float64)
     except (TypeError, ValueError, RuntimeError, OverflowError):
         raise InputError(
             f"{name}: the samples differ in shape or are not numbers; give rows of one length"
@@ -139,6 +155,19 @@ def require_finite(
             f"{rows[row, column]} at feature {first_feature + column} (counting from 0); "
             "drop or fill that sample"
         )
+
+
+def matching(pattern: str, names: Iterable[str]) -> list[str]:
+    """In a pattern, * stands for any text without a dot."""
+    expression = re.compile(re.escape(pattern).replace(r"\*", "[^.]*"))
+    return [name for name in names if name and expression.fullmatch(name)]
+
+
+class Grouped(NamedTuple):
+    """Labels of samples that are not independent within a group, such as the tokens of a text."""
+
+    labels: Any
+    groups: Any
 
 
 class Labels(NamedTuple):
@@ -183,6 +212,13 @@ class Labels(NamedTuple):
         seen: dict[str, str] = {}
         pairs = [(seen.setdefault("".join(n.casefold().split()), n), n) for n in self.names]
         return [f"The labels {a!r} and {b!r} were kept apart." for a, b in pairs if a != b]
+
+    def ranks(self) -> np.ndarray:
+        """For each sample, how many earlier ones have its label."""
+        order = np.argsort(self.codes.astype(np.min_scalar_type(len(self.names))), kind="stable")
+        sizes, ranks = self.sizes(), np.empty(len(order), np.intp)
+        ranks[order] = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        return ranks
 
     def sizes(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.names))

@@ -26,6 +26,7 @@ torch = import_extra("torch", "torch")
 nn = torch.nn
 
 WIDTHS = (1, 8, 16, 32, 32)
+KEPT = ("penalty", "misfit", "steps", "converged", "start")  # of each run
 BOTTOM, TOPS = 0, (1, 2)  # the seeds of the three networks
 
 
@@ -113,10 +114,12 @@ def stitch_into(study, depth, seed, bottom, network):
         "shuffled, least squares": top.stitch(shuffled, method="least-squares"),
     }
     runs = {
-        name: [{key: getattr(run, key) for key in run._fields[:4]} for run in stitch.runs]
+        name: [{key: getattr(run, key) for key in KEPT} for run in stitch.runs]
         for name, stitch in stitches.items()
     }
-    return {"depth": depth, "top": seed, "own_error": top.own_error, "runs": runs}
+    intervals = {name: stitch.interval for name, stitch in stitches.items()}
+    found = {"depth": depth, "top": seed, "own_error": top.own_error}
+    return found | {"runs": runs, "intervals": intervals}
 
 
 def compare_layers(study, depth, bottom):
@@ -129,6 +132,7 @@ def compare_layers(study, depth, bottom):
         "depth": depth,
         "shape": plain.shape[1:],
         "relation": bridge.relation,
+        "verdicts": [way.verdict for way in bridge.directions],
         "reproduced": all(way.reproduction.exact for way in bridge.directions),
         "bounds": [[way.lower, way.estimate, way.upper] for way in bridge.directions],
         "cka": float(decoding.similarity(*flat).cka),

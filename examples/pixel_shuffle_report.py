@@ -39,7 +39,7 @@ def figure(results):
             errors = [[100 * (estimate - lower)], [100 * (upper - estimate)]]
             bounds.errorbar(place + shift, 100 * estimate, errors, fmt="ko", capsize=4, ms=4)
     bounds.sharey(stitching)
-    bounds.set(title="Deficiency, each way\n(binned, 95% bounds)", ylabel="points")
+    bounds.set(title="Deficiency, each way\n(readouts, 95% bounds)", ylabel="points")
     bars = cka.bar(range(len(layers)), [layer["cka"] for layer in layers], 0.5, color="0.6")
     cka.bar_label(bars, fmt="%.3f")
     cka.set(title="Linear CKA\nof plain with shuffled", ylim=(0, 1.1))

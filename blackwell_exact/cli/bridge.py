@@ -1,32 +1,42 @@
 """`blackwell bridge` and `blackwell similarity`: trained representations of the same samples."""
 
 import json
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
 from blackwell_exact.cli.options import Certificate, Json, Plot, progress_bar
-from blackwell_exact.disk import refuse_overwriting
 from blackwell_exact.errors import InputError
-from blackwell_exact.kernel.writing import to_data
-from blackwell_exact.neural.bridge import Bridge, Direction
-from blackwell_exact.neural.confidence import Bounds
+
+_MODELS = "Whole models"
 
 
 def bridge(
-    first: Annotated[str, typer.Argument(help="Activations, with one row for each sample.")],
-    second: Annotated[str, typer.Argument(help=".npy, .npz or .safetensors; or FILE:NAME.")],
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Two arrays with a row for each sample: .npy, .npz or .safetensors, or FILE:NAME. "
+            "Or one or two models, each a file or folder of several arrays.",
+            show_default=False,
+        ),
+    ] = None,
     labels: Annotated[
-        str, typer.Option(metavar="FILE", help="An array, .txt or .csv; or FILE:COLUMN.")
-    ],
+        str | None, typer.Option(metavar="FILE", help="An array, .txt or .csv; or FILE:COLUMN.")
+    ] = None,
     as_json: Json = False,
     certificate: Certificate = None,
+    plot: Plot = None,
     cells: Annotated[
-        str, typer.Option(help="auto, discriminant, distinct, kmeans, grid or signs.")
+        str, typer.Option(help="auto, discriminant, probe, distinct, kmeans, grid or signs.")
     ] = "auto",
     size: Annotated[
         int | None, typer.Option(help="Bins for each class or axis, or k-means centres.")
+    ] = None,
+    quantiles: Annotated[
+        int | None, typer.Option(help="Cut a numeric target into so many.")
+    ] = None,
+    groups: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Samples of one group may be dependent.")
     ] = None,
     tolerance: Annotated[float, typer.Option(help="A deficiency that counts as small.")] = 0.05,
     level: Annotated[float, typer.Option(help="The confidence of all bounds together.")] = 0.95,
@@ -35,77 +45,73 @@ def bridge(
     progress: Annotated[
         bool | None, typer.Option(help="Show progress; by default, on a terminal.")
     ] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="From Hugging Face; once or twice.", rich_help_panel=_MODELS
+        ),
+    ] = None,
+    data: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="A .csv of texts or image paths, and labels.",
+            rich_help_panel=_MODELS,
+        ),
+    ] = None,
+    layers: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Or a pattern with *; may be repeated.", rich_help_panel=_MODELS
+        ),
+    ] = None,
+    pool: Annotated[
+        str, typer.Option(help="mean, first or last.", rich_help_panel=_MODELS)
+    ] = "mean",
+    batch_size: Annotated[int, typer.Option(rich_help_panel=_MODELS)] = 64,
 ) -> None:
-    """Say which of two trained representations is more informative, with confidence bounds."""
-    from blackwell_exact.files.arrays import read_array, read_labels, sha256, split_source
+    """Say which of two trained layers is more informative, or profile all layers of a model."""
+    from blackwell_exact import neural
+    from blackwell_exact.files.arrays import read_layers, sha256, split_source
+    from blackwell_exact.files.labels import read_inputs, read_labels
     from blackwell_exact.kernel.rules.neural import HashedFile
-    from blackwell_exact.neural.bridge import compare
+    from blackwell_exact.reports.networks import bridge_data, profile_data
 
-    sources = first, second, labels
-    refuse_overwriting([split_source(source)[0] for source in sources], certificate)
+    sources = files or model or []
+    labels = labels or (data and str(split_source(data)[0]))
+    if not labels or len(sources) not in (1, 2) or (files and model) or bool(model) != bool(data):
+        raise InputError("give one or two files with --labels, or one or two --model with --data")
+    if groups and model:
+        raise InputError("--groups goes with files of activations, not with --model")
+    given: Any = read_labels(labels)
+    if groups:
+        given = neural.Grouped(given, read_labels(groups))
+    models: list[Any] = model or [read_layers(file, [labels, groups or labels]) for file in sources]
+    is_pair = not model and list(map(list, models)) == [sources[:1], sources[1:]]
+    if certificate and not is_pair:
+        raise InputError("--certificate is for two arrays; choose each by writing FILE:NAME")
     with progress_bar(progress) as report:
-        arrays = read_array(first), read_array(second), read_labels(labels)
-        report("hashing the files", 0, None)
-        hashed = sources if certificate or as_json else ()
-        result = compare(
-            *arrays,
-            seed,
-            cells=cells,
-            size=size,
-            level=level,
-            tolerance=tolerance,
-            sweep=sweep,
-            names=(first, second),
-            files=[HashedFile(source, sha256(source)) for source in hashed],
-            progress=report,
-        )
+        options: dict[str, Any] = {"cells": cells, "size": size, "quantiles": quantiles}
+        options |= {"seed": seed, "level": level, "tolerance": tolerance, "progress": report}
+        if is_pair:
+            report("hashing the files", 0, None)
+            hashed = [*sources, *filter(None, (labels, groups))] if certificate or as_json else []
+            options["files"] = [HashedFile(source, sha256(source)) for source in hashed]
+            A, B = (each[source] for each, source in zip(models, sources))
+            names = sources[0], sources[1]
+            result: Any = neural.compare(A, B, given, sweep=sweep, names=names, **options)
+        else:
+            options |= {"second": (*models, None)[1], "pool": pool, "batch_size": batch_size}
+            samples = (read_inputs(data), given) if data else given
+            result = neural.profile(models[0], samples, layers, **options)
+        report("bounding", 0, None)
+        as_data: Any = bridge_data if is_pair else profile_data
+        output = json.dumps(as_data(result)) if as_json else str(result)
+    print(output)
     if certificate:
         result.save(certificate)
-    print(json.dumps(data(result)) if as_json else result)
-
-
-def data(bridge: Bridge) -> dict[str, Any]:
-    split = bridge.binning.split
-    return {
-        "scope": "the binned representations",
-        "names": bridge.names,
-        "level": bridge.level,
-        "tolerance": bridge.a_to_b.tolerance,
-        "a_to_b": _direction(bridge.a_to_b),
-        "b_to_a": _direction(bridge.b_to_a),
-        "relation_of_binned_samples": bridge.relation,
-        "labels": bridge.binning.labels.names,
-        "samples": {role: len(rows) for role, rows in split._asdict().items()},
-        "binning": bridge.binning.description(),
-        "notes": bridge.notes,
-        "sweep": [
-            {"cells": step.cells, "a_to_b": _bounds(step.a_to_b), "b_to_a": _bounds(step.b_to_a)}
-            for step in bridge.sweep
-        ],
-        "files": list(map(asdict, bridge.files)),
-    }
-
-
-def _bounds(bounds: Bounds) -> dict[str, Any]:
-    return {"estimate": bounds.estimate, "lower": bounds.lower, "upper": bounds.upper}
-
-
-def _direction(way: Direction) -> dict[str, Any]:
-    gap, found = way.gap, way.reproduction
-    return _bounds(way) | {
-        "verdict": way.verdict,
-        "headline": way.headline(),
-        "samples_needed": way.samples_needed,
-        "problem": {
-            "labels": way.problem.states,
-            "actions": way.problem.actions,
-            "prior": to_data(way.problem.prior),
-            "loss": to_data(way.problem.loss),
-            "risks": [gap.first_risk, gap.second_risk],
-            "significant": gap.significant,
-        },
-        "reproduction": found and found._asdict() | {"exact": found.exact},
-    }
+    if plot:
+        result.plot().save(plot)
 
 
 def similarity(
@@ -125,10 +131,14 @@ def similarity(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="For models: cka (the default), debiased_cka, cca, ensd, gulp, procrustes or all.",
+            help="cka, debiased_cka, cca, ensd, gulp, procrustes, angular_procrustes, or all of "
+            "those; or rbf_cka. Models get cka by default.",
         ),
     ] = None,
     plot: Plot = None,
+    bootstrap: Annotated[int, typer.Option(metavar="N", help="Resamples, for intervals.")] = 0,
+    permutations: Annotated[int, typer.Option(metavar="N", help="To test against chance.")] = 0,
+    seed: Annotated[int, typer.Option(help="For those two.")] = 0,
 ) -> None:
     """Say how alike two representations are to a linear probe: CKA, CCA, GULP, ENSD, Procrustes."""
     from blackwell_exact import decoding
@@ -136,18 +146,20 @@ def similarity(
     from blackwell_exact.files.arrays import read_array, read_layers
     from blackwell_exact.reports import similarity as report
 
-    measures = list(MEASURES if measure and "all" in measure else dict.fromkeys(measure or ["cka"]))
-    for name in measures:
-        require_measure(name)
+    named = [x for name in measure or () for x in (MEASURES if name == "all" else [name])]
+    measures = list(map(require_measure, dict.fromkeys(named or ["cka"])))
     models = read_layers(first), read_layers(second)
     counts = None if weights is None else read_array(weights)
     is_pair = list(map(list, models)) == [[first], [second]]
-    if exact and not is_pair:
-        raise InputError("--exact compares two arrays; choose each by writing FILE:NAME")
+    if (exact or bootstrap or permutations) and not is_pair:
+        raise InputError(
+            "--exact, --bootstrap and --permutations are for two arrays; choose each by FILE:NAME"
+        )
     if is_pair:
         X, Y = models[0][first], models[1][second]
         found = decoding.similarity(X, Y, ridge, exact, weights=counts, names=(first, second))
-        output = json.dumps(report.pair_data(found)) if as_json else report.pair_text(found)
+        given = found, report.Requests(measures if named else (), bootstrap, permutations, seed)
+        output = json.dumps(report.pair_data(*given)) if as_json else report.pair_text(*given)
     if plot or not is_pair:
         grid = decoding.layer_grid(*models, ridge, weights=counts)
     if not is_pair:

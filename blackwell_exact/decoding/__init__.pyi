@@ -8,6 +8,7 @@ from .measures import LayerGrid as LayerGrid
 from .measures import Similarity as Similarity
 from .measures import cka as cka
 from .measures import layer_grid as layer_grid
+from .measures import rbf_cka as rbf_cka
 from .measures import similarity as similarity
 from .measures import stream_layer_grid as stream_layer_grid
 from .measures import stream_similarity as stream_similarity

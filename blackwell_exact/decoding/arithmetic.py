@@ -57,3 +57,25 @@ def read_matrix(values: Any, name: str) -> Matrix:
 
 def _is_row(value: Any) -> bool:
     return isinstance(value, list | tuple) or bool(getattr(value, "shape", ()))
+
+
+def in_one_order(named: dict[str, Any]) -> dict[str, Any]:
+    """Values with a row for each sample, where pandas objects follow the first one's index."""
+    indexed = {name: values for name, values in named.items() if hasattr(values, "iloc")}
+    if len(indexed) < 2:
+        return named
+    first, index = next((name, each.index) for name, each in indexed.items())
+    moved = {name: each for name, each in indexed.items() if not each.index.equals(index)}
+    unindexed = [name for name in named if name not in indexed and named[name] is not None]
+    for name, values in moved.items():
+        if not (index.is_unique and len(index) == len(values) and index.isin(values.index).all()):
+            raise InputError(
+                f"the indexes of {first} and {name} do not name the same samples once each; "
+                "select the shared rows, or pass .to_numpy() to match rows by position"
+            )
+        if unindexed:
+            raise InputError(
+                f"{first} and {name} list their samples in different orders, and no index says "
+                f"which is that of {unindexed[0]}; give one, or sort them alike"
+            )
+    return named | {name: values.reindex(index) for name, values in moved.items()}

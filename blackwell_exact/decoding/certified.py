@@ -3,7 +3,14 @@
 from fractions import Fraction
 from typing import Any
 
-from blackwell_exact.decoding.arithmetic import COVARIANCE, ENSD, IDENTITY, Regulariser, read_matrix
+from blackwell_exact.decoding.arithmetic import (
+    COVARIANCE,
+    ENSD,
+    IDENTITY,
+    Regulariser,
+    in_one_order,
+    read_matrix,
+)
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.matrix import Matrix
@@ -57,6 +64,8 @@ def readout_measure(
     weights: Any = None,
     centre: bool = True,
 ) -> Measure:
+    named = {"X": X, "Y": Y, "the tasks": tasks, "the weights": weights}
+    X, Y, tasks, weights = in_one_order(named).values()
     X, Y = read_matrix(X, "X"), read_matrix(Y, "Y")
     tasks = None if tasks is None else read_matrix(tasks, "the tasks")
     probes = _probe(X, G), _probe(Y, G if H is None else H)
@@ -79,6 +88,7 @@ def readout_measure(
 
 
 def readout_kernel(X: Any, G: Any, *, weights: Any = None, centre: bool = True) -> Measure:
+    X, weights = in_one_order({"X": X, "the weights": weights}).values()
     X = read_matrix(X, "X")
     given = _probe(X, G), _weights(weights, X), bool(centre)
 

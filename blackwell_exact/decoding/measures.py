@@ -6,11 +6,22 @@ Rows are samples. Columns are centred first, and C = X^T X / M. Distances are no
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import chain
+from math import asin, inf, sqrt
+from statistics import NormalDist
 from typing import Any, Literal
 
 import numpy as np
 
-from blackwell_exact.decoding.arithmetic import COVARIANCE, ENSD, IDENTITY, Array, Real, Regulariser
+from blackwell_exact.decoding import resampling
+from blackwell_exact.decoding.arithmetic import (
+    COVARIANCE,
+    ENSD,
+    IDENTITY,
+    Array,
+    Real,
+    Regulariser,
+    in_one_order,
+)
 from blackwell_exact.decoding.kernels import (
     Kernel,
     KernelPair,
@@ -19,10 +30,19 @@ from blackwell_exact.decoding.kernels import (
     procrustes_bounds,
     require_variation,
 )
-from blackwell_exact.decoding.moments import HeldMoments, Moments, arithmetic
+from blackwell_exact.decoding.moments import (
+    Floats,
+    HeldMoments,
+    Moments,
+    arithmetic,
+    require_samples,
+)
+from blackwell_exact.decoding.resampling import Chance, PairedMoments
 from blackwell_exact.decoding.streaming import Batch, Plan, moments_of_arrays, moments_of_batches
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.model.display import Table
+from blackwell_exact.model.numbers import whole
+from blackwell_exact.samples import Samples, common_length
 
 MEASURES = {
     "cka": "linear CKA; 1 is alike",
@@ -31,7 +51,10 @@ MEASURES = {
     "ensd": "effective number of shared dimensions",
     "gulp": "distance between ridge readouts, not squared",
     "procrustes": "distance up to rotation, not squared; also the Bures distance",
+    "angular_procrustes": "the same as an angle, in radians, whatever the scale of each",
 }
+ON_REQUEST = {"rbf_cka": "CKA with Gaussian kernels as wide as the median distance"}
+_DISTANCES = ("gulp", "procrustes", "angular_procrustes")
 
 Layers = Mapping[str, Any]  # activations by layer name
 
@@ -93,6 +116,20 @@ class Similarity:
         return self.procrustes
 
     @cached_property
+    def angular_procrustes(self) -> float:
+        """The least angle between X R and Y over orthogonal R. It is a float in exact mode too."""
+        pair = self.kernels(IDENTITY)
+        for place in self._places:
+            require_variation(self._moments, place, "an angle")
+        cosine = float(pair.fidelity) / sqrt(float(pair.x.trace)) / sqrt(float(pair.y.trace))
+        return 2 * asin(sqrt(Floats().settle(1 - cosine, 4) / 2))
+
+    @cached_property
+    def rbf_cka(self) -> float:
+        """`rbf_cka` of the two arrays, with the usual bandwidth. Its time grows as M^2."""
+        return resampling.rbf_cka(*self._samples("RBF CKA"), bandwidth=1)
+
+    @cached_property
     def debiased_cka(self) -> Real:
         """CKA from the unbiased estimate of HSIC (Song et al. 2012). It can be negative."""
         moments, (x, y) = self._moments, self._places
@@ -139,15 +176,93 @@ class Similarity:
         except Undefined:
             return None
 
+    def bootstrap(
+        self, measure: str = "cka", level: float = 0.95, resamples: int = 100, seed: int = 0
+    ) -> tuple[float, float]:
+        """An approximate interval for the measure's mean over data sets of this size.
+
+        It shows the noise of sampling, not the bias that `permutation_test` shows. Each resample
+        is nine tenths of the samples, with none repeated, since repeats would pass for similarity.
+        """
+        return self.intervals([measure], level, resamples, seed)[measure]
+
+    def intervals(
+        self, measures: Sequence[str], level: float, resamples: int, seed: int
+    ) -> dict[str, tuple[float, float]]:
+        """`bootstrap` for several measures, from the same resamples."""
+        if isinstance(level, str) or not 0 < level < 1:
+            raise InputError(f"the level must lie strictly between 0 and 1, not {level!r}")
+        X, Y = self._samples("a bootstrap")
+        random, kept = np.random.default_rng(whole(seed, "the seed", least=0)), 9 * len(X) // 10
+        values, found = self._floats(measures), []
+        for _ in range(whole(resamples, "the number of resamples", least=10)):
+            rows = np.sort(random.permutation(len(X))[:kept])
+            x, y = X.subset(rows), Y.subset(rows)
+            part = similarity(x, y, float(self.ridge), centre=self._moments.centred)
+            found.append(part._floats(measures))
+        spreads = np.std(found, axis=0, ddof=1) * sqrt(kept / (len(X) - kept))
+        radii = NormalDist().inv_cdf((1 + level) / 2) * spreads
+        return {
+            name: (max(value - radius, -(name == "debiased_cka")) + 0.0, min(value + radius, top))
+            for name, value, radius in zip(measures, values, radii.tolist())
+            for top in [1.0 if name.endswith(("cka", "cca")) else inf]
+        }
+
+    def permutation_test(
+        self, measure: str = "cka", permutations: int = 199, seed: int = 0
+    ) -> Chance:
+        """Is the measure more than chance? The p-value is exact if the samples are exchangeable.
+
+        >>> noise = np.random.default_rng(0).normal(size=(2, 50, 38))
+        >>> found = similarity(*noise).permutation_test("cca")
+        >>> round(found.value, 1), round(found.mean, 1), found.p_value > 0.05
+        (0.8, 0.8, True)
+        """
+        return self.chances([measure], permutations, seed)[measure]
+
+    def chances(self, measures: Sequence[str], permutations: int, seed: int) -> dict[str, Chance]:
+        """`permutation_test` for several measures, from the same permutations."""
+        moments = PairedMoments(*self._samples("a permutation test"), self._moments.centred)
+        random = np.random.default_rng(whole(seed, "the seed", least=0))
+        found = [Similarity(moments, (0, 1), float(self.ridge))._floats(measures)]
+        for _ in range(whole(permutations, "the number of permutations", least=1)):
+            moments.pair(random.permutation(self.samples))
+            found.append(Similarity(moments, (0, 1), float(self.ridge))._floats(measures))
+        chances = {}
+        for name, value, values in zip(measures, self._floats(measures), np.transpose(found)):
+            likeness = -values if name in _DISTANCES else values
+            as_alike = likeness >= likeness[0] - 1e-7 * abs(values).max()  # ties, up to rounding
+            chances[name] = Chance(value, float(values[1:].mean()), float(as_alike.mean()))
+        return chances
+
+    def _floats(self, measures: Sequence[str]) -> list[float]:
+        return [float(getattr(self, require_measure(name))) for name in measures]
+
+    def _samples(self, what: str) -> tuple[Samples, Samples]:
+        if self._moments.weighted or not self._moments.layers:
+            raise InputError(f"{what} needs the arrays themselves, not a stream, and no weights")
+        return self._moments.layers[self._places[0]], self._moments.layers[self._places[1]]
+
     def notes(self) -> list[str]:
         """What a reader of the figures should know."""
         full = self.samples - self._moments.centred
-        return [
+        notes = [
             f"{name} has rank {rank}, so it fits every task on these samples: CCA, and GULP at "
             "ridge 0, then reflect only the ranks"
             for name, rank in zip(self.names, self.ranks)
             if rank >= full
         ]
+        if notes or self._moments.weighted or not self._moments.centred:
+            return notes
+        # Over all pairings, the mean of Tr(K_X K_Y) is Tr K_X Tr K_Y / (M - 1).
+        for name, sizes in (("cka", self.participation_ratios), ("cca", self.ranks)):
+            chance, value = sqrt(float(sizes[0] * sizes[1])) / full, self.measure(name)
+            if value is not None and max(0.1, 0.8 * float(value)) < chance:
+                notes.append(
+                    f"samples paired at random would give {name.upper()} {chance:.2f} on average; "
+                    "a permutation test tells whether this is more than chance"
+                )
+        return notes
 
     def table(self) -> Table:
         from blackwell_exact.decoding.expressions import show_number
@@ -197,6 +312,22 @@ def cka(X: Any, Y: Any, *, products: Literal["float64", "float32"] = "float64") 
     return float(
         similarity_of(moments_of_arrays({"X": X, "Y": Y}, None, Plan(products=products)), 0).cka
     )
+
+
+def rbf_cka(X: Any, Y: Any, bandwidth: float = 1.0) -> float:
+    """CKA with the kernel exp(-|x - x'|^2 / (2 s^2)) on each side.
+
+    s is `bandwidth` times the median distance between unequal samples, among up to 2,000 of them.
+
+    Examples
+    --------
+    >>> X = np.arange(20.0)
+    >>> round(rbf_cka(X, 3 - 2 * X), 6)
+    1.0
+    """
+    layers = [Samples.of(values, name) for name, values in in_one_order({"X": X, "Y": Y}).items()]
+    require_samples(common_length(layers), centre=True)
+    return resampling.rbf_cka(layers[0], layers[1], bandwidth)
 
 
 def _named(batch: Sequence[Any]) -> Batch:
@@ -266,9 +397,10 @@ def stream_layer_grid(batches: Iterable[tuple[Layers, Layers]], ridge: Any = 0) 
     return LayerGrid(moments_of_batches(named, Plan(split=len(start[0]))), *start, ridge)
 
 
-def require_measure(name: str) -> None:
-    if name not in MEASURES:
-        raise InputError(f"there is no measure {name!r}; choose from {', '.join(MEASURES)}")
+def require_measure(name: str) -> str:
+    if name not in (known := MEASURES | ON_REQUEST):
+        raise InputError(f"there is no measure {name!r}; choose from {', '.join(known)}")
+    return name
 
 
 def _together(first: Layers, second: Layers) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from blackwell_exact.decoding.arithmetic import Array, Inverse, Real
+from blackwell_exact.decoding.arithmetic import Array, Inverse, Real, in_one_order
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.model.numbers import exact
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Arithmetic: TypeAlias = "Floats | Rationals"
 _GIVEN_ROUNDING = 1e-6  # relative, in a G or K_z that may have been computed in float32
 
+WEIGHTS = "the samples' weights"
 EXACT_FEATURES = 32
 MOMENT_ENTRIES = 400_000_000  # of all the covariance or Gram matrices together: 3.2 GB
 BLOCK_ENTRIES = 2**22  # of the data that is in float64 at one time
@@ -153,6 +154,7 @@ class Moments(ABC):
     samples: int
     centred: bool
     weighted: bool
+    layers: list[Samples]  # empty if they were streamed
 
     @cached_property
     def kernels(self) -> dict[Any, Any]:
@@ -187,9 +189,12 @@ class HeldMoments(Moments):
         self, arithmetic: Arithmetic, named: dict[str, Any], weights: Any, centre: bool
     ) -> None:
         self.arithmetic, self.names, self.centred = arithmetic, list(named), centre
+        self.given = named | {WEIGHTS: weights}
+        named = dict(in_one_order(self.given))
+        weights = named.pop(WEIGHTS)
         self._covariances: dict[int, Array] = {}
         self.weighted = weights is not None
-        layers = [
+        self.layers = layers = [
             Samples.of(arithmetic.read(values, name) if arithmetic.exact else values, name)
             for name, values in named.items()
         ]
@@ -227,6 +232,10 @@ class HeldMoments(Moments):
         centred = np.subtract(array, array[self.shares.argmax()], dtype=self.shares.dtype)
         centred -= self.shares @ centred
         return centred
+
+    def in_order(self, values: Any, name: str) -> Any:
+        """More values for these samples, matched to them by index if they have one."""
+        return in_one_order(self.given | {name: values})[name]
 
     def data(self, i: int) -> Array:
         return self._data[i]

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blackwell_exact.decoding.arithmetic import Array, Real
+from blackwell_exact.decoding.arithmetic import Array, Real, in_one_order
 from blackwell_exact.decoding.moments import (
     BLOCK_ENTRIES,
     MOMENT_ENTRIES,
+    WEIGHTS,
     Floats,
     Moments,
     SampleSideMoments,
@@ -29,7 +30,6 @@ from blackwell_exact.samples import Samples, common_length, require_finite
 
 HELD_ENTRIES = 1_000_000_000  # of batches kept while the features still outnumber the samples
 _CACHED_ENTRIES = 2**15
-_WEIGHTS = "the samples' weights"
 _ONE, _LENGTH = -2, -1  # the columns after the features
 
 Batch = tuple[dict[str, Any], Any]  # arrays by name, and weights or None
@@ -46,17 +46,20 @@ class Plan(NamedTuple):
 def moments_of_arrays(named: dict[str, Any], weights: Any, plan: Plan) -> Moments:
     layers = _read_batch((named, weights))
     if len(layers[0]) < max(layer.features for layer in layers):
-        return SampleSideMoments(Floats(), dict(zip(named, layers)), weights, plan.centre)
-    return moments_of_batches([(dict(zip(named, layers)), weights)], plan, lasting=True)
+        return SampleSideMoments(Floats(), named, weights, plan.centre)
+    return _summed(iter([layers]), plan, lasting=True)
 
 
-def moments_of_batches(batches: Iterable[Batch], plan: Plan, lasting: bool = False) -> Moments:
+def moments_of_batches(batches: Iterable[Batch], plan: Plan) -> Moments:
+    return _summed(map(_read_batch, batches), plan, lasting=False)
+
+
+def _summed(stream: Iterator[list[Samples]], plan: Plan, lasting: bool) -> Moments:
     """Unless the batches are `lasting`, their source may overwrite one to make the next."""
-    stream = map(_read_batch, batches)
     first = next(stream, None)
     if first is None:
         raise InputError("there are no batches")
-    layers = [layer for layer in first if layer.name != _WEIGHTS]
+    layers = [layer for layer in first if layer.name != WEIGHTS]
     widest, total = max(each.features for each in layers), sum(each.features for each in layers)
     rows = max(widest, min(BLOCK_ENTRIES // total, 2**14), 2)
     blocks = _blocks(chain([first], stream), rows, lasting)
@@ -71,27 +74,32 @@ def moments_of_batches(batches: Iterable[Batch], plan: Plan, lasting: bool = Fal
         moments.add(block)
         block = next(blocks, [])
     moments.finish()
+    moments.layers = layers if lasting else []
     return moments
 
 
 def _read_batch(batch: Batch) -> list[Samples]:
-    named, weights = batch
+    named = in_one_order(batch[0] | {WEIGHTS: batch[1]})
+    weights = named.pop(WEIGHTS)
     layers = [Samples.of(values, name) for name, values in named.items()]
     count = common_length(layers)
     if weights is None:
         return layers
-    return [*layers, Samples.of(read_weights(Floats(), weights, count), _WEIGHTS)]
+    return [*layers, Samples.of(read_weights(Floats(), weights, count), WEIGHTS)]
 
 
 def _blocks(batches: Iterable[list[Samples]], rows: int, lasting: bool) -> Iterator[list[Array]]:
     """The same rows in blocks of this many, and then the rest."""
     waiting: list[list[Array]] = []
-    held, layout = 0, None
+    held, layout, headings = 0, None, list[Any]()
     for number, batch in enumerate(batches, 1):
         found = {layer.name: layer.features for layer in batch}
         layout = layout or found
         if list(found.items()) != list(layout.items()):
             raise InputError(f"batch {number} has the widths {found}, but batch 1 has {layout}")
+        headings = headings or [layer.headings for layer in batch]
+        for layer, earlier in zip(batch, headings):
+            layer.require_headings(earlier)
         start, count = 0, len(batch[0])
         while start < count:
             stop = min(count, start + rows - held)

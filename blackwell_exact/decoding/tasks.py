@@ -16,6 +16,7 @@ from blackwell_exact.decoding.arithmetic import (
     Array,
     Real,
     Regulariser,
+    in_one_order,
 )
 from blackwell_exact.decoding.kernels import Kernel, KernelPair, ProcrustesBounds, procrustes_bounds
 from blackwell_exact.decoding.moments import (
@@ -40,8 +41,8 @@ class Extreme(NamedTuple):
 class Readout:
     """The optimal linear readouts of one representation."""
 
-    def __init__(self, moments: HeldMoments, place: int, G: Any, given: Any) -> None:
-        self._moments, self._arithmetic, self._given = moments, moments.arithmetic, given
+    def __init__(self, moments: HeldMoments, place: int, G: Any) -> None:
+        self._moments, self._arithmetic = moments, moments.arithmetic
         self._kernel = Kernel(moments, place, G)
 
     @cached_property
@@ -72,7 +73,8 @@ class Readout:
         if kernel.matrix is not None or rank == moments.widths[kernel.place]:
             found = kernel.inverse.right @ (self._factors[1] @ z)
         else:  # w* lies in the span of the samples, so it is the shortest with its predictions
-            data = moments.centre(self._arithmetic.read(self._given, kernel.name))
+            given = in_one_order(moments.given)[kernel.name]
+            data = moments.centre(self._arithmetic.read(given, kernel.name))
             counted = moments.shares > 0
             found = self._arithmetic.shortest(data[counted], self._apply(z)[counted], rank)
         return _published(self._arithmetic, found)
@@ -86,7 +88,7 @@ class Readouts:
     ) -> None:
         H = G if H is None else H
         moments = self.moments = _held(mode, {"X": X, "Y": Y}, [G, H], weights, centre)
-        self.x, self.y = Readout(moments, 0, G, X), Readout(moments, 1, H, Y)
+        self.x, self.y = Readout(moments, 0, G), Readout(moments, 1, H)
         self.kernels, self._arithmetic = KernelPair(self.x._kernel, self.y._kernel), mode
 
     def alignment(self, task: Any) -> Real:
@@ -159,10 +161,13 @@ class Readouts:
             return [
                 self._inner(a._factors[0], b._apply(moment @ a._factors[1].T)) for a, b in pairs
             ]
-        Z = _read_rows(self.moments, label_tasks(labels) if tasks is None else tasks, "the tasks")
+        given = self.moments.in_order(labels if tasks is None else tasks, "the tasks")
+        Z = _read_rows(self.moments, label_tasks(given) if tasks is None else given, "the tasks")
         return [self._inner(a._apply(Z), b._apply(Z)) / Z.shape[1] for a, b in pairs]
 
     def _read_second_moment(self, K_z: Any) -> Array:
+        if hasattr(K_z, "iloc"):
+            K_z = self.moments.in_order(self.moments.in_order(K_z.T, "K_z").T, "K_z")
         moment = _read_rows(self.moments, K_z, "K_z")
         if moment.shape[1] != len(moment) or not self._arithmetic.is_semidefinite(moment):
             raise InputError("K_z = E[z z^T] must be square, symmetric and positive semidefinite")
@@ -187,7 +192,7 @@ def readout(
     X: Any, G: Any = IDENTITY, *, exact: bool = False, weights: Any = None, centre: bool = True
 ) -> Readout:
     """G is a `Regulariser`, ENSD, or a symmetric positive definite matrix."""
-    return Readout(_held(arithmetic(exact), {"X": X}, [G], weights, centre), 0, G, X)
+    return Readout(_held(arithmetic(exact), {"X": X}, [G], weights, centre), 0, G)
 
 
 def readouts(
@@ -215,9 +220,9 @@ def _held(
     mode: Arithmetic, named: dict[str, Any], regularisers: list[Any], weights: Any, centre: bool
 ) -> HeldMoments:
     if not mode.exact and all(isinstance(G, Regulariser | str) for G in regularisers):
-        layers = {name: Samples.of(values, name) for name, values in named.items()}
-        if any(layer.features > len(layer) for layer in layers.values()):
-            return SampleSideMoments(mode, layers, weights, centre)
+        layers = [Samples.of(values, name) for name, values in named.items()]
+        if any(layer.features > len(layer) for layer in layers):
+            return SampleSideMoments(mode, named, weights, centre)
     return HeldMoments(mode, named, weights, centre)
 
 
@@ -229,7 +234,7 @@ def _read_rows(moments: HeldMoments, values: Any, name: str) -> Array:
 
 
 def _read_task(moments: HeldMoments, task: Any) -> Array:
-    z = moments.arithmetic.read_task(task)
+    z = moments.arithmetic.read_task(moments.in_order(task, "the task"))
     if z.shape != (moments.samples, 1):
         raise InputError(f"a task is one number for each of the {moments.samples} samples")
     return z[:, 0]

@@ -1,11 +1,9 @@
-"""Arrays and labels from files: memory-mapped, and never unpickled.
+"""Arrays from files: memory-mapped, and never unpickled.
 
 A source is a path, or `PATH:NAME` for one array of a file that holds several.
 """
 
-import csv
 import hashlib
-import io
 import json
 import os
 import re
@@ -15,7 +13,6 @@ import tempfile
 import tokenize
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BufferedReader
@@ -27,7 +24,7 @@ import numpy as np
 
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.reading import read_text
+from blackwell_exact.samples import bfloat16
 
 Source = str | os.PathLike[str]
 
@@ -44,18 +41,11 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
 )
-_SAFETENSORS_TYPES = {"BOOL": "?", "BF16": "bfloat16"} | {
+_SAFETENSORS_TYPES = {"BOOL": "?", "BF16": "V2"} | {
     name: f"<{name[0].lower()}{int(name[1:]) // 8}"
     for name in ("F16", "F32", "F64", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64")
 }
 LAYERS = 500  # of one model
-LINES = 10_000_000
-
-Cells = list[tuple[int, str]]  # each with the number of its line
-
-_HEADINGS = {"label", "labels", "class", "target", "y"}
-_MISSING = {"", "nan", "NaN", "NA", "n/a", "N/A", "#N/A", "<NA>"}
-_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.0+)?|-?[0-9]\.[0-9]{18}e\+0[0-9]")
 
 
 def read_array(source: Source) -> np.ndarray:
@@ -70,7 +60,7 @@ def read_array(source: Source) -> np.ndarray:
         array = reader(stream, name)
         if array.ndim == 0:
             raise InputError("holds a single value; give one row for each sample")
-    return array
+    return array.view(bfloat16()) if array.dtype == "V2" else array  # as numpy saves bfloat16
 
 
 @contextmanager
@@ -140,6 +130,9 @@ def _npz(stream: IO[bytes], name: str | None) -> np.ndarray:
         members = _members(archive)
         member = members[chosen_name(name, list(members))]
         if member.compress_type == zipfile.ZIP_STORED:
+            with archive.open(member) as stored:
+                while stored.read(1 << 20):
+                    pass  # the library compares the checksum at the end
             stream.seek(member.header_offset + 26)  # to the lengths of the name and extra field
             stream.seek(sum(struct.unpack("<HH", stream.read(4))), os.SEEK_CUR)
             return _npy(stream, name, member.file_size)
@@ -167,14 +160,15 @@ def _safetensors(stream: IO[bytes], name: str | None) -> np.ndarray:
     entry = json.loads(stream.read(int.from_bytes(stream.read(8), "little")))[name]
     if entry["dtype"] not in _SAFETENSORS_TYPES:
         raise InputError(f"{name!r} has the type {entry['dtype']}; save it as float32")
-    if entry["dtype"] == "BF16":
-        import ml_dtypes  # noqa: F401  teaches numpy the type, and is slow to load
     start, dtype = stream.tell() + entry["data_offsets"][0], _SAFETENSORS_TYPES[entry["dtype"]]
     return np.memmap(stream, dtype, "r", start, tuple(entry["shape"]))
 
 
-def read_layers(source: str) -> dict[str, Any]:
-    """Mapped arrays by name. A source that names one array gives that one, under its own name."""
+def read_layers(source: str, without: Sequence[str] = ()) -> dict[str, Any]:
+    """Mapped arrays by name. A source that names one array gives that one, under its own name.
+
+    Sources in `without`, such as labels that were saved with the layers, are left out.
+    """
     path, name = split_source(source)
     if path.is_dir():
         files = {file.stem: str(file) for file in path.glob("*.npy")}
@@ -185,7 +179,13 @@ def read_layers(source: str) -> dict[str, Any]:
         names = _layer_names(path) if name is None else []
         sources = {each: f"{path}:{each}" for each in names} if names[1:] else {source: source}
     limits.at_most(LAYERS, len(sources), f"layers in {path}")
-    return {layer: read_array(each) for layer, each in sources.items()}
+    left_out = [_resolved(each) for each in without if each != source]
+    return {layer: read_array(x) for layer, x in sources.items() if _resolved(x) not in left_out}
+
+
+def _resolved(source: str) -> tuple[str, str | None]:
+    path, name = split_source(source)
+    return os.path.realpath(path), name
 
 
 def _layer_names(file: Path) -> list[str]:
@@ -198,75 +198,3 @@ def _layer_names(file: Path) -> list[str]:
 def _by_number(name: str) -> str:
     """Sorts layer2 before layer10."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name)
-
-
-def read_labels(source: Source) -> np.ndarray:
-    """The labels in a file. `FILE:NAME` picks one of several arrays or columns."""
-    file, column = split_source(source)
-    suffix = file.suffix.lower()
-    if suffix not in (".txt", ".csv", ".tsv"):
-        return np.asarray(read_array(source))
-    text = read_text(file).rstrip("\n ")
-    try:
-        limits.at_most(LINES, text.count("\n"), "lines")
-        if not text or "\0" in text:
-            raise InputError("there are no labels in UTF-8 text here")
-        return _typed(_present(_in_lines(text) if suffix == ".txt" else _in_column(text, column)))
-    except (InputError, csv.Error) as error:
-        raise InputError(f"{file}: {error}") from None
-
-
-def _in_lines(text: str) -> Cells:
-    return _without_heading(list(enumerate(map(str.strip, text.rstrip().split("\n")), 1)))
-
-
-def _in_column(text: str, name: str | None) -> Cells:
-    def rows(delimiter: str) -> Iterator[list[str]]:
-        return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-
-    delimiter = max(",;\t", key=lambda each: len(next(rows(each))))
-    top = [cell.strip() for cell in next(rows(delimiter))] or [""]
-    at, cells = _column(top, name), []
-    for line, row in enumerate(rows(delimiter), 1):
-        if len(top) > 1 and not "".join(row).strip():
-            continue  # in a single column, an empty row is a missing label
-        if len(row or [""]) != len(top):
-            raise InputError(
-                f"line {line} has {len(row)} cells but line 1 has {len(top)}; remove any title, "
-                "and quote any label that holds the delimiter"
-            )
-        cells.append((line, row[at].strip() if row else ""))
-    return cells[1:] if name is not None or len(top) > 1 else _without_heading(cells)
-
-
-def _column(top: list[str], name: str | None) -> int:
-    if name is None:
-        likely = [at for at, heading in enumerate(top) if heading.casefold() in _HEADINGS]
-        if len(top) == 1 or len(likely) == 1:
-            return likely[0] if likely else 0
-    chosen = chosen_name(name, top[not top[0] :], "column")  # pandas leaves its index unnamed
-    if top.count(chosen) > 1:
-        raise InputError(f"two columns are headed {chosen!r}")
-    return top.index(chosen)
-
-
-def _without_heading(cells: Cells) -> Cells:
-    """A first cell that never recurs is a heading, since a label of one sample is of no use."""
-    counts, first = Counter(cell for _, cell in cells), cells[0][1]
-    is_heading = counts[first] == 1 and len(counts) < len(cells) and first not in _MISSING
-    return cells[is_heading:]
-
-
-def _present(cells: Cells) -> list[str]:
-    for line, cell in cells:
-        if cell in _MISSING:
-            found = f": {cell} is a missing label" if cell else " is empty where its label belongs"
-            raise InputError(f"line {line}{found}; give every sample a label, and remove any title")
-    return [cell for _, cell in cells]
-
-
-def _typed(labels: list[str]) -> np.ndarray:
-    """Whole numbers, also as pandas and numpy.savetxt write them, are the labels of a .npy file."""
-    if all(_WHOLE.fullmatch(label) and float(label).is_integer() for label in set(labels)):
-        return np.array(labels, float).astype(np.int64)
-    return np.array(labels, np.dtypes.StringDType())

@@ -7,9 +7,14 @@ from .discretizers import Discriminant as Discriminant
 from .discretizers import Distinct as Distinct
 from .discretizers import Function as Function
 from .discretizers import KMeans as KMeans
+from .discretizers import Probe as Probe
 from .discretizers import QuantileGrid as QuantileGrid
 from .discretizers import SignPatterns as SignPatterns
+from .profiles import Profile as Profile
+from .profiles import profile as profile
+from .readouts import Grouped as Grouped
 from .stitchers import Schedule as Schedule
 from .stitchers import ShufflePositions as ShufflePositions
 from .stitching import Top as Top
 from .stitching import stitch as stitch
+from .stitching import stitch_sweep as stitch_sweep

@@ -1,278 +1,199 @@
-"""Running a user's PyTorch module, left as it was found, and recording its layers by name."""
+"""Running a user's PyTorch module over data, and recording its layers."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
-from itertools import chain
-from operator import itemgetter, length_hint
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from itertools import zip_longest
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from blackwell_exact.budget import Progress, silent
 from blackwell_exact.decoding.measures import LayerGrid, stream_layer_grid
-from blackwell_exact.errors import InputError, import_extra, suggestion
-from blackwell_exact.model.numbers import whole
-from blackwell_exact.samples import as_array
+from blackwell_exact.errors import InputError
+from blackwell_exact.neural import hooks
+from blackwell_exact.neural.batches import (
+    Encoder,
+    arrays_in,
+    batches,
+    call,
+    inputs_and_labels,
+    is_one_batch,
+    is_raw,
+    loaded,
+    placed,
+    real_tokens,
+    sample_count,
+    taken,
+    torch,
+)
+from blackwell_exact.neural.graph import computed_from
+from blackwell_exact.samples import Grouped, as_array, bfloat16
 
-if TYPE_CHECKING:
-    import torch as torch
-    from torch import Tensor
-    from torch.nn import Module
-else:
-    torch = import_extra("torch", "torch")
+Pool = Literal["mean", "first", "last", "tokens"] | Callable[[torch.Tensor], torch.Tensor] | None
+Names = str | Sequence[str] | None
 
-
-LABEL_KEYS = ("labels", "label")
-
-
-Pool = Literal["mean", "first"] | Callable[["Tensor"], "Tensor"] | None
-
-
-def layer_names(model: "Module", given: Any) -> list[str]:
-    if given is None:
-        return list(_children(model)) or [""]
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-
-
-def find_layer(model: torch.nn.Module, name: str) -> tuple[torch.nn.Module, int | None]:
-    """The named submodule, and which of its calls is meant if the name ends in '#1', '#2', ..."""
-    if not isinstance(model, torch.nn.Module):
-        raise InputError(f"expected a torch.nn.Module, not {type(model).__name__}")
-    if not isinstance(name, str):
-        raise InputError(f"name a layer in quotes, as named_modules() does, not as {name!r:.40}")
-    modules = dict(model.named_modules(remove_duplicate=False))
-    plain, _, call = name.rpartition("#")
-    if name in modules:
-        return modules[name], None
-    if plain in modules and call.isdecimal() and int(call) > 0:
-        return modules[plain], int(call)
-    names = [each for each in modules if each]
-    listed = f"; its layers are {', '.join(map(repr, names[:12]))}" + ", ..." * (len(names) > 12)
-    raise InputError(f"the model has no layer {name!r}{suggestion(name, names) or listed}")
-
-
-@contextmanager
-def evaluating(model: torch.nn.Module) -> Iterator[None]:
-    """Evaluation mode, after which each submodule goes back to its own mode."""
-    modes = [(module, module.training) for module in model.modules()]
-    try:
-        model.eval()
-        yield
-    finally:
-        for module, training in modes:
-            module.training = training
-
-
-@contextmanager
-def tapped(
-    model: torch.nn.Module, name: str, change: Callable[[torch.Tensor], torch.Tensor | None]
-) -> Iterator[None]:
-    """For one forward pass, show the layer's output to `change`, which may replace it."""
-    layer, wanted = find_layer(model, name)
-    calls = 0
-
-    def hook(module: torch.nn.Module, inputs: Any, output: Any) -> Any:
-        nonlocal calls
-        calls += 1
-        if calls != (wanted or 1):
-            return None
-        replacement = change(main_tensor(output, f"the layer {name!r}"))
-        return None if replacement is None else _with_main_tensor(output, replacement)
-
-    with layer.register_forward_hook(hook):
-        yield
-    if calls < (wanted or 1):
-        raise InputError(f"the layer {name!r} did not run in the model's forward pass")
-    if calls > 1 and wanted is None:
-        raise InputError(
-            f"the layer {name!r} runs {calls} times in one pass; "
-            f"choose a call, from '{name}#1' to '{name}#{calls}'"
-        )
-
-
-def main_tensor(output: Any, what: str) -> torch.Tensor:
-    """A tensor itself, or the first in a tuple, a dict or a Hugging Face output."""
-    if isinstance(output, torch.Tensor):
-        return output
-    if isinstance(output, Mapping | tuple | list) and len(output):
-        return main_tensor(output[_main_key(output)], what)
-    raise InputError(f"{what} gives {type(output).__name__}, not a tensor")
-
-
-def _main_key(output: Any) -> Any:
-    keys = list(output if isinstance(output, Mapping) else range(len(output)))
-    return next((key for key in keys if getattr(output[key], "ndim", 0) > 0), keys[0])
-
-
-def _with_main_tensor(output: Any, tensor: torch.Tensor) -> Any:
-    if isinstance(output, torch.Tensor):
-        return tensor
-    key = _main_key(output)
-    replaced = _with_main_tensor(output[key], tensor)
-    if isinstance(output, Mapping):
-        return type(output)(**{**output, key: replaced})
-    items = [*output[:key], replaced, *output[key + 1 :]]
-    return getattr(output, "_make", type(output))(items)
-
-
-def batches(data: Any, size: int, step: str, progress: Progress) -> Iterator[tuple[Any, Any]]:
-    """(inputs, labels or None) for each batch.
-
-    Data is an iterable of batches, such as a DataLoader; a Dataset; or one big batch, to be cut up.
-    """
-    size = whole(size, "the batch size", least=1)
-    if isinstance(data, torch.utils.data.Dataset):
-        data = torch.utils.data.DataLoader(data, batch_size=size)
-    is_pair = isinstance(data, tuple) and len(data) == 2 and _is_inputs(data[0])
-    if is_pair or _is_inputs(data):
-        data = _cut(*_inputs_and_labels(data), size)
-    done = 0
-    for done, batch in enumerate(data, 1):
-        yield _inputs_and_labels(batch)
-        progress(step, done, length_hint(data) or None)
-    if not done:
-        raise InputError("the data has no batches")
-
-
-def sample_count(inputs: Any) -> int | None:
-    """How many samples a batch has, if it is an array or a dict of them."""
-    if isinstance(inputs, Mapping):
-        return len(next(iter(inputs.values()), ()))
-    return len(inputs) if _is_inputs(inputs) else None
-
-
-def _is_inputs(value: Any) -> bool:
-    return isinstance(value, torch.Tensor | np.ndarray | Mapping)
-
-
-def each_tensor(change: Callable[..., Any], first: Any, *others: Any) -> Any:
-    """`change` on an array, or on each array of a dict, with its fellows in `others`."""
-    if isinstance(first, Mapping):
-        return {key: each_tensor(change, first[key], *(x[key] for x in others)) for key in first}
-    return None if first is None else change(first, *others)
-
-
-def _cut(inputs: Any, labels: Any, size: int) -> list[tuple[Any, Any]]:
-    count = sample_count(inputs) or 0
-    if labels is not None and len(labels) != count:
-        raise InputError(f"there are {count:,} inputs but {len(labels):,} labels")
-    parts = [itemgetter(slice(start, start + size)) for start in range(0, count, size)]
-    return [(each_tensor(part, inputs), each_tensor(part, labels)) for part in parts]
-
-
-def _inputs_and_labels(batch: Any) -> tuple[Any, Any]:
-    if isinstance(batch, Mapping):
-        inputs = {key: value for key, value in batch.items() if key not in LABEL_KEYS}
-        return inputs, next((batch[key] for key in LABEL_KEYS if key in batch), None)
-    if isinstance(batch, tuple | list):
-        return batch[0], batch[1] if len(batch) > 1 else None
-    return batch, None
-
-
-def placed(value: Any, model: torch.nn.Module) -> Any:
-    """The tensors in `value` on the model's device, with floats in the model's precision."""
-    own = chain(model.parameters(), model.buffers())
-    like = next((tensor for tensor in own if tensor.is_floating_point()), None)
-
-    def moved(item: Any) -> Any:
-        item = torch.tensor(item) if isinstance(item, np.ndarray) else item
-        if like is None or not isinstance(item, torch.Tensor):
-            return item
-        return item.to(like.device, like.dtype if item.is_floating_point() else item.dtype)
-
-    return each_tensor(moved, value)
-
-
-def forward(model: torch.nn.Module, inputs: Any) -> Any:
-    moved = placed(inputs, model)
-    return model(**moved) if isinstance(moved, Mapping) else model(moved)
+_POOLS = ("mean", "first", "last", "tokens")
+_UNLABELLED = -100  # a token's label, by the custom of PyTorch and Hugging Face
 
 
 class Activations(NamedTuple):
-    """Each layer's outputs, one row for each sample, and the labels if the data has any."""
+    """Each layer's outputs, one row for each sample, and the labels if the data has any.
+
+    Where the samples are tokens, the labels are `Grouped` by sequence.
+    """
 
     layers: dict[str, np.ndarray]
-    labels: np.ndarray | None
+    labels: np.ndarray | Grouped | None
 
 
-def record(
-    model: "Module",
-    layers: str | Sequence[str],
-    data: Any,
-    *,
-    pool: Pool = None,
-    batch_size: int = 256,
-    progress: Progress = silent,
-) -> Activations:
-    """Run the model over the data once, on its own device, and keep these layers' outputs.
+class Recorder:
+    """One model's layers, a batch at a time. The first batch settles which layers are meant."""
 
-    `pool` is "mean" over positions or unmasked tokens, "first" for the first token, or a function.
-    """
-    parts = list(stream(model, layers, data, pool=pool, batch_size=batch_size, progress=progress))
-    joined = {
-        name: _joined(name, [part.layers.pop(name) for part in parts])
+    def __init__(self, model: Any, layers: Names, pool: Pool = None, tokenizer: Any = None) -> None:
+        if not (pool is None or callable(pool) or pool in _POOLS):
+            raise InputError(f"pool must be one of {_POOLS} or a function, not {pool!r}")
+        self.model, self.pool, self._given = loaded(model), pool, layers
+        if hooks.is_time_first(self.model) and not callable(pool):
+            raise InputError(
+                "the model takes time before samples; build it with batch_first=True, "
+                "or wrap it in a module that transposes its input"
+            )
+        self.encoder = Encoder(self.model, tokenizer)
+        self.names: list[str] = []
+        self._pooled_layers: set[str] = set()
+        self._inputs_by_shape: dict[Any, Any] = {}
+        self._sequences = 0
+
+    def outputs(self, inputs: Any, labels: Any = None) -> tuple[dict[str, torch.Tensor], Any]:
+        """The layers as tensors on the model's device, and a label for each of their rows."""
+        inputs = self.encoder(inputs)
+        if not self.names:
+            ids = inputs.get("input_ids", ()) if isinstance(inputs, Mapping) else ()
+            if self.pool is None and np.ndim(labels) == 2 and np.shape(labels) == np.shape(ids):
+                self.pool = "tokens"
+            self.names = hooks.layer_names(self.model, self._given, inputs, self.pool == "tokens")
+        if len(self._inputs_by_shape) < 2:
+            shapes = tuple(getattr(each, "shape", ())[1:] for each in arrays_in(inputs))
+            self._inputs_by_shape.setdefault(shapes, inputs)
+        found: dict[str, torch.Tensor] = {}
+
+        def keep(name: str, output: torch.Tensor) -> None:
+            found[name] = self._pooled(name, output, inputs).clone()  # the next may work in place
+
+        with hooks.evaluating(self.model), torch.no_grad(), ExitStack() as taps:
+            for name in self.names:
+                tap = hooks.tapped(self.model, name, partial(keep, name), not callable(self.pool))
+                taps.enter_context(tap)
+            call(self.model, placed(inputs, self.model))
+        found = {name: found[name] for name in self.names}
+        if self.pool == "tokens":
+            return self._by_token(found, inputs, labels)
+        return found, None if labels is None else as_array(labels)
+
+    def computed(self) -> set[tuple[str, str]]:
+        """The pairs (a, b) where what was recorded of b is a function of what was recorded of a."""
+        if len(self._inputs_by_shape) != 1 or self.pool == "tokens":
+            return set()  # a shape, or a neighbouring token, could carry information past a layer
+        (inputs,) = self._inputs_by_shape.values()
+        whole = [name for name in self.names if name not in self._pooled_layers]
+        if len(whole) < 2 or sample_count(inputs) < 2:
+            return set()
+        # So could the other samples of a batch, as through batch statistics.
+        half = slice(sample_count(inputs) // 2)
+        together, apart = (self.outputs(each)[0] for each in (inputs, taken(inputs, half)))
+        own = [name for name in whole if _alike(together[name][half], apart[name])]
+        return computed_from(self.model, own, inputs)
+
+    def activations(self, inputs: Any, labels: Any) -> Activations:
+        outputs, labels = self.outputs(inputs, labels)
+        return Activations({name: _stored(each) for name, each in outputs.items()}, labels)
+
+    def stream(self, data: Any, size: int, progress: Progress) -> Iterator[Activations]:
+        pieces = batches(self.model, data, size, "recording activations", progress)
+        return (self.activations(*batch) for batch in pieces)
+
+    def record(self, data: Any, size: int, progress: Progress) -> Activations:
+        places: Any = slice(None)
+        if is_one_batch(self.model, data) and self.pool not in (None, "tokens"):
+            texts, given = inputs_and_labels(self.model, data)
+            if is_raw(texts) and isinstance(texts[0], str):  # like lengths need less padding
+                order = np.argsort([len(text) for text in texts], kind="stable")
+                data = {"text": [texts[at] for at in order]}
+                data["labels"] = None if given is None else _reordered(given, order)
+                places = np.argsort(order)
+        return _gathered(list(self.stream(data, size, progress)), places)
+
+    def _pooled(self, name: str, output: torch.Tensor, inputs: Any) -> torch.Tensor:
+        if callable(self.pool):
+            self._pooled_layers.add(name)
+            return self.pool(output)
+        if output.shape[:1] != (sample_count(inputs),):
+            raise InputError(
+                f"the layer {name!r} gives the shape {tuple(output.shape)} for "
+                f"{sample_count(inputs)} samples, so its first axis is not the samples; leave it "
+                "out, or rearrange it, as with pool=lambda x: x.transpose(0, 1)"
+            )
+        if self.pool in (None, "tokens") or output.ndim < 3:
+            return output
+        self._pooled_layers.add(name)
+        positions = output if output.ndim == 3 else output.flatten(2).transpose(1, 2)
+        real = real_tokens(inputs, tuple(positions.shape[:2]))
+        real = (torch.ones(positions.shape[:2]).bool() if real is None else real).to(output.device)
+        if self.pool == "mean":
+            precise = torch.promote_types(output.dtype, torch.float32)
+            total = positions.masked_fill(~real[..., None], 0).sum(1, dtype=precise)
+            kind = output.dtype if output.is_floating_point() else precise
+            return (total / real.sum(1, keepdim=True).clamp(min=1)).to(kind)
+        chosen = (real if self.pool == "first" else real.cumsum(1)).long().argmax(1)
+        return positions[torch.arange(len(positions)), chosen]
+
+    def _by_token(
+        self, found: dict[str, torch.Tensor], inputs: Any, labels: Any
+    ) -> tuple[dict[str, torch.Tensor], Any]:
+        shape = tuple(found[self.names[0]].shape[:2]) if labels is None else np.shape(labels)
+        for name, output in found.items():
+            if output.ndim != 3 or output.shape[:2] != shape:
+                raise InputError(
+                    f"the layer {name!r} has the shape {tuple(output.shape)}, where tokens as "
+                    f"samples need {shape} and then the channels, with a label for each token"
+                )
+        real = real_tokens(inputs, shape)
+        kept = np.ones(shape, bool) if real is None else as_array(real)
+        first, self._sequences = self._sequences, self._sequences + shape[0]
+        if labels is not None:
+            kept = kept & (as_array(labels) != _UNLABELLED)
+            labels = Grouped(as_array(labels)[kept], first + np.nonzero(kept)[0])
+        return {name: output[torch.from_numpy(kept)] for name, output in found.items()}, labels
+
+
+def _alike(first: torch.Tensor, second: torch.Tensor) -> bool:
+    """Up to the rounding that another batch size may bring."""
+    slack = torch.finfo(first.dtype).eps ** 0.5 if first.is_floating_point() else 0
+    error = (first.double() - second.double()).abs().max()
+    return bool(error <= slack * first.double().abs().max())
+
+
+def _stored(output: torch.Tensor) -> np.ndarray:
+    """In the layer's own type, from which the measures know how finely it was rounded."""
+    if output.dtype in (torch.bfloat16, torch.float16):
+        return as_array(output).astype(np.float16 if output.dtype == torch.float16 else bfloat16())
+    return as_array(output)
+
+
+def _reordered(labels: Any, order: np.ndarray) -> Any:
+    return labels[order] if hasattr(labels, "shape") else [labels[at] for at in order]
+
+
+def _gathered(parts: list[Activations], places: Any = slice(None)) -> Activations:
+    layers = {
+        name: _joined(name, [part.layers.pop(name) for part in parts])[places]
         for name in list(parts[0].layers)
     }
-    labels = [part.labels for part in parts if part.labels is not None]
-    return Activations(joined, np.concatenate(labels) if labels else None)
-
-
-def stream(
-    model: "Module",
-    layers: str | Sequence[str],
-    data: Any,
-    *,
-    pool: Pool = None,
-    batch_size: int = 256,
-    progress: Progress = silent,
-) -> Iterator[Activations]:
-    """`record`, one batch at a time."""
-    for inputs, labels in batches(data, batch_size, "recording activations", progress):
-        outputs = layer_outputs(model, layer_names(model, layers), inputs, pool)
-        arrays = {name: as_array(output) for name, output in outputs.items()}
-        yield Activations(arrays, each_tensor(as_array, labels))
-
-
-def layer_outputs(
-    model: "Module", layers: Sequence[str], inputs: Any, pool: Pool = None
-) -> dict[str, "Tensor"]:
-    """The layers' outputs for one batch, as tensors on the model's device."""
-    if not (pool in (None, "mean", "first") or callable(pool)):
-        raise InputError(f"pool must be 'mean', 'first' or a function, not {pool!r}")
-    outputs: dict[str, Tensor] = {}
-    mask = inputs.get("attention_mask") if isinstance(inputs, Mapping) else None
-
-    def keep(name: str, output: "Tensor") -> None:
-        count = sample_count(inputs)
-        if not callable(pool) and count is not None and output.shape[:1] != (count,):
-            raise InputError(
-                f"the layer {name!r} gives the shape {tuple(output.shape)} for {count} samples, so "
-                "its first axis is not the samples; rearrange it, as with "
-                "pool=lambda x: x.transpose(0, 1)"
-            )
-        outputs[name] = _pooled(output, pool, mask).clone()  # a later layer may work in place
-
-    with evaluating(model), torch.no_grad(), ExitStack() as taps:
-        for name in layers:
-            taps.enter_context(tapped(model, name, partial(keep, name)))
-        forward(model, inputs)
-    return {name: outputs[name] for name in layers}
-
-
-def _pooled(output: "Tensor", pool: Pool, mask: Any) -> "Tensor":
-    if callable(pool):
-        return pool(output)
-    if pool is None or output.ndim < 3:
-        return output
-    positions = output if output.ndim == 3 else output.flatten(2).transpose(1, 2)
-    if pool == "first":
-        return positions[:, 0]
-    positions = positions.float() if positions.element_size() < 4 else positions
-    if mask is None or tuple(mask.shape) != positions.shape[:2]:
-        return positions.mean(1)
-    weights = torch.as_tensor(mask).to(positions)[..., None]
-    return (positions * weights).sum(1) / weights.sum(1).clamp(min=1)
+    labels: list[Any] = [part.labels for part in parts if part.labels is not None]
+    if labels and isinstance(labels[0], Grouped):
+        return Activations(layers, Grouped(*map(np.concatenate, zip(*labels))))
+    return Activations(layers, np.concatenate(labels)[places] if labels else None)
 
 
 def _joined(name: str, parts: list[np.ndarray]) -> np.ndarray:
@@ -285,32 +206,116 @@ def _joined(name: str, parts: list[np.ndarray]) -> np.ndarray:
     return np.concatenate(parts)
 
 
-def layer_similarity(
-    first: "Module",
-    second: "Module",
+def record(
+    model: Any,
+    layers: Names,
     data: Any,
-    layers: str | Sequence[str] | None = None,
-    second_layers: str | Sequence[str] | None = None,
     *,
+    pool: Pool = None,
+    tokenizer: Any = None,
+    batch_size: int = 256,
+    progress: Progress = silent,
+) -> Activations:
+    """Run the model over the data once, on its own device, and keep these layers' outputs.
+
+    Parameters
+    ----------
+    model : torch.nn.Module, or the name or folder of a Hugging Face model
+    layers : names or patterns, or None for the model's blocks
+    data : a batch, a Dataset, or an iterable of batches
+        A batch is inputs, (inputs, labels), or a dict by argument name with "labels".
+    pool : "mean", "first", "last", "tokens" or a function
+        Padding is left out. With "tokens", each token is a sample.
+    tokenizer : for texts, if it is not the one saved with the model
+
+    Examples
+    --------
+    >>> record(torch.nn.Sequential(torch.nn.ReLU()), "0", torch.tensor([[-1.0, 2.0]])).layers
+    {'0': array([[0., 2.]], dtype=float32)}
+    """
+    return Recorder(model, layers, pool, tokenizer).record(data, batch_size, progress)
+
+
+def stream(
+    model: Any,
+    layers: Names,
+    data: Any,
+    *,
+    pool: Pool = None,
+    tokenizer: Any = None,
+    batch_size: int = 256,
+    progress: Progress = silent,
+) -> Iterator[Activations]:
+    """`record`, one batch at a time."""
+    return Recorder(model, layers, pool, tokenizer).stream(data, batch_size, progress)
+
+
+def side_by_side(
+    first: Recorder, second: Recorder, data: Any, second_data: Any, size: int, progress: Progress
+) -> Iterator[tuple[Any, Any]]:
+    """The same samples for both models, as a batch of (inputs, labels) for each."""
+    own = batches(first.model, data, size, "running both models", progress)
+    if second_data is None:
+        alike = first.encoder.reads_ids_as(second.encoder)
+        for batch in own:
+            if not (alike or is_raw(batch[0])):
+                raise InputError(
+                    "the two models have different tokenizers, so they cannot share token ids; "
+                    "give the texts themselves, or the second model's inputs as second_data="
+                )
+            yield batch, batch
+        return
+    for each in (data, second_data):
+        if isinstance(getattr(each, "sampler", None), torch.utils.data.RandomSampler):
+            raise InputError("with second_data=, neither loader may shuffle")
+    others = batches(second.model, second_data, size, "", silent)
+    ended: tuple[Any, Any] = [], None
+    for one, other in zip_longest(own, others, fillvalue=ended):
+        labels = [as_array(each) for _, each in (one, other) if each is not None]
+        differ = len(labels) == 2 and not np.array_equal(labels[0], labels[1])
+        if differ or sample_count(one[0]) != sample_count(other[0]):
+            raise InputError("data and second_data must give the same samples, in the same batches")
+        yield one, (other[0], one[1])
+
+
+def record_both(
+    first: Recorder, second: Recorder, data: Any, second_data: Any, size: int, progress: Progress
+) -> list[Activations]:
+    pairs = side_by_side(first, second, data, second_data, size, progress)
+    parts = [(first.activations(*one), second.activations(*other)) for one, other in pairs]
+    return [_gathered(list(side)) for side in zip(*parts)]
+
+
+def layer_similarity(
+    first: Any,
+    second: Any,
+    data: Any,
+    layers: Names = None,
+    second_layers: Names = None,
+    *,
+    second_data: Any = None,
     ridge: Any = 0,
     pool: Pool = None,
+    tokenizer: Any = None,
     batch_size: int = 256,
     progress: Progress = silent,
 ) -> LayerGrid:
     """The decoding measures of all pairs of layers. Both models see each batch, so it may shuffle.
 
-    `layers` serves both models unless `second_layers` is given. By default, each model's children.
+    `layers` and `data` serve both models unless `second_layers` and `second_data` are given.
+    The other options are those of `record`; `tokenizer` may be a pair.
     """
-    names = layer_names(first, layers), layer_names(second, second_layers or layers)
-    outputs = (
-        (layer_outputs(first, names[0], x, pool), layer_outputs(second, names[1], x, pool))
-        for x, _ in batches(data, batch_size, "comparing layers", progress)
-    )
+    sides = recorders((first, second), (layers, second_layers or layers), pool, tokenizer)
+    pairs = side_by_side(*sides, data, second_data, batch_size, progress)
+    outputs = ((sides[0].outputs(*one)[0], sides[1].outputs(*other)[0]) for one, other in pairs)
     return stream_layer_grid(outputs, ridge)
 
 
-def _children(module: "Module", prefix: str = "") -> Iterator[str]:
-    """A ModuleList or ModuleDict is never called itself, so its members take its place."""
-    for name, child in find_layer(module, "")[0].named_children():
-        is_container = isinstance(child, torch.nn.ModuleList | torch.nn.ModuleDict)
-        yield from _children(child, f"{prefix}{name}.") if is_container else [prefix + name]
+def recorders(models: Any, layers: Any, pool: Pool, tokenizer: Any) -> tuple[Recorder, Recorder]:
+    tokenizers = tokenizer if isinstance(tokenizer, tuple | list) else (tokenizer, tokenizer)
+    first, second = (Recorder(m, names, pool, t) for m, names, t in zip(models, layers, tokenizers))
+    if not isinstance(tokenizer, tuple | list | None) and not first.encoder.reads_ids_as(
+        second.encoder
+    ):
+        raise InputError("the two models have different tokenizers; give tokenizer= as a pair")
+    return first, second

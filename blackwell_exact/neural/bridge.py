@@ -1,160 +1,254 @@
 """Which of two trained representations says more about the labels, by how much, and how surely?
 
-Two things are reported, and both concern the representations after binning: an exact, certified
-result for the evaluation samples, and confidence bounds for the population that they came from.
+No test on samples can show that a continuous layer lacks information. So the bounds concern
+readouts of the layers, and a verdict concerns the layers only where the evidence holds for them.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import reduce
-from typing import Any, Literal, NamedTuple
-
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from blackwell_exact.budget import Progress, silent
-from blackwell_exact.errors import InputError
+from blackwell_exact.decoding.arithmetic import in_one_order
+from blackwell_exact.errors import InputError, import_extra
+from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.kernel.rules.neural import HashedFile
 from blackwell_exact.model.display import Table
+from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import DecisionProblem
-from blackwell_exact.neural import compiled, confidence
-from blackwell_exact.neural.binning import Binned, Binning
-from blackwell_exact.neural.confidence import Bounds
+from blackwell_exact.neural import maps
+from blackwell_exact.neural.binning import Binning, Pair
+from blackwell_exact.neural.confidence import STATEMENTS, Bounds, Gap, Interval, rate_bound
 from blackwell_exact.neural.layers import Layer
+from blackwell_exact.neural.maps import Map, Reproduction
+from blackwell_exact.neural.words import readout_names
 from blackwell_exact.order import dominance
-from blackwell_exact.order.deficiency import Deficiency, deficiency, deficiency_bounds
+from blackwell_exact.order.deficiency import Deficiency, deficiency
 from blackwell_exact.results import Result, Tabular
-from blackwell_exact.samples import Labels, as_array
+from blackwell_exact.samples import Grouped
 
-Map = Callable[[np.ndarray], Any]
+if TYPE_CHECKING:
+    from blackwell_exact.reports.figures import Picture
 
-Verdict = Literal["does not dominate", "dominates within tolerance", "undecided"]
+Verdict = Literal[
+    "dominates",
+    "dominates within tolerance",
+    "does not dominate",
+    "simulates the readout",
+    "readout falls short",
+    "undecided",
+]
+ABOUT: dict[Verdict, str | None] = {
+    "dominates": "the layers",
+    "dominates within tolerance": "the layers",
+    "does not dominate": "the layers",
+    "simulates the readout": "the second layer's readout",
+    "readout falls short": "the first layer's readout",
+    "undecided": None,
+}
 
+CERTIFIED_LABELS = 100
 SWEEP_CELLS = 256  # finer binnings are left out of the sweep
 _HEADLINE_SHARE = 0.8  # of the chance of error; the sweep has the rest, whether it is run or not
-_WIDTH = "1e-4"
 
 
-class Reproduction(NamedTuple):
-    """A map, tried on every sample. `worst_rate` is its share of misses in the worst label."""
+class Standard(NamedTuple):
+    """What a verdict must meet. Those about layers hold together over so many `pairs`."""
 
-    map: str
-    samples: int
-    misses: int
-    worst_rate: float
+    level: float
+    tolerance: float
+    pairs: int = 1
 
-    @property
-    def exact(self) -> bool:
-        return self.misses == 0
-
-
-def reproduce(A: Layer, B: Layer, labels: Labels, known: Map | None) -> Reproduction | None:
-    """Try the known map. With none, look for one that copies features, as a shuffle does."""
-    if known is not None:
-        return _tried("the given map", known, A, B, labels)
-    glance = np.arange(min(len(A), A.parts()[0].stop, B.parts()[0].stop, 64))
-    for first, second in ((A.subset(glance), B.subset(glance)), (A, B)):
-        mine, theirs = _fingerprints(first), _fingerprints(second)
-        order = np.argsort(mine)
-        sources = order[np.searchsorted(mine[order][:-1], theirs)]
-        if (mine[sources] != theirs).any():
-            return None
-    name = "a shuffle of features" if A.features == B.features else "a selection of features"
-    return _tried(name, lambda rows: rows.reshape(len(rows), -1).take(sources, 1), A, B, labels)
+    @classmethod
+    def of(cls, level: Any, tolerance: Any) -> "Standard":
+        for name, value in {"level": level, "tolerance": tolerance}.items():
+            if isinstance(value, str) or not 0 < value < 1:
+                raise InputError(f"the {name} must lie strictly between 0 and 1, not {value!r}")
+        return cls(float(level), float(tolerance))
 
 
-def _fingerprints(layer: Layer) -> np.ndarray:
-    """Features that agree on every sample get the same one."""
-    hashes = layer.scan(
-        "matching features of", lambda part: compiled.column_hashes(layer.words(part), part.start)
-    )
-    return reduce(np.add, hashes)
-
-
-def _tried(name: str, apply: Map, A: Layer, B: Layer, labels: Labels) -> Reproduction:
-    wrong = np.empty(len(A), bool)
-    parts = A.parts(min(A.parts()[0].stop, B.parts()[0].stop))
-    for done, part in enumerate(parts, 1):
-        image, target = as_array(apply(np.array(A.raw(part)))), B.raw(part)
-        if image.size != target.size or len(image) != len(target):
-            raise InputError(
-                f"{name} turns a block of {A.name} into shape {image.shape}, "
-                f"but that block of {B.name} has shape {target.shape}"
-            )
-        wrong[part] = (image.reshape(target.shape) != target).reshape(len(target), -1).any(axis=1)
-        A.progress(f"checking a map from {A.name}", done, len(parts))
-    rates = np.bincount(labels.codes, wrong) / labels.sizes()
-    return Reproduction(name, len(A), int(wrong.sum()), float(rates.max()))
-
-
-@dataclass(frozen=True, repr=False)
 class Direction(Bounds):
-    """How far the first representation is from simulating the second.
+    """How far the first layer is from simulating the second.
 
-    `.estimate` is the deficiency on the evaluation samples, which noise inflates. The population's
-    lies in [`.lower`, `.upper`]. `.exact` is the estimate as a certified result.
+    `.lower`, `.estimate` and `.upper` concern the readouts, as do those of `.mean`. `.layers`
+    bounds the deficiency between the layers themselves, and `.verdict` says which it used.
     """
 
-    exact: Deficiency
-    tolerance: float
-    samples: int
-    reproduction: Reproduction | None
+    def __init__(self, binning: Binning, source: int, standard: Standard, computed: bool) -> None:
+        own, target = binning.readouts[source], binning.readouts[1 - source]
+        self.names = own.layer.name, target.layer.name
+        self.standard, self.tolerance, self.computed = standard, standard.tolerance, computed
+        self.trial = self._route = None if computed else binning.trial(source)
+        if not computed and not (self.trial and self.trial.pulled):
+            self._route = maps.learned(own, target)
+        first = target if computed else (self._route and self._route.pulled) or own
+        chance = (1 - standard.level) * _HEADLINE_SHARE / STATEMENTS
+        super().__init__(Pair(first, target), chance, standard.level)
+        self.own, self._namer = own, own if own.lead_over(first) > 0 else first
+        if self._namer is first:
+            self.ceiling = self._naming_bound(1)  # what names the label can simulate anything
+
+    @cached_property
+    def mean(self) -> Bounds:
+        """For the deficiency with the labels' frequencies as weights."""
+        bounds = Bounds(self.pair, self.chance, self.level, mean=True)
+        bounds.ceiling = self.upper
+        return bounds
 
     @property
-    def names(self) -> tuple[str, str]:
-        return self.exact.names
+    def reproduction(self) -> Reproduction | None:
+        return self.trial.report if self.trial else None
+
+    @cached_property
+    def exact(self) -> Deficiency:
+        """The estimate as a certified result."""
+        return deficiency(*self.pair.experiments(), names=readout_names(*self.names))
+
+    @property
+    def evidence(self) -> Gap:
+        return max(self.gap, self.mean.gap, key=Gap.bound)  # a mean is at most the worst case
 
     @property
     def problem(self) -> DecisionProblem:
         """The decision problem that came nearest to showing a gap, in the labels' names."""
-        return self.gap.problem
+        return self.evidence.problem
+
+    @property
+    def lower(self) -> float:
+        return 0.0 if self.computed else self.evidence.lower()
+
+    def _naming_bound(self, shared_by: int) -> float:
+        held = self._namer.evaluation
+        return rate_bound(held.labels, self._namer.errors(held), self.chance / shared_by)
+
+    @cached_property
+    def _ceilings(self) -> dict[str, float]:
+        """Upper bounds for the layers themselves, by their reasons."""
+        (first, second), pairs = self.names, self.standard.pairs
+        if self.computed:
+            return {f"the model computes {second} from {first} alone": 0.0}
+        found = {f"{first} all but names the label": self._naming_bound(pairs)}
+        if self.pair.second.is_lossless:
+            found[f"the cells of {second} lose nothing"] = self.simulation_bound(pairs)
+        if self.trial:
+            wrong = self.trial.wrong[self.own.design.split.evaluation]
+            bound = rate_bound(self.own.evaluation.labels, wrong, self.chance / pairs)
+            found[f"{self.trial.report.map} reproduces {second} on held-out samples"] = bound
+        return found
+
+    @property
+    def layers(self) -> Interval:
+        """Bounds on the deficiency between the layers themselves."""
+        is_exposed = self.pair.first.is_lossless and not self.computed
+        lower = self.evidence.lower(self.standard.pairs) if is_exposed else 0.0
+        return Interval(lower, min(self._ceilings.values()))
 
     @property
     def verdict(self) -> Verdict:
-        if self.lower > 0:
+        if self.computed:
+            return "dominates"
+        if self.layers.lower > 0:
             return "does not dominate"
-        return "dominates within tolerance" if self.upper <= self.tolerance else "undecided"
+        if self.layers.upper <= self.tolerance:
+            return "dominates within tolerance"
+        if self.upper <= self.tolerance:
+            return "simulates the readout"
+        return "readout falls short" if self.lower > 0 else "undecided"
 
     @property
     def samples_needed(self) -> int | None:
-        """If undecided, about how many samples in all would settle it."""
+        """If undecided, about how many samples in all would settle it.
+
+        Bounds narrower than the tolerance settle it wherever the truth lies. A gap that is already
+        likely, or a map that has not yet missed, may need fewer.
+        """
         if self.verdict != "undecided":
             return None
-        return int(float(f"{self.samples * self.growth_needed(self.tolerance):.2g}"))
+        gap = self.evidence
+        margin = gap.size - gap.bound()
+        factors = [((self.upper - min(gap.bound(), 0)) / self.tolerance) ** 2]
+        if gap.size > margin / 2:
+            factors.append((margin / (gap.size - margin / 2)) ** 2)
+        if self.trial and self.trial.report.exact:
+            factors.append(1.2 * self.layers.upper / self.tolerance)
+        return int(float(f"{len(self.own.layer) * max(1.5, min(factors)):.2g}"))
 
     def headline(self) -> str:
-        first, second = self.names
-        if self.verdict == "does not dominate":
-            slight = f", though it comes within {self.tolerance:g}" * (self.upper <= self.tolerance)
-            return f"{first} does not dominate {second}{slight}."
-        if self.verdict == "dominates within tolerance":
-            return f"{first} dominates {second} within {self.tolerance:g}."
-        return (
-            f"Whether {first} dominates {second} within {self.tolerance:g} is undecided; "
-            f"about {self.samples_needed:,} samples would settle it."
-        )
+        (first, second), within = self.names, f"within {self.tolerance:g}"
+        slight = f", though it comes {within}" * (self.layers.upper <= self.tolerance)
+        reason = min(self._ceilings, key=self._ceilings.__getitem__)
+        return {
+            "dominates": f"{first} dominates {second}: {reason}.",
+            "dominates within tolerance": f"{first} dominates {second} {within}: {reason}.",
+            "does not dominate": f"{first} does not dominate {second}{slight}.",
+            "simulates the readout": f"{first} simulates the readout of {second} {within}; "
+            f"{second} itself may hold more.",
+            "readout falls short": f"The readout of {first} falls short of {second}; "
+            f"{first} itself may hold more.",
+            "undecided": f"Whether {first} simulates the readout of {second} {within} is "
+            f"undecided; about {self.samples_needed or 0:,} samples would settle it.",
+        }[self.verdict]
 
     def details(self) -> list[str]:
-        (first, second), gap, found = self.names, self.gap, self.reproduction
-        lines = [f"deficiency {self.text()}"]
-        if gap.significant:
-            task = "naming the label" if gap.is_classification else "the problem below"
-            risks = f"{first} risks {gap.first_risk:.4f} and {second} only {gap.second_risk:.4f}"
-            lines.append(f"in {task}, {risks}")
-        if found and found.exact:
-            lines.append(
-                f"before binning, {found.map} reproduces {second} from {first} "
-                f"on all {found.samples:,} samples"
+        if self.computed:
+            return []
+        (first, second), found = self.names, self.reproduction
+        lines = [
+            f"{kind} {bounds.text()} (bootstrap, approximate: {bounds.bootstrap.text()})"
+            for kind, bounds in (
+                ("deficiency of the readouts", self),
+                ("its mean over labels", self.mean),
             )
+        ]
+        if ABOUT[self.verdict] == "the layers":
+            lines.insert(0, f"deficiency of the layers {self.layers.text()}")
+        if (gap := self.evidence).significant:
+            task = "naming the label" if gap.is_classification else "the problem below"
+            risks = f"risks {gap.first_risk:.4f} and that of {second} only {gap.second_risk:.4f}"
+            lines.append(f"in {task}, the readout of {first} {risks}")
+        if found and found.exact:
+            lines.append(f"{found.map} reproduces {second} on all {found.samples:,} samples")
         elif found:
             lines.append(
-                f"before binning, {found.map} fails to reproduce {second} on {found.misses:,} of "
-                f"{found.samples:,} samples ({found.worst_rate:.1%} in the worst label)"
+                f"{found.map} comes within {found.error:.2g} of the spread of {second}, and is not "
+                f"exact on {found.misses:,} of {found.samples:,} samples"
             )
         return lines
 
+    def row(self) -> dict[str, Any]:
+        """The figures, as plain values by name."""
+        sides = {"": self, "mean_": self.mean}
+        figures = {
+            f"{prefix}{name}": getattr(bounds, name)
+            for prefix, bounds in sides.items()
+            for name in ("lower", "estimate", "upper")
+        }
+        layers = {f"layers_{name}": end for name, end in self.layers._asdict().items()}
+        return {"verdict": self.verdict, "about": ABOUT[self.verdict], **figures, **layers}
+
+    def resized(self) -> list[Pair]:
+        """The two readouts with fewer and more cells. A side that has one size keeps it."""
+        first, second = self.pair
+        targets = [each for each in second.resized() if each.discretizer.n_cells_ <= SWEEP_CELLS]
+        if self.computed:
+            return [Pair(each, each) for each in targets]
+        if self._route and first is self._route.pulled:
+            trials = (maps.tried("a map", self._route.apply, self.own, each) for each in targets)
+            return [Pair(trial.cells, each) for trial, each in zip(trials, targets)]
+        sources = [each for each in first.resized() if each.discretizer.n_cells_ <= SWEEP_CELLS]
+        steps = max(len(sources), len(targets))
+        return list(map(Pair, sources or [first] * steps, targets or [second] * steps))
+
     def __repr__(self) -> str:
         return "\n  ".join([self.headline(), *self.details()])
+
+
+def frame(directions: Sequence[Direction]) -> Any:
+    pandas = import_extra("pandas", "pandas")
+    index = pandas.MultiIndex.from_tuples([way.names for way in directions], names=["from", "to"])
+    return pandas.DataFrame([way.row() for way in directions], index)
 
 
 class Step(NamedTuple):
@@ -166,55 +260,99 @@ class Step(NamedTuple):
 
 
 class Bridge(Result[str]):
-    """`.a_to_b` and `.b_to_a`; and `.relation`, certified for the binned evaluation samples."""
+    """`.a_to_b` and `.b_to_a`. `.relation` is certified for the binned evaluation samples.
+
+    `computed` says of each direction whether a model's graph shows it.
+    """
 
     def __init__(
         self,
         binning: Binning,
-        directions: tuple[Direction, Direction],
-        level: float,
-        sweep: bool,
-        files: Sequence[HashedFile],
+        standard: Standard,
+        computed: Sequence[bool] = (False, False),
+        sweep: bool = True,
+        files: Sequence[HashedFile] = (),
     ) -> None:
-        self.binning, self.directions, self.level, self.files = binning, directions, level, files
-        self.a_to_b, self.b_to_a = directions
-        self.names, self.experiments = self.a_to_b.names, binning.evaluation.experiments()
-        self.binned = dominance.compare(*self.experiments, names=self.names)
-        findings = [self.binned.fact, *[way.exact.fact for way in directions]]
-        super().__init__(binning.fact(findings, files))
-        self.relation, self.notes = self.value, binning.notes()
-        self.sweep = _sweep(binning, (1 - level) * (1 - _HEADLINE_SHARE)) if sweep else []
+        self.binning, self.level, self.files, self._sweeps = binning, standard.level, files, sweep
+        self.directions = tuple(Direction(binning, at, standard, computed[at]) for at in (0, 1))
+        self.a_to_b, self.b_to_a = self.directions
+        self.names, self.notes = self.a_to_b.names, binning.notes()
+
+    @cached_property
+    def experiments(self) -> tuple[Experiment, Experiment]:
+        return self.binning.evaluation.experiments()
+
+    @cached_property
+    def binned(self) -> dominance.Comparison:
+        if len(self.binning.design.labels.names) > CERTIFIED_LABELS:
+            raise InputError(f"only comparisons of up to {CERTIFIED_LABELS} labels are certified")
+        return dominance.compare(*self.experiments, names=readout_names(*self.names))
+
+    @property
+    def relation(self) -> str:
+        return self.binned.relation
+
+    @cached_property
+    def fact(self) -> Fact[str]:  # type: ignore[override]
+        findings = [self.binned.fact, *(deficiency(*self.experiments[::o]).fact for o in (1, -1))]
+        found = self.binning.fact(findings, self.files)
+        found.established()
+        return found
+
+    @property
+    def value(self) -> str:  # type: ignore[override]
+        return self.relation
+
+    @cached_property
+    def sweep(self) -> list[Step]:
+        if not self._sweeps:
+            return []
+        rows = {
+            (back.second.discretizer.n_cells_, forth.second.discretizer.n_cells_): (forth, back)
+            for forth, back in zip(self.a_to_b.resized(), self.b_to_a.resized())
+        }
+        chance = (1 - self.level) * (1 - _HEADLINE_SHARE) / (6 * len(rows) or 1)
+        return [
+            Step(cells, *(Bounds(pair, chance, self.level) for pair in pairs))
+            for cells, pairs in rows.items()
+        ]
 
     def summary(self) -> str:
-        fitting, selection, evaluation = map(len, self.binning.split)
+        fitting, selection, evaluation = map(len, self.binning.design.split)
         return "\n".join(
             [
-                f"For the binned representations, with {100 * self.level:g}% confidence:",
+                f"With {100 * self.level:g}% confidence:",
                 *map(repr, self.directions),
-                f"Certified for the {evaluation:,} binned evaluation samples alone: "
-                + self.binned.headline(),
-                f"Cells: {self.binning.description()}. They were fitted on {fitting:,} other "
-                f"samples, and witnesses were chosen on {selection:,} more.",
+                f"Readouts: {self.binning.description()}. They were fitted on {fitting:,} samples, "
+                f"chosen on {selection:,} and measured on {evaluation:,}.",
                 *self.notes,
-                "Binning loses information, so the unbinned layers may be ordered differently.",
             ]
         )
 
     def witnesses(self) -> dict[str, Tabular | Table]:
         tables: dict[str, Tabular | Table] = {}
         for way in self.directions:
-            gap = way.gap
-            if gap.significant and not gap.is_classification:
-                caption = f"The problem that {way.names[1]} wins (prior and losses)"
-                tables[caption] = _relevant(way.problem)
+            if way.lower > 0 and not way.evidence.is_classification:
+                caption = f"The problem that the readout of {way.names[1]} wins (prior and losses)"
+                tables[caption] = _relevant(way.evidence)
         if self.sweep:
             rows = [
                 [" and ".join(map(str, step.cells)), step.a_to_b.text(), step.b_to_a.text()]
                 for step in self.sweep
             ]
             top = ("cells", *[f"d({', '.join(way.names)})" for way in self.directions])
-            tables["With other numbers of cells"] = Table(rows, top=top)
+            tables["The readouts with other numbers of cells"] = Table(rows, top=top)
         return tables
+
+    def to_pandas(self) -> Any:
+        """A row for each direction."""
+        return frame(self.directions)
+
+    def plot(self) -> "Picture":
+        """Each direction's bounds, proved and approximate, beside the tolerance."""
+        from blackwell_exact.reports.networks import plot_bridge
+
+        return plot_bridge(self)
 
 
 def compare(
@@ -225,6 +363,7 @@ def compare(
     *,
     cells: Any = "auto",
     size: int | None = None,
+    quantiles: int | None = None,
     level: float = 0.95,
     tolerance: float = 0.05,
     a_to_b: Map | None = None,
@@ -234,74 +373,44 @@ def compare(
     files: Sequence[HashedFile] = (),
     progress: Progress = silent,
 ) -> Bridge:
-    """Compare two representations of the same samples, each with one row for each sample.
+    """Bound d(A, B) and d(B, A): the most by which one layer's risk can exceed the other's.
 
-    `cells` is a discretizer, its name, a function, or a pair of those. `a_to_b` and `b_to_a` are
-    maps believed to reproduce one layer from the other. All bounds hold together at `level`.
+    Parameters
+    ----------
+    A, B : arrays with one row for each sample
+    labels : one for each sample; `Grouped` if samples are not independent within groups
+    cells : a discretizer, its name, a function, or a pair of those
+    quantiles : into how many bins a numeric target is cut
+    level : the confidence with which all bounds hold together
+    a_to_b, b_to_a : maps, not fitted on these samples, believed to give one layer from the other
+
+    Examples
+    --------
+    >>> labels = [0, 1, 2] * 500
+    >>> found = compare(labels, [label > 0 for label in labels], labels)
+    >>> found.a_to_b.verdict, found.b_to_a.verdict
+    ('dominates within tolerance', 'does not dominate')
     """
-    for name, value in {"level": level, "tolerance": tolerance}.items():
-        if isinstance(value, str) or not 0 < value < 1:
-            raise InputError(f"the {name} must lie strictly between 0 and 1, not {value!r}")
-    level, tolerance = float(level), float(tolerance)
-    names = printable(names[0]), printable(names[1])
-    first, second = Layer.of(A, names[0], progress), Layer.of(B, names[1], progress)
-    binning = Binning.fit(first, second, labels, cells, size, seed)
-    chance = (1 - level) * _HEADLINE_SHARE / confidence.STATEMENTS
-    directions: list[Direction] = []
-    for (selection, evaluation), known, order in zip(
-        _both_ways(binning), (a_to_b, b_to_a), (1, -1)
-    ):
-        progress("solving", len(directions), 2)
-        own, layers = names[::order], binning.layers[::order]
-        exact = deficiency(*evaluation.experiments(), names=(own[0], own[1]))
-        bounds = _bounds(selection, evaluation, float(exact.value), chance)
-        found = reproduce(layers[0], layers[1], binning.labels, known)
-        directions.append(
-            Direction(
-                **vars(bounds),
-                exact=exact,
-                tolerance=tolerance,
-                samples=len(first),
-                reproduction=found,
-            )
-        )
-    return Bridge(binning, (directions[0], directions[1]), level, sweep, files)
+    standard = Standard.of(level, tolerance)
+    (A, B), labels = in_order(
+        {f"the {x} layer": y for x, y in (("first", A), ("second", B))}, labels
+    )
+    first, second = (Layer.of(x, printable(name), progress) for x, name in zip((A, B), names))
+    binning = Binning.fit(first, second, labels, cells, size, seed, quantiles)
+    return Bridge(replace(binning, maps=(a_to_b, b_to_a)), standard, sweep=sweep, files=files)
 
 
-def _both_ways(binning: Binning) -> list[tuple[Binned, Binned]]:
-    selection, evaluation = binning.selection, binning.evaluation
-    return [(selection, evaluation), (selection.swapped(), evaluation.swapped())]
+def in_order(layers: dict[str, Any], labels: Any) -> tuple[list[Any], Any]:
+    """The layers and the labels, with pandas objects matched by their index."""
+    given, groups = labels if isinstance(labels, Grouped) else (labels, None)
+    *found, given, groups = in_one_order(
+        layers | {"the labels": given, "the groups": groups}
+    ).values()
+    return found, given if groups is None else Grouped(given, groups)
 
 
-def _bounds(
-    selection: Binned, evaluation: Binned, estimate: float, chance: float, error: float = 0.0
-) -> Bounds:
-    problem = deficiency_bounds(*selection.experiments(), width=_WIDTH).problem
-    return confidence.bounds(selection, evaluation, estimate, error, problem, chance)
-
-
-def _sweep(binning: Binning, chance: float) -> list[Step]:
-    sized = {
-        tuple(each.n_cells_ for each in other.discretizers): other for other in binning.resized()
-    }
-    kept = {cells: other for cells, other in sized.items() if max(cells) <= SWEEP_CELLS}
-    steps: list[Step] = []
-    for (first, second), other in kept.items():
-        binning.layers[0].progress("trying other numbers of cells", len(steps), len(kept))
-        each = chance / len(kept) / confidence.STATEMENTS
-        found = []
-        for selection, evaluation in _both_ways(other):
-            near = deficiency_bounds(*evaluation.experiments(), width=_WIDTH)
-            error = float(near.upper - near.lower) / 2
-            estimate = float(near.lower) + error
-            found.append(_bounds(selection, evaluation, estimate, each, error))
-        steps.append(Step((first, second), *found))
-    return steps
-
-
-def _relevant(problem: DecisionProblem) -> Table:
+def _relevant(gap: Gap) -> Table:
     """The problem's table in decimals, without the labels that its prior leaves out."""
-    full = problem.table()
-    kept = [index for index, weight in enumerate(problem.prior) if weight]
-    rows = [[f"{float(entry):g}" for entry in full.rows[index]] for index in kept]
-    return Table(rows, full.side and tuple(full.side[index] for index in kept), full.top)
+    kept, prior = gap.weights.nonzero()[0].tolist(), gap.weights / gap.weights.sum()
+    rows = [[f"{entry:.3g}" for entry in (prior[at], *gap.losses[at] / 100)] for at in kept]
+    return Table(rows, tuple(gap.labels[at] for at in kept), ("prior", *gap.actions))

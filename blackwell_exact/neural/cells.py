@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import linalg
 
+from blackwell_exact.decoding.arithmetic import in_one_order
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.model.experiment import Experiment
@@ -57,11 +58,11 @@ class Discretizer(ABC):
     """Sends each sample to a cell. Fitting sets `n_cells_`, and `notes_` on what was given up."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        X, y = in_one_order({"X": X, "y": y}).values()
         samples = Layer.of(X)
         self.notes_: list[str] = []
         self.n_cells_ = self._fit(samples, None if y is None else labels_for(samples, y))
-        self.n_features_in_ = samples.features
-        self.fitted_cells_ = self.n_cells_  # any cells past these were added by `Distinct.extend`
+        self.n_features_in_, self._headings = samples.features, samples.headings
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -73,6 +74,7 @@ class Discretizer(ABC):
 
     def count(self, X: Any, y: Any = None) -> Counts:
         """Stream the samples to counts, holding only a few blocks of them at once."""
+        X, y = in_one_order({"X": X, "y": y}).values()
         samples = Layer.of(X)
         blocks = self._assigned(samples)
         alike = Labels(("all",), np.broadcast_to(0, len(samples)))
@@ -88,6 +90,11 @@ class Discretizer(ABC):
 
     def experiment(self, X: Any, y: Any) -> Experiment:
         return self.count(X, y).experiment()
+
+    @property
+    def fitted_cells_(self) -> int:
+        """Any cells past these hold values that fitting did not see."""
+        return self.n_cells_
 
     def cell_name(self, cell: int) -> str:
         return f"cell {cell + 1}"
@@ -121,6 +128,7 @@ class Discretizer(ABC):
                 f"{samples.name}: there are {samples.features:,} features, "
                 f"but the cells were fitted on {self.n_features_in_:,}"
             )
+        samples.require_headings(self._headings)
 
         def assign(part: slice) -> tuple[slice, np.ndarray]:
             cells = self._cells(samples, part)
@@ -152,8 +160,8 @@ class Scorer(NamedTuple):
     weights: np.ndarray
     offsets: np.ndarray
 
-    def winners(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return compiled.winners(compiled.project(block, self.origin, self.weights) + self.offsets)
+    def scores(self, block: np.ndarray) -> np.ndarray:
+        return np.asarray(compiled.project(block, self.origin, self.weights) + self.offsets)
 
 
 class _Moments(NamedTuple):

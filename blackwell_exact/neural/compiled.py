@@ -1,8 +1,10 @@
-"""The inner loops of the discretizers, compiled by numba and cached on disk.
+"""The inner loops of the discretizers and the bounds, compiled by numba and cached on disk.
 
 A block is samples x features. A kernel that assigns cells gives -1 to a sample that is not finite.
 `Layer.scan` runs the kernels on several blocks at once.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -165,3 +167,75 @@ def equal_rows(words: Array, known: Array, guesses: Array) -> Array:
             if words[i, j] != known[guesses[i], j]:
                 cells[i] = len(known)
     return cells
+
+
+@kernel
+def rescaled(block: Array, origin: Array, scale: Array) -> Array:
+    rows = np.empty(block.shape, np.float32)
+    for i in range(block.shape[0]):
+        for j in range(block.shape[1]):
+            rows[i, j] = (block[i, j] - origin[j]) * scale[j]
+    return rows
+
+
+@kernel
+def adam(state: Array, rate: float, step: int) -> None:
+    """One step. The rows are the weights, their gradient, their running mean, and two moments."""
+    f = np.float32
+    weights, gradient, mean, first, second = state[0], state[1], state[2], state[3], state[4]
+    size = f(rate * np.sqrt(1 - 0.99**step) / (1 - 0.9**step))
+    decay, share = f(0.02 * rate), f(min(1, 10 / step))
+    for i in range(len(weights)):  # the tiny terms keep off subnormals, which are slow
+        first[i] = f(0.9) * first[i] + f(0.1) * gradient[i] + f(1e-16)
+        second[i] = f(0.99) * second[i] + f(0.01) * gradient[i] * gradient[i] + f(1e-16)
+        weights[i] -= size * first[i] / np.sqrt(second[i]) + decay * weights[i]
+        mean[i] += share * (weights[i] - mean[i])
+
+
+@kernel
+def saddle(P: Array, Q: Array, K: Array, prior: Array, worst: bool, steps: int) -> Any:
+    """Near the saddle of the sum of prior[s] gain[s, y] (Q - P K)[s, y], with gains in [0, 1].
+
+    A primal-dual method that starts from K, and moves the prior too for the `worst` case. Returns
+    the averages of the garbling, the gains and the prior. A zero in K stays zero.
+    """
+    (k, m), (states, signals) = Q.shape, np.nonzero(P)
+    K, prior, gain, previous = K.copy(), prior.copy(), 0.5 * (Q > 0), np.zeros((k, m))
+    total_K, total_gain, total_prior = np.zeros(K.shape), np.zeros((k, m)), np.zeros(k)
+    rates, shortfall, worth = (Q > 0) / (Q + 1e-12), np.empty((k, m)), np.empty(K.shape)
+    for step in range(1, steps + 1):
+        shortfall[:], worth[:], mass = Q, 0, np.full(len(K), 1e-300)
+        for state, signal in zip(states, signals):
+            share = P[state, signal]
+            for y in range(m):
+                shortfall[state, y] -= share * K[signal, y]
+        for s in range(k):
+            loss = 0.0
+            for y in range(m):
+                ahead = 2 * shortfall[s, y] - previous[s, y] if step > 1 else shortfall[s, y]
+                gain[s, y] = min(max(gain[s, y] + rates[s, y] * ahead, 0.0), 1.0)
+                loss += gain[s, y] * ahead
+                previous[s, y] = shortfall[s, y]
+            if worst:
+                prior[s] = prior[s] * np.exp(5 * loss) + 1e-4 / k
+        prior /= prior.sum()
+        for state, signal in zip(states, signals):
+            share = prior[state] * P[state, signal]
+            mass[signal] += share
+            for y in range(m):
+                worth[signal, y] += share * gain[state, y]
+        for x in range(len(K)):
+            total, unit = 1e-300, 1 / mass[x]
+            for y in range(m):
+                K[x, y] *= (1 + worth[x, y] * unit) ** 2
+                total += K[x, y]
+            unit = 1 / total
+            for y in range(m):
+                K[x, y] = K[x, y] * unit if K[x, y] > 1e-200 else 0.0
+                total_K[x, y] += step * K[x, y]
+        for s in range(k):
+            total_prior[s] += step * prior[s]
+            for y in range(m):
+                total_gain[s, y] += step * prior[s] * gain[s, y]
+    count = steps * (steps + 1) / 2
+    return total_K / count, total_gain / total_prior.reshape(k, 1), total_prior / count

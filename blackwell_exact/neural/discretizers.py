@@ -1,9 +1,11 @@
 """Ways to send activations to finitely many cells. All but `Distinct` lose information."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +13,11 @@ import numpy as np
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel import limits
 from blackwell_exact.model.numbers import whole
-from blackwell_exact.neural import cells, compiled
+from blackwell_exact.neural import cells, compiled, probe
 from blackwell_exact.neural.cells import Discretizer, quantile_cuts
-from blackwell_exact.neural.layers import Layer
+from blackwell_exact.neural.layers import Layer, scattered
 from blackwell_exact.samples import Labels
 
-FEW_VALUES = 64  # a representation with no more than this is kept as it is, by default
 LABELS = 1_000
 CELLS = 1 << 20
 SIGN_FEATURES = 20
@@ -35,14 +36,18 @@ class Distinct(Discretizer):
     most: int = 4096
 
     def _fit(self, samples: Layer, labels: Labels | None) -> int:
-        return self._learn({}, samples, self.most)
+        self._fitted_values = self._learn({}, samples, self.most) - 1
+        return self._fitted_values + 1
+
+    @property
+    def fitted_cells_(self) -> int:
+        return self._fitted_values
 
     def extend(self, samples: Layer, most: int) -> None:
         """Give further values cells of their own, unless that would make more than `most`."""
         fitted = dict(zip(self._hashes.tolist(), self._known))
-        count = len(fitted)
         with suppress(TooManyValues):
-            self.n_cells_, self.fitted_cells_ = self._learn(fitted, samples, most), count
+            self.n_cells_ = self._learn(fitted, samples, most)
 
     def _learn(self, found: dict[int, np.ndarray], samples: Layer, most: int) -> int:
         parts = samples.parts()
@@ -71,11 +76,8 @@ class Distinct(Discretizer):
 
     def _words(self, samples: Layer, part: slice) -> np.ndarray:
         samples.refuse_non_finite(part)
-        if (
-            samples.raw(slice(0, 1)).dtype.kind in "iu"
-            and np.abs(samples.block(part)).max() >= 2**53
-        ):
-            raise InputError(f"{samples.name}: integers of 2^53 or more would merge; recode them")
+        if samples.raw(slice(1)).itemsize > 8 or np.abs(samples.block(part)).max() >= 2**53:
+            raise TooManyValues(f"{samples.name}: values of over 53 bits would merge; recode them")
         return samples.words(part)
 
     def cell_name(self, cell: int) -> str:
@@ -105,51 +107,32 @@ class Function(Distinct):
 
 
 @dataclass(eq=False)
-class Discriminant(Discretizer):
-    """The class that linear discriminant analysis predicts, and the quantile of its margin.
+class Classifier(Discretizer):
+    """The class with the highest score, and the quantile of its margin over the next.
 
     `bins` defaults to 4, or fewer where that would make more than 128 cells.
     """
 
     bins: int | None = None
-    shrinkage: float = 0.01
+
+    @abstractmethod
+    def _fit_scorer(self, samples: Layer, labels: Labels) -> Layer:
+        """Set `scorer_`, and return samples whose margins are like those of new ones."""
 
     def _fit(self, samples: Layer, labels: Labels | None) -> int:
         if labels is None or len(labels.names) < 2:
-            raise InputError("discriminant cells are fitted to labels, of at least two classes")
-        if not 0 < self.shrinkage <= 1:
-            raise InputError(f"the shrinkage must be above 0 and at most 1, not {self.shrinkage}")
+            raise InputError("these cells are fitted to labels, of at least two classes")
         limits.at_most(LABELS, len(labels.names), "different labels")
+        self.scorer_: cells.Scorer | probe.Network
         self._labels = labels.names
-        if 2 * samples.features <= len(samples) and samples.features <= cells.MOST_WHITENED:
-            self._scorer = cells.whitened(samples, labels, self.shrinkage)
-            if len(samples) < 10 * samples.features:
-                self.notes_.append(
-                    f"{len(samples):,} fitting samples are few for {samples.features:,} features, "
-                    "so the cells may lose much; this counts against the wider layer."
-                )
-        else:
-            samples = self._fit_wide(samples, labels)
-        chosen = samples.thinned(_QUANTILE_SAMPLES)
-        found = chosen.scan("ranking", lambda part: self._scorer.winners(chosen.block(part)))
+        chosen = self._fit_scorer(samples, labels).thinned(_QUANTILE_SAMPLES)
+        found = chosen.scan("ranking", partial(self._winners_in, chosen))
         self._winners, self._margins = map(np.concatenate, zip(*found))
         usual = min(4, max(1, 128 // len(labels.names)))
         return self._cut(usual if self.bins is None else whole(self.bins, "bins", least=1))
 
-    def _fit_wide(self, samples: Layer, labels: Labels) -> Layer:
-        """Returns samples that it did not fit: on the rest, the margins are too confident."""
-        by_label = np.argsort(labels.codes, kind="stable")
-        ranks = np.concatenate([np.arange(size) for size in labels.sizes()])
-        spare, used = by_label[ranks % 5 == 2], by_label[ranks % 5 != 2]
-        in_turn = np.argsort(ranks[ranks % 5 != 2], kind="stable")  # so every label keeps some
-        used = np.sort(used[in_turn[: cells.MOST_WHITENED]])
-        self._scorer = cells.ridged(samples.subset(used), labels.subset(used), self.shrinkage)
-        self.notes_.append(
-            f"{samples.features:,} features are too many to whiten with {len(samples):,} samples, "
-            f"so a ridge was fitted on {len(used):,}. Shuffling, shifting or rescaling features "
-            "still leaves the cells as they are, but other affine maps may not."
-        )
-        return samples.subset(np.sort(spare)) if len(spare) else samples
+    def _winners_in(self, samples: Layer, part: slice) -> tuple[np.ndarray, np.ndarray]:
+        return compiled.winners(self.scorer_.scores(samples.block(part)))
 
     def _cut(self, bins: int) -> int:
         limits.at_most(CELLS, bins * len(self._labels), "cells")
@@ -158,7 +141,7 @@ class Discriminant(Discretizer):
         return bins * len(self._labels)
 
     def _cells(self, samples: Layer, part: slice) -> np.ndarray:
-        return compiled.subdivided(*self._scorer.winners(samples.block(part)), self._cuts)
+        return compiled.subdivided(*self._winners_in(samples, part), self._cuts)
 
     def cell_name(self, cell: int) -> str:
         bins = self._cuts.shape[1] + 1
@@ -167,8 +150,61 @@ class Discriminant(Discretizer):
     def resized(self, samples: Layer, labels: Labels) -> list[Discretizer]:
         others = [copy(self).set_params(bins=bins) for bins in (1, 2, 4, 8)]
         for other in others:
-            other.n_cells_ = other.fitted_cells_ = other._cut(other.bins or 1)
+            other.n_cells_ = other._cut(other.bins or 1)
         return list(others)
+
+
+@dataclass(eq=False)
+class Discriminant(Classifier):
+    """The class that linear discriminant analysis predicts, and the quantile of its margin."""
+
+    shrinkage: float = 0.01
+
+    def _fit_scorer(self, samples: Layer, labels: Labels) -> Layer:
+        if not 0 < self.shrinkage <= 1:
+            raise InputError(f"the shrinkage must be above 0 and at most 1, not {self.shrinkage}")
+        if 2 * samples.features > len(samples) or samples.features > cells.MOST_WHITENED:
+            return self._fit_wide(samples, labels)
+        self.scorer_ = cells.whitened(samples, labels, self.shrinkage)
+        if len(samples) < 10 * samples.features:
+            self.notes_.append(
+                f"{len(samples):,} fitting samples are few for {samples.features:,} features, "
+                "so the cells may lose much; this counts against the wider layer."
+            )
+        return samples
+
+    def _fit_wide(self, samples: Layer, labels: Labels) -> Layer:
+        """Returns samples that it did not fit: on the rest, the margins are too confident."""
+        ranks = labels.ranks()
+        spare, used = np.flatnonzero(ranks % 5 == 2), np.flatnonzero(ranks % 5 != 2)
+        in_turn = np.argsort(ranks[used], kind="stable")  # so every label keeps some
+        used = np.sort(used[in_turn[: cells.MOST_WHITENED]])
+        self.scorer_ = cells.ridged(samples.subset(used), labels.subset(used), self.shrinkage)
+        self.notes_.append(
+            f"{samples.features:,} features are too many to whiten with {len(samples):,} samples, "
+            f"so a ridge was fitted on {len(used):,}. Shuffling, shifting or rescaling features "
+            "still leaves the cells as they are, but other affine maps may not."
+        )
+        return samples.subset(spare) if len(spare) else samples
+
+
+@dataclass(eq=False)
+class Probe(Classifier):
+    """The class that a small network predicts, and the quantile of its margin."""
+
+    hidden: int = 64
+    seed: int = 0
+
+    def _fit_scorer(self, samples: Layer, labels: Labels) -> Layer:
+        rows = scattered(len(samples), probe.SAMPLES)
+        samples, labels = samples.subset(rows), labels.subset(rows)
+        spare = labels.ranks() % 8 == 3
+        if not spare.any():
+            raise InputError("a probe needs at least 4 samples of some label")
+        targets = np.eye(len(labels.names), dtype=bool)[labels.codes]
+        shares, hidden = 1 / labels.sizes()[labels.codes], whole(self.hidden, "hidden", least=1)
+        self.scorer_ = probe.Network(samples, targets, shares, spare, hidden, self.seed)
+        return samples.subset(np.flatnonzero(spare))
 
 
 @dataclass(eq=False)
@@ -273,6 +309,7 @@ def _held(samples: Layer) -> np.ndarray:
 
 BY_NAME: dict[str, tuple[Callable[..., Discretizer], str | None]] = {
     "discriminant": (Discriminant, "bins"),
+    "probe": (Probe, "bins"),
     "distinct": (Distinct, None),
     "kmeans": (KMeans, "cells"),
     "grid": (QuantileGrid, "bins"),
@@ -282,12 +319,6 @@ BY_NAME: dict[str, tuple[Callable[..., Discretizer], str | None]] = {
 
 def fitted(choice: Any, size: int | None, samples: Layer, labels: Labels) -> Discretizer:
     """Fit a copy of a discretizer, or the one that a name or a function stands for."""
-    if choice == "auto":
-        try:
-            # Nearly all distinct is a sign of continuous data, however few the samples.
-            return Distinct(min(FEW_VALUES, max(2, len(samples) // 2))).fit(samples)
-        except TooManyValues:
-            choice = "discriminant"
     if isinstance(choice, str) and choice in BY_NAME:
         kind, option = BY_NAME[choice]
         if size is None or option:
@@ -297,5 +328,7 @@ def fitted(choice: Any, size: int | None, samples: Layer, labels: Labels) -> Dis
         hint = suggestion(str(choice), names) or f"; choose from {', '.join(names)}"
         raise InputError(f"unknown cells {choice!r}{hint}")
     if size is not None:
-        raise InputError("a size goes only with the cells auto, discriminant, kmeans or grid")
+        raise InputError(
+            "a size goes only with the cells auto, discriminant, probe, kmeans or grid"
+        )
     return (Function(choice) if callable(choice) else copy(choice)).fit(samples, labels)

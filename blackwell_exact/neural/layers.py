@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -11,6 +10,8 @@ from numba import config
 
 from blackwell_exact.budget import Progress, silent
 from blackwell_exact.errors import InputError
+from blackwell_exact.lp.threads import one_blas_thread
+from blackwell_exact.model.display import Table
 from blackwell_exact.samples import Labels, Samples, require_finite
 
 S = TypeVar("S")
@@ -18,6 +19,16 @@ T = TypeVar("T")
 
 _BLOCK_VALUES = 1 << 20
 _MOST_THREADS = 8  # each holds a block, so this also bounds the memory
+
+
+class WholeTable(Table):
+    """A model's later layers must not be cut off, as the corner of a large matrix may be."""
+
+    def _grid(self, most: int | None) -> list[list[Any]]:
+        return super()._grid(None)
+
+    def _omission(self, most: int) -> list[str]:
+        return []
 
 
 def labels_for(samples: Samples, given: Any) -> Labels:
@@ -47,10 +58,7 @@ class Layer(Samples):
         return replace(layer, progress=progress)
 
     def thinned(self, most: int) -> Self:
-        """A fixed choice of samples. Even steps could fall in with a cycle in the labels."""
-        if len(self) <= most:
-            return self
-        return self.subset(np.sort(np.random.default_rng(0).choice(len(self), most, replace=False)))
+        return self if len(self) <= most else self.subset(scattered(len(self), most))
 
     def block(self, part: slice = slice(None)) -> np.ndarray:
         """These rows, flattened, as float32 if that is exact and otherwise as float64."""
@@ -80,19 +88,16 @@ class Layer(Samples):
         require_finite(self.block(part), self.name, samples[part])
 
 
+def scattered(count: int, most: int) -> np.ndarray:
+    """A fixed choice of indices, in order. Even steps could fall in with a cycle in the labels."""
+    return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))
+
+
 def in_threads(work: Callable[[S], T], jobs: Sequence[S]) -> Iterator[T]:
     """The kernels release the GIL. Unlike numba's own thread pools, this is safe with a fork."""
     threads = min(vars(config)["NUMBA_NUM_THREADS"], _MOST_THREADS, len(jobs))
     if threads <= 1:
         yield from map(work, jobs)
         return
-    with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
         yield from pool.map(work, jobs)
-
-
-@cache
-def _blas() -> Any:
-    import scipy.linalg  # noqa: F401  the kernels' BLAS, which must be loaded to be limited
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()

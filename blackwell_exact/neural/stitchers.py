@@ -1,34 +1,29 @@
-"""The maps that join one network's layer to another's top half, and how they are fitted.
-
-Every map here acts on the channels alone, and is shared by all positions or tokens.
-"""
+"""The maps that join one network's layer to another's top half, and how they are fitted."""
 
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from math import inf
 
 from blackwell_exact.budget import Progress
 from blackwell_exact.errors import InputError
-
-if TYPE_CHECKING:
-    import torch
-else:
-    from blackwell_exact.neural.activations import torch
-
+from blackwell_exact.neural.batches import torch
 
 BLOCK = 512  # samples handled at once outside training
-_MONITORED = 4096  # training samples on which improvement is judged
+_JUDGES = 8192  # training samples, at most, that are set aside to judge the stitchers
 
-# The task loss of a stitcher on the training samples with these indices.
+# The loss of a stitcher on the training samples with these indices.
 Objective = Callable[[torch.nn.Module, torch.Tensor], torch.Tensor]
+# A module, or what makes one from the shapes of a sample of the bottom's layer and of the top's.
+Custom = torch.nn.Module | Callable[[tuple[int, ...], tuple[int, ...]], torch.nn.Module]
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """Adam in rounds. Each round decays its rate along a cosine, and is twice as long as the last.
+    """Adam in rounds, each of which decays its rate along a cosine.
 
-    Training stops when a round lowers the training loss by less than `tolerance`.
+    After a round that lowers the held-out loss by `tolerance` comes one twice as long. One that
+    raises it by as much is undone and tried at a fifth of the rate. Any other ends the training.
     """
 
     learning_rate: float = 0.02
@@ -44,19 +39,6 @@ class Schedule:
                 raise InputError(f"{name} must be at least {bound}, not {getattr(self, name)}")
 
 
-class Stitcher(torch.nn.Module):
-    """Applies `inner` to the vector of channels at each position."""
-
-    def __init__(self, inner: torch.nn.Module, channel_axis: int) -> None:
-        super().__init__()
-        self.inner, self.channel_axis = inner, channel_axis
-
-    def forward(self, layer: torch.Tensor) -> torch.Tensor:
-        last = layer.movedim(self.channel_axis, -1)
-        mapped: torch.Tensor = self.inner(last.flatten(0, -2))
-        return mapped.reshape(*last.shape[:-1], -1).movedim(-1, self.channel_axis)
-
-
 class ShufflePositions(torch.nn.Module):
     """One fixed permutation of the positions of (samples, channels, ...), for every channel."""
 
@@ -70,38 +52,102 @@ class ShufflePositions(torch.nn.Module):
         return flat[:, :, order].reshape(layer.shape)
 
 
-def untrained(inputs: int, outputs: int, channel_axis: int, seed: int) -> Stitcher:
-    """BatchNorm, 1x1 convolution, BatchNorm if channels come first; otherwise a linear map."""
+class Units(torch.nn.Module):
+    """The mean and standard deviation of each channel of a layer."""
+
+    mean: torch.Tensor
+    deviation: torch.Tensor
+
+    def __init__(self, layer: torch.Tensor, channel_axis: int) -> None:
+        super().__init__()
+        others = [axis for axis in range(layer.ndim) if axis != channel_axis % layer.ndim]
+        deviation, mean = torch.std_mean(layer, others, correction=0, keepdim=True)
+        usual = float(deviation.mean()) or 1.0  # a stitcher may wake a channel that was dead
+        self.register_buffer("mean", mean)
+        self.register_buffer("deviation", deviation.where(deviation > 1e-6 * usual, usual))
+
+    def standard(self, layer: torch.Tensor) -> torch.Tensor:
+        return (layer - self.mean) / self.deviation
+
+    def forward(self, standard: torch.Tensor) -> torch.Tensor:
+        return torch.addcmul(self.mean, standard, self.deviation)
+
+
+class Stitcher(torch.nn.Module):
+    """Standardises the bottom's layer, applies `inner`, and gives the result the top's units.
+
+    So no offset or scale of either layer matters to training. Given a channel axis, `inner` acts
+    on the channels at each position, and images are resized to fit. Otherwise it acts on the whole.
+    """
+
+    def __init__(
+        self,
+        inner: torch.nn.Module,
+        units: tuple[Units, Units],
+        shape: tuple[int, ...],
+        channel_axis: int | None,
+    ) -> None:
+        super().__init__()
+        self.inner, self.shape, self.channel_axis = inner, shape, channel_axis
+        self.source, self.target = units
+
+    def prepared(self, layer: torch.Tensor) -> torch.Tensor:
+        standard, size = self.source.standard(layer), self.shape[1:]
+        if self.channel_axis != 1 or layer.shape[2:] == size:
+            return standard
+        grows = any(new > old for new, old in zip(size, layer.shape[2:]))
+        mode = ("linear", "bilinear", "trilinear")[len(size) - 1] if grows else "area"
+        return torch.nn.functional.interpolate(standard, size, mode=mode)
+
+    def forward(self, layer: torch.Tensor) -> torch.Tensor:
+        axis = -1 if self.channel_axis is None else self.channel_axis
+        mapped = self.inner(self.prepared(layer).movedim(axis, -1)).movedim(-1, axis)
+        if mapped.shape[1:] != self.shape:
+            raise InputError(
+                f"the stitcher gives samples of shape {tuple(mapped.shape[1:])}, "
+                f"but the layer that it replaces has {self.shape}"
+            )
+        return self.target.forward(mapped)
+
+
+def untrained(
+    source: torch.Tensor, target: torch.Tensor, axis: int, seed: int, custom: Custom | None = None
+) -> Stitcher:
+    shapes = tuple(source.shape[1:]), tuple(target.shape[1:])
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        linear = torch.nn.Linear(inputs, outputs)
-    if channel_axis == -1:
-        return Stitcher(linear, channel_axis)
-    norm = torch.nn.BatchNorm1d
-    return Stitcher(torch.nn.Sequential(norm(inputs), linear, norm(outputs)), channel_axis)
+        if custom is None:
+            inner: torch.nn.Module = torch.nn.Linear(source.shape[axis], target.shape[axis])
+        else:
+            inner = deepcopy(custom) if isinstance(custom, torch.nn.Module) else custom(*shapes)
+    if not isinstance(inner, torch.nn.Module) or not list(inner.parameters()):
+        raise InputError(
+            "a stitcher must be a module with parameters, or a function that makes one"
+        )
+    units = Units(source, axis), Units(target, axis)
+    return Stitcher(inner, units, shapes[1], axis if custom is None else None).eval()
 
 
-def least_squares(source: torch.Tensor, target: torch.Tensor, channel_axis: int) -> Stitcher:
+def least_squares(source: torch.Tensor, target: torch.Tensor, axis: int) -> Stitcher:
     """The affine map of channels that comes closest to the target. It never sees a label."""
-    width = source.shape[channel_axis]
+    stitcher, width = untrained(source, target, axis, seed=0), source.shape[axis] + 1
+    products = torch.zeros(width, width + target.shape[axis], dtype=torch.float64)
+    for given, wanted in zip(source.split(BLOCK), target.split(BLOCK)):
+        layers = stitcher.prepared(given), stitcher.target.standard(wanted)
+        x, y = (layer.movedim(axis, -1).flatten(0, -2) for layer in layers)
+        rows = torch.cat([x, torch.ones(len(x), 1), y], dim=1).double()
+        products += rows[:, :width].T @ rows
+    inverse = torch.linalg.pinv(products[:, :width], rtol=1e-10, hermitian=True)
+    solution = inverse @ products[:, width:]
+    stitcher.inner.load_state_dict({"weight": solution[:-1].T, "bias": solution[-1]})
+    return stitcher
 
-    def channels(part: slice) -> torch.Tensor:
-        layers = [layer[part].movedim(channel_axis, -1) for layer in (source, target)]
-        return torch.cat([layer.flatten(0, -2).double() for layer in layers], dim=1)
 
-    parts = [slice(start, start + BLOCK) for start in range(0, len(source), BLOCK)]
-    total = torch.stack([channels(part).sum(0) for part in parts]).sum(0)
-    mean = total * width / source.numel()
-    scatter = torch.zeros(width, len(mean), dtype=torch.float64)
-    for part in parts:
-        centred = channels(part) - mean
-        scatter += centred[:, :width].T @ centred
-    weight = torch.linalg.pinv(scatter[:, :width], hermitian=True) @ scatter[:, width:]
-    stitcher = untrained(width, len(mean) - width, -1, seed=0).to(source.dtype)
-    stitcher.inner.load_state_dict(
-        {"weight": weight.T, "bias": mean[width:] - mean[:width] @ weight}
-    )
-    return Stitcher(stitcher.inner, channel_axis)
+def set_aside(samples: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """The training samples to learn from, and a fifth to judge by, since a stitcher can overfit."""
+    order = torch.randperm(samples, generator=torch.Generator().manual_seed(0))
+    count = min(samples // 5, _JUDGES)
+    return order[count:], order[: count or None]
 
 
 def train(
@@ -112,33 +158,41 @@ def train(
     seed: int,
     progress: Progress,
 ) -> tuple[int, bool]:
-    """Leave the stitcher at its best round. Returns the steps taken, and whether it settled."""
+    """Leave the stitcher at its best. Returns the steps taken, and whether it settled."""
     generator = torch.Generator().manual_seed(seed)
-    fixed = torch.randperm(samples, generator=torch.Generator().manual_seed(0))[:_MONITORED]
-    best, best_state, taken, settled = float("inf"), deepcopy(stitcher.state_dict()), 0, False
-    for index in range(schedule.most_rounds):
-        steps = schedule.first_steps << index
-        draws = torch.randint(samples, (steps, schedule.batch_size), generator=generator)
-        _round(stitcher, objective, draws, schedule.learning_rate, progress)
-        taken += steps
-        with torch.no_grad():
-            parts = [float(objective(stitcher, part)) * len(part) for part in fixed.split(BLOCK)]
-        loss = sum(parts) / len(fixed)
-        if not loss < float("inf"):
-            raise InputError("the stitcher's loss is not finite; lower the learning rate")
-        settled = loss > best - schedule.tolerance
-        if loss < best:
-            best, best_state = loss, deepcopy(stitcher.state_dict())
-        if settled:
-            break
-    stitcher.load_state_dict(best_state)
-    return taken, settled
+    learned, fixed = set_aside(samples)
+
+    @torch.no_grad()
+    def held_out_loss() -> float:
+        total = sum(float(objective(stitcher, part)) * len(part) for part in fixed.split(BLOCK))
+        return total / len(fixed) if total < inf else inf
+
+    best, best_state = held_out_loss(), deepcopy(stitcher.state_dict())
+    steps, rate, taken = schedule.first_steps, schedule.learning_rate, 0
+    for _ in range(schedule.most_rounds):
+        shape = steps, schedule.batch_size
+        draws = learned[torch.randint(len(learned), shape, generator=generator)]
+        with torch.random.fork_rng(devices=[]):  # a stitcher may have dropout
+            torch.default_generator.manual_seed(seed + taken)
+            _round(stitcher, objective, draws, rate, progress)
+        loss, taken = held_out_loss(), taken + steps
+        gain = best - loss
+        if gain > 0:
+            best, best_state, steps = loss, deepcopy(stitcher.state_dict()), 2 * steps
+        else:
+            stitcher.load_state_dict(best_state)
+            rate /= 5
+        if abs(gain) < schedule.tolerance:
+            return taken, True
+    if best == inf:
+        raise InputError("the stitched network's loss is not finite, at any rate that was tried")
+    return taken, False
 
 
 def _round(
     stitcher: Stitcher, objective: Objective, draws: torch.Tensor, rate: float, progress: Progress
 ) -> None:
-    parameters = list(stitcher.parameters())
+    parameters = [each for each in stitcher.parameters() if each.requires_grad]
     optimiser = torch.optim.Adam(parameters, lr=rate)
     decay = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, len(draws))
     stitcher.train()

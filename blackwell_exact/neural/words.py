@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from blackwell_exact.neural.binning import Binning
 
 
+def readout_names(first: str, second: str) -> tuple[str, str]:
+    return f"the readout of {first}", f"the readout of {second}"
+
+
 def _on_binned(question: Callable[..., Result[Any]]) -> Callable[..., Result[Any]]:
     def ask(
         A: str, B: str, labels: str, cells: str = "auto", size: int | None = None, seed: int = 0
@@ -39,7 +43,8 @@ def _on_binned(question: Callable[..., Result[Any]]) -> Callable[..., Result[Any
             return binning.evaluation.experiments()
 
         narrow_scope("these binned samples")
-        return question(*read_data(f"binned{(*given, *options)}", count, digest), names=(A, B))
+        experiments = read_data(f"binned{(*given, *options)}", count, digest)
+        return question(*experiments, names=readout_names(A, B))
 
     return ask
 
@@ -56,7 +61,8 @@ def _binning(
     sources: tuple[str, ...], files: tuple[HashedFile, ...], cells: str, size: int | None, seed: int
 ) -> "Binning":
     """Claims on the same files share one binning. The hashes in the key keep it current."""
-    from blackwell_exact.files.arrays import read_array, read_labels
+    from blackwell_exact.files.arrays import read_array
+    from blackwell_exact.files.labels import read_labels
     from blackwell_exact.neural.binning import Binning
     from blackwell_exact.neural.layers import Layer
 

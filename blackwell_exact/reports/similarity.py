@@ -2,33 +2,67 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from blackwell_exact.decoding.measures import MEASURES, LayerGrid, Similarity
+from blackwell_exact.decoding.measures import MEASURES, ON_REQUEST, LayerGrid, Similarity
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.numbers import as_text, printable
 
 if TYPE_CHECKING:
     from blackwell_exact.reports.figures import Picture
 
-_UP_TO_ONE = ("cka", "debiased_cka", "cca")
+_UP_TO_ONE = ("cka", "debiased_cka", "rbf_cka", "cca")
 
 
-def pair_text(found: Similarity) -> str:
+class Requests(NamedTuple):
+    """What is reported of a pair beyond the usual measures. A count of 0 leaves its test out."""
+
+    measures: Sequence[str] = ()
+    resamples: int = 0
+    permutations: int = 0
+    seed: int = 0
+
+
+def _extras(
+    found: Similarity, asked: Requests
+) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+    """The measures, with the intervals and the chance levels of those that are defined."""
+    values = {name: found.measure(name) for name in [*MEASURES, *asked.measures]}
+    tested = [name for name in asked.measures or MEASURES if values[name] is not None]
+    return (
+        values,
+        found.intervals(tested, 0.95, asked.resamples, asked.seed) if asked.resamples else {},
+        found.chances(tested, asked.permutations, asked.seed) if asked.permutations else {},
+    )
+
+
+def pair_text(found: Similarity, asked: Requests) -> str:
+    from blackwell_exact.decoding.expressions import show_number
+
     sides = [
         f"{printable(name)}: {found.samples:,} samples x {features:,} "
         f"feature{'s' * (features != 1)}, rank {rank:,}"
         for name, features, rank in zip(found.names, found.features, found.ranks)
     ]
-    shown = dict(zip(MEASURES, (row[0] for row in found.table().rows)))
-    width = max(map(len, shown.values()))
-    lines = [f"{name:<13} {text:<{width}}  {_meaning(name, found)}" for name, text in shown.items()]
+    values, intervals, chances = _extras(found, asked)
+    shown = {name: "undefined" if x is None else show_number(x) for name, x in values.items()}
+    width, lines = max(map(len, shown.values())), []
+    for name, text in shown.items():
+        lines.append(f"{name:<19} {text:<{width}}  {_meaning(name, found)}")
+        if name in intervals:
+            lines.append(
+                "{:<20}approximate 95% interval {:.4g} to {:.4g}".format("", *intervals[name])
+            )
+        if name in chances:
+            _, mean, p_value = chances[name]
+            verdict = "more alike than" if p_value <= 0.05 else "not distinguishable from"
+            lines.append(f"{'':<20}{verdict} chance, which gives {mean:.4g} (p = {p_value:.3g})")
     return "\n".join([*sides, "", *lines, *[f"Note: {printable(n)}." for n in found.notes()]])
 
 
-def pair_data(found: Similarity) -> dict[str, Any]:
+def pair_data(found: Similarity, asked: Requests) -> dict[str, Any]:
     """Measures are floats, or null where undefined. In exact mode, `exact` has their text too."""
-    values = {name: found.measure(name) for name in MEASURES}
+    values, intervals, chances = _extras(found, asked)
     data: dict[str, Any] = {
         **{name: _float(value) for name, value in values.items()},
         "ridge": _float(found.ridge),
@@ -39,7 +73,11 @@ def pair_data(found: Similarity) -> dict[str, Any]:
         "notes": found.notes(),
     }
     if found.exact:
-        data["exact"] = {name: _exact_text(value) for name, value in values.items()}
+        data["exact"] = {name: _exact_text(x) for name, x in values.items() if type(x) is not float}
+    if intervals:
+        data["bootstrap"] = intervals
+    if chances:
+        data["permutation_test"] = {name: chance._asdict() for name, chance in chances.items()}
     return data
 
 
@@ -90,7 +128,9 @@ def _draw(axes: Any, grid: LayerGrid, measure: str) -> None:
 
 
 def _meaning(measure: str, found: Similarity | LayerGrid) -> str:
-    return MEASURES[measure] + f"; ridge {float(found.ridge):g}" * (measure == "gulp")
+    return (MEASURES | ON_REQUEST)[measure] + f"; ridge {float(found.ridge):g}" * (
+        measure == "gulp"
+    )
 
 
 def _float(value: Any) -> float | None:

@@ -9,8 +9,10 @@ from safetensors.torch import save_file as save_tensors
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.files import arrays
-from blackwell_exact.files.arrays import read_array, read_labels, sha256
+from blackwell_exact.files.arrays import read_array, sha256
+from blackwell_exact.files.labels import read_labels
 from blackwell_exact.neural.discretizers import SignPatterns
+from blackwell_exact.samples import bfloat16
 
 X = np.arange(-12, 12, dtype=np.float32).reshape(4, 2, 3)
 
@@ -102,3 +104,17 @@ def test_labels_and_hashes(tmp_path):
     np.savez("y.npz", y=["cat", "dog"])
     assert read_labels("y.npz:y").tolist() == ["cat", "dog"]
     assert sha256("y.npz:y") == hashlib.sha256((tmp_path / "y.npz").read_bytes()).hexdigest()
+
+
+def test_a_stored_member_with_a_bad_checksum_is_refused(tmp_path):
+    np.savez("x.npz", x=np.zeros(100_000))
+    damaged = bytearray((tmp_path / "x.npz").read_bytes())
+    damaged[400_000] = 1
+    (tmp_path / "x.npz").write_bytes(damaged)
+    with pytest.raises(InputError, match=r"x\.npz.*Bad CRC"):
+        read_array("x.npz")
+
+
+def test_bfloat16_survives_numpys_own_files():
+    np.save("x.npy", X.astype(bfloat16()))
+    assert read_array("x.npy").dtype == bfloat16() and np.array_equal(read_array("x.npy"), X)

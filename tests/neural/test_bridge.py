@@ -1,4 +1,5 @@
 import json
+import pickle
 import subprocess
 import sys
 
@@ -10,7 +11,8 @@ from blackwell_exact import neural
 from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.arrays import sha256
-from blackwell_exact.neural.binning import split_by_label
+from blackwell_exact.neural.layers import Layer
+from blackwell_exact.neural.readouts import Design
 from blackwell_exact.results import check
 from blackwell_exact.samples import Labels
 
@@ -31,16 +33,17 @@ def files(tmp_path):
 
 def test_the_splits_are_disjoint_and_hold_every_label():
     labels = Labels(("a", "b"), np.repeat([0, 1], [5, 100]))
-    split = split_by_label(labels, seed=0)
+    split, other = (Design.of(Layer.of(range(105)), labels, seed).split for seed in (0, 1))
     assert sorted(np.concatenate(split)) == list(range(105))
     assert [labels.subset(rows).sizes().tolist() for rows in split] == [[2, 40], [1, 20], [2, 40]]
-    assert not np.array_equal(split.fitting, split_by_label(labels, seed=1).fitting)
+    assert not np.array_equal(split.fitting, other.fitting)
 
 
 def test_a_poorer_layer_is_shown_a_problem_that_it_loses():
     steps = set()
     found = neural.compare(RICH, POOR, Y, progress=lambda step, done, total: steps.add(step))
-    assert found.b_to_a.verdict == "does not dominate" and 0.3 < found.b_to_a.lower < 0.5
+    assert found.b_to_a.verdict == "readout falls short" and 0.3 < found.b_to_a.lower < 0.5
+    assert found.a_to_b.verdict == "dominates within tolerance"
     assert found.a_to_b.lower == 0 and found.a_to_b.reproduction.exact
     assert found.b_to_a.reproduction is None
     problem = found.b_to_a.problem
@@ -48,10 +51,11 @@ def test_a_poorer_layer_is_shown_a_problem_that_it_loses():
     assert {name.split()[-1] for name in problem.actions} == {"dog", "eel"}
     assert [step.cells for step in found.sweep] == [(3, 3), (6, 6), (12, 12), (24, 24)]
     assert all(0.1 < step.b_to_a.lower < step.b_to_a.upper for step in found.sweep)
-    assert all(step.a_to_b.upper < 0.45 for step in found.sweep)
-    assert "binned representations" in str(found) and "<table>" in found._repr_html_()
+    assert all(step.a_to_b.upper < 0.05 for step in found.sweep)
+    assert "The readout of B falls short of A" in str(found) and "<table>" in found._repr_html_()
     assert check(found.certificate).value == found.relation
-    assert {"fitting cells to A", "binning B", "solving"} <= steps
+    assert str(pickle.loads(pickle.dumps(neural.compare(RICH, POOR, Y)))) == str(found)
+    assert {"fitting cells to A", "binning B", "training a probe on A"} <= steps
 
 
 def test_a_shuffle_is_found_and_checked_on_every_sample():
@@ -60,12 +64,12 @@ def test_a_shuffle_is_found_and_checked_on_every_sample():
     assert found.relation == "equivalent"
     for way in found.directions:
         assert (way.estimate, way.lower, way.verdict) == (0, 0, "dominates within tolerance")
-        assert way.reproduction == ("a shuffle of features", 3000, 0, 0)
+        assert way.reproduction == ("a shuffle of features", 3000, 0, 0, 0)
     shuffled[2999, 0, 0] += 1e-12
     nearly = neural.compare(RICH, shuffled, Y, sweep=False, a_to_b=lambda a: a[:, :, [2, 0, 1]])
-    assert nearly.a_to_b.reproduction == ("the given map", 3000, 1, 0.001)
-    assert nearly.b_to_a.reproduction is None
-    assert "fails to reproduce B on 1 of 3,000" in str(nearly)
+    assert nearly.a_to_b.reproduction[:4] == ("the given map", 3000, 1, 0.001)
+    assert nearly.b_to_a.reproduction.map == "an affine map"
+    assert "is not exact on 1 of 3,000" in str(nearly)
 
 
 def test_few_values_are_kept_without_loss():
@@ -80,13 +84,14 @@ def test_few_values_are_kept_without_loss():
 )
 def test_other_cells_see_the_same_gap(cells):
     found = neural.compare(RICH, POOR, Y, cells=cells, sweep=cells == "grid")
-    assert found.b_to_a.verdict == "does not dominate"
+    assert found.b_to_a.verdict == "readout falls short"
 
 
 def test_labels_in_any_form_give_one_answer():
     forms = [list(Y), pd.Series(Y), Y.astype(bytes), CODES * 5, CODES[:, None] - 1.0, CODES + 10**9]
     answers = [
-        neural.compare(RICH[:, 0], pd.DataFrame(POOR), y, size=1, sweep=False) for y in forms
+        neural.compare(RICH[:, 0], pd.DataFrame(POOR), y, cells="discriminant", size=1)
+        for y in forms
     ]
     assert len({found.b_to_a.estimate for found in answers}) == 1
     assert answers[2].b_to_a.problem.states == ("cat", "dog", "eel")
@@ -107,7 +112,10 @@ def test_labels_in_any_form_give_one_answer():
         ({"A": np.ma.masked_less(RICH, 0)}, "masked entries"),
         ({"labels": np.eye(3)[CODES]}, "one-hot"),
         ({"labels": np.zeros(3000)}, "at least two"),
-        ({"labels": POOR[:, 0]}, "too many different labels"),
+        ({"labels": np.arange(3000)}, "too many different labels .*quantiles"),
+        ({"quantiles": 4}, "a target that is a number"),
+        ({"labels": POOR[:, 0], "quantiles": 900}, "quantiles"),
+        ({"labels": neural.Grouped(Y, CODES)}, "only 1 of the 5 groups"),
         ({"cells": "kmean"}, "did you mean 'kmeans'"),
         ({"cells": "signs", "size": 3}, "a size goes only with"),
         ({"cells": "grid", "size": 200}, "too many cells that hold a sample"),
@@ -118,7 +126,9 @@ def test_labels_in_any_form_give_one_answer():
 )
 def test_bad_input_is_named(change, message):
     with pytest.raises(InputError, match=message):
-        neural.compare(**{"A": RICH, "B": POOR, "labels": Y, "sweep": False} | change)
+        neural.compare(
+            **{"A": RICH, "B": POOR, "labels": Y, "sweep": False, "cells": "discriminant"} | change
+        )
 
 
 def test_the_command(files, blackwell):
@@ -128,6 +138,9 @@ def test_the_command(files, blackwell):
     assert done.returncode == 0 and done.stderr and len(report["sweep"]) == 4
     for key in ("estimate", "lower", "upper", "verdict"):
         assert report["b_to_a"][key] == getattr(expected, key)
+    assert report["b_to_a"]["about"] == "the first layer's readout"
+    assert report["b_to_a"]["mean"]["upper"] == expected.mean.upper
+    assert report["b_to_a"]["approximate_bootstrap"] == expected.bootstrap._asdict()
     assert sha256(files / "data.npz") in check(files / "c.json").summary()
     refused = blackwell("bridge", "A.npy", "B.npy", "--labels", "data.npz")
     assert refused.returncode == 2 and "FILE:NAME" in refused.stderr
@@ -163,6 +176,7 @@ claims:
 """
     gap, _, _, outside = outcomes = audit_text(claims, folder=files).outcomes
     assert [each.verdict for each in outcomes] == ["proved", "refuted", "proved", "error"]
+    assert "the readout of B.npy does not dominate the readout of" in str(outcomes[1].explanation)
     assert gap.scope == "these binned samples" and "outside" in " ".join(outside.explanation)
     assert sha256(files / "A.npy") in json.dumps(gap.certificate) and check(gap.certificate)
     np.save(files / "A.npy", POOR)

@@ -14,6 +14,7 @@ from blackwell_exact.neural.discretizers import (
     Distinct,
     Function,
     KMeans,
+    Probe,
     QuantileGrid,
     SignPatterns,
 )
@@ -23,6 +24,7 @@ EVERY = [
     Distinct(),
     Function(lambda rows: rows.argmax(axis=1)),
     KMeans(5),
+    Probe(hidden=8),
     QuantileGrid(),
     SignPatterns(),
 ]
@@ -159,6 +161,7 @@ def test_counting_holds_only_a_few_blocks():
         (lambda X, y: Discriminant(shrinkage=0).fit(X, y), "shrinkage"),
         (lambda X, y: Discriminant().transform(X), "not fitted"),
         (lambda X, y: Discriminant().fit(X, y).transform(X[:, :2]), "fitted on 21"),
+        (lambda X, y: Probe().fit(X[:9], y[:9]), "at least 4 samples"),
         (lambda X, y: Distinct(10).fit(X), "more than 10 distinct"),
         (lambda X, y: Distinct().fit([2**53, 2**53 + 1]), "would merge"),
         (lambda X, y: SignPatterns().fit(X), "1 to 20 features"),
@@ -173,3 +176,11 @@ def test_counting_holds_only_a_few_blocks():
 def test_misuse_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call(*classes(60, 21))
+
+
+@pytest.mark.parametrize("width", [200, 2100])
+def test_a_probe_reads_what_is_not_linear_from_a_wide_layer(width):
+    rng = np.random.default_rng(0)
+    Z = rng.standard_normal((400, 2))
+    X, y = (Z @ rng.standard_normal((2, width))).astype("f4"), Z.prod(axis=1) > 0
+    assert np.mean(held_out_cells(X, y, Probe())[200:] // 4 == y[200:]) > 0.85

@@ -1,11 +1,27 @@
 """Hugging Face models, built small from a configuration so that nothing is downloaded."""
 
+import json
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
-from transformers import BertConfig, BertForSequenceClassification
+from tokenizers import Tokenizer
+from tokenizers.models import WordLevel
+from tokenizers.pre_tokenizers import Whitespace
+from transformers import (
+    BertConfig,
+    BertForSequenceClassification,
+    GPT2Config,
+    GPT2LMHeadModel,
+    PreTrainedTokenizerFast,
+)
 
 from blackwell_exact import neural
+from blackwell_exact.budget import silent
+from blackwell_exact.cli.bridge import bridge
+from blackwell_exact.errors import InputError
+from blackwell_exact.neural.activations import Recorder
 
 LAYER = "bert.encoder.layer.0"
 
@@ -43,3 +59,93 @@ def test_tokens_are_stitched_by_a_linear_map(bert, text, layer):
     assert top.self_stitch("least-squares").penalty == 0
     assert top.stitch(bert, "bert.embeddings", method="identity").penalty > 0.1
     assert isinstance(top.self_stitch().runs[0].stitcher.inner, torch.nn.Linear)
+
+
+WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "cat", "dog", "the", "sat"]
+TEXTS = ["the cat sat", "dog", "the dog sat the sat", "cat"] * 25
+
+
+def saved(folder, words, model):
+    model.save_pretrained(folder)
+    tokens = Tokenizer(WordLevel({word: at for at, word in enumerate(words)}, "[UNK]"))
+    tokens.pre_tokenizer = Whitespace()
+    PreTrainedTokenizerFast(tokenizer_object=tokens, eos_token="[SEP]").save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="module")
+def gpt2():
+    torch.manual_seed(0)
+    sizes = {"n_embd": 8, "n_layer": 2, "n_head": 2, "bos_token_id": 3, "eos_token_id": 3}
+    return GPT2LMHeadModel(GPT2Config(vocab_size=9, **sizes)).eval()
+
+
+def test_the_default_layers_are_the_blocks(bert, gpt2, text):
+    blocks = [
+        "bert.embeddings",
+        LAYER,
+        "bert.encoder.layer.1",
+        "bert.pooler",
+        "dropout",
+        "classifier",
+    ]
+    assert list(neural.record(bert, None, text).layers) == blocks
+    assert list(neural.record(bert, "bert.encoder.layer.*", text).layers) == blocks[1:3]
+    names = [name.removeprefix("transformer.") for name in neural.record(gpt2, None, text).layers]
+    assert names == ["wte", "drop", "h.0", "h.1", "ln_f"]
+
+
+def test_a_list_of_strings_goes_through_each_models_own_tokenizer(gpt2, tmp_path):
+    first = saved(tmp_path / "first", WORDS, gpt2)
+    found = neural.record(first, "ln_f", (TEXTS, range(100)), pool="last", batch_size=32)
+    alone = gpt2.transformer(torch.tensor([[7, 5, 8]])).last_hidden_state[0, -1].detach()
+    assert np.allclose(found.layers["ln_f"][::4], alone, atol=1e-5)
+    assert found.labels.tolist() == list(range(100))
+    renumbered = deepcopy(gpt2)
+    renumbered.transformer.wte.weight.data = gpt2.transformer.wte.weight.data.flip(0)
+    second = saved(tmp_path / "second", WORDS[::-1], renumbered)
+    grid = neural.layer_similarity(first, second, TEXTS, "h.1", pool="mean")
+    assert grid["h.1", "h.1"].procrustes == 0
+    with pytest.raises(InputError, match="different tokenizers"):
+        neural.layer_similarity(first, second, torch.tensor([[7, 5], [6, 8]]), "h.1")
+    with pytest.raises(InputError, match="need tokenizer="):
+        neural.record(gpt2, None, TEXTS)
+    with pytest.raises(InputError, match="cannot load"):
+        neural.record(tmp_path, None, TEXTS)
+
+
+def test_token_labels_make_each_real_token_a_sample_grouped_by_its_text(bert, text):
+    ids = text["input_ids"]
+    data = text | {"labels": (ids % 2).masked_fill(ids == 8, -100)}
+    found = neural.record(bert, None, data, batch_size=64)
+    kept = (ids > 0) & (ids < 8)
+    assert (
+        list(found.layers)[-1] == "bert.encoder.layer.1" and len(found.layers[LAYER]) == kept.sum()
+    )
+    assert found.labels.groups.tolist() == kept.nonzero()[:, 0].tolist()
+    profile = neural.profile(bert, data, ["bert.embeddings", LAYER])
+    split, groups = profile.design.split, found.labels.groups
+    assert len(set(groups[split.evaluation])) == len(split.evaluation) > 70
+    assert not set(groups[split.evaluation]) & set(groups[[*split.fitting, *split.selection]])
+    assert profile.risks["bert.embeddings"] < 0.1
+    assert "dominates" not in set(profile.to_pandas()["verdict"])
+
+
+def test_blocks_dominate_later_ones_unless_a_mask_or_pooling_stands_between(gpt2, text):
+    def computed(data, pool=None):
+        recorder = Recorder(gpt2, "transformer.h.*", pool)
+        recorder.record(data, 256, silent)
+        return recorder.computed()
+
+    assert computed(text["input_ids"]) == {("transformer.h.0", "transformer.h.1")}
+    assert computed(text) == computed(text["input_ids"], "mean") == set()
+
+
+def test_the_command_profiles_a_saved_model_on_a_file_of_texts(gpt2, tmp_path, capsys):
+    rows = [f'{at},"{text}",{"cat" in text}' for at, text in enumerate(TEXTS * 10)]
+    (tmp_path / "texts.csv").write_text("\n".join(["id,text,label", *rows]))
+    model = saved(tmp_path / "model", WORDS, gpt2)
+    bridge(model=[model], data=str(tmp_path / "texts.csv"), layers=["h.*"], as_json=True)
+    report = json.loads(capsys.readouterr().out)
+    assert [(x["name"], x["risk"]) for x in report["layers"]] == [("h.0", 0), ("h.1", 0)]
+    assert [pair["verdict"] for pair in report["pairs"]] == ["dominates within tolerance"] * 2

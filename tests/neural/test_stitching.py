@@ -1,5 +1,6 @@
 from copy import deepcopy
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
@@ -7,6 +8,7 @@ from torch import nn
 from blackwell_exact import neural
 from blackwell_exact.errors import InputError
 from blackwell_exact.model.variables import uniform
+from blackwell_exact.neural.penalties import Run, Stitch
 from blackwell_exact.stitching import conv, network, penalty, z
 
 QUICK = {"seeds": 2, "schedule": neural.Schedule(0.1, 64, first_steps=40, most_rounds=3)}
@@ -22,8 +24,6 @@ class Apply(nn.Module):
 
 
 class Wrapped(nn.Module):
-    """Not a Sequential, so stitching has to go through a hook."""
-
     def __init__(self, inner, skip=0):
         super().__init__()
         self.inner, self.skip = inner, skip
@@ -66,7 +66,7 @@ def test_least_squares_undoes_what_the_identity_cannot():
     assert top.stitch(SWAP, method="least-squares").misfit == pytest.approx(1, abs=0.02)
 
 
-def test_both_halves_stay_frozen_and_hooks_agree_with_slicing():
+def test_both_halves_stay_frozen_and_a_wrapper_changes_nothing():
     torch.manual_seed(0)
     layers = nn.Conv2d(1, 3, 1), nn.BatchNorm2d(3), nn.ReLU(True), nn.Dropout(), nn.Flatten()
     model = nn.Sequential(*layers, nn.Linear(6, 2))
@@ -76,13 +76,12 @@ def test_both_halves_stay_frozen_and_hooks_agree_with_slicing():
     hooked = neural.stitch(model, "1", Wrapped(model), "inner.0", TRAIN, TEST, **brief)
     assert sliced.penalties == hooked.penalties and sliced.misfit == hooked.misfit
     assert sliced.runs[0].misfit != sliced.runs[1].misfit
-    assert "still improving" in repr(hooked) and not hooked.bypassed
+    assert "had not settled" in repr(hooked) and not hooked.bypassed
     assert all(torch.equal(value, before[key]) for key, value in model.state_dict().items())
     assert all(each.training and not each._forward_hooks for each in model.modules())
     assert all(each.grad is None and each.requires_grad for each in model.parameters())
     assert torch.equal(torch.get_rng_state(), randomness)
-    parts = [type(part) for part in sliced.runs[0].stitcher.inner]
-    assert parts == [nn.BatchNorm1d, nn.Linear, nn.BatchNorm1d]
+    assert not any("forward" in vars(each) for each in model.modules())
 
 
 def test_a_path_around_the_layer_is_reported():
@@ -103,6 +102,9 @@ def test_a_shuffle_is_one_permutation_for_all_samples_and_channels():
     [
         ({"bottom": nn.Flatten()}, "only the number of channels"),
         ({"bottom": Apply(torch.log)}, "NaN"),
+        ({"stitcher": nn.Linear(2, 3)}, "the stitcher gives samples of shape"),
+        ({"stitcher": nn.ReLU()}, "a module with parameters"),
+        ({"stitcher": nn.Linear(2, 2), "method": "identity"}, "only with the method 'trained'"),
         ({"method": "lsq"}, "method must be"),
         ({"seeds": 0}, "at least 1"),
         ({"train": TRAIN[0]}, "inputs and labels"),
@@ -115,3 +117,98 @@ def test_mistakes_are_named(change, message):
     usual = {"bottom": SWAP, "network": TWO_POSITIONS, "train": TRAIN, "test": TEST}
     with pytest.raises(InputError, match=message):
         neural.stitch(**{"bottom_layer": "", "layer": "0"} | usual | change)
+
+
+def small_network():
+    """Ten classes told apart by a fixed linear head on eight rectified features."""
+    generator = torch.Generator().manual_seed(0)
+    inputs, head = torch.randn(1500, 8, generator=generator), nn.Linear(8, 10)
+    head.weight.data = 3 * torch.randn(10, 8, generator=generator)
+    head.bias.data = -head.weight.data.sum(1) * 0.4
+    model = nn.Sequential(nn.ReLU(), head)
+    labels = model(inputs).argmax(1)
+    return model, (inputs[:1000], labels[:1000]), (inputs[1000:], labels[1000:])
+
+
+@pytest.mark.parametrize("change", [lambda x: x + 20, lambda x: x * 1e-4, lambda x: 1e4 - 300 * x])
+def test_a_networks_own_layer_in_other_units_costs_nothing(change):
+    model, train, test = small_network()
+    bottom = nn.Sequential(nn.ReLU(), Apply(change))
+    found = neural.stitch(bottom, "", model, "0", train, test, **QUICK | {"seeds": 1})
+    assert found.penalty == 0 and found.interval[0] <= found.penalty <= found.interval[1]
+
+
+def test_a_rate_that_ruins_training_does_no_harm_and_is_not_called_converged():
+    model, train, test = small_network()
+    ruinous = neural.Schedule(1e4, first_steps=10, most_rounds=1)
+    found = neural.stitch(model, "0", model, "0", train, test, seeds=1, schedule=ruinous)
+    assert found.penalty == 0 and found.runs[0].start == "least-squares" and not found.converged
+
+
+def test_a_stitcher_of_ones_own_can_move_positions():
+    top = neural.Top(TWO_POSITIONS, "0", TRAIN, TEST, **QUICK | {"seeds": 1})
+    module = nn.Linear(2, 2)
+    before = module.weight.clone()
+    assert top.stitch(SWAP, stitcher=module).penalty == 0 and torch.equal(module.weight, before)
+
+    def dense(given, wanted):
+        return nn.Sequential(nn.Linear(given[0], 2), nn.Unflatten(1, wanted))
+
+    assert top.stitch(nn.Sequential(SWAP, nn.Flatten()), stitcher=dense).penalty == 0
+
+
+@pytest.mark.parametrize("size", [(3, 6), (1, 4)])
+def test_images_of_another_size_are_resized(size):
+    larger = nn.Upsample(size)
+    assert (
+        neural.stitch(larger, "", TWO_POSITIONS, "0", TRAIN, TEST, method="least-squares").penalty
+        == 0
+    )
+    wide = nn.Sequential(larger, Apply(lambda x: x[:, 0, 0, 0]))
+    assert (
+        neural.stitch(nn.Identity(), "", wide, "0", TRAIN, TEST, method="least-squares").penalty
+        == 0
+    )
+
+
+def test_the_discarded_half_is_not_run_at_each_step_unless_a_skip_needs_it():
+    class Halves(nn.Module):
+        def __init__(self, skip):
+            super().__init__()
+            self.calls, self.skip = [], skip
+            self.stem = Apply(lambda x: self.calls.append("stem") or x.flatten(1))
+            self.block = Apply(lambda x: self.calls.append("block") or 2 * x)
+
+        def forward(self, x):
+            early = self.stem(x)
+            return self.block(early) + early if self.skip else self.block(early)
+
+    schedule = neural.Schedule(first_steps=50, most_rounds=1)
+    for skip in (False, True):
+        model = Halves(skip)
+        found = neural.Top(model, "block", TRAIN, TEST, seeds=1, schedule=schedule).self_stitch()
+        assert model.calls.count("block") < 50 and (model.calls.count("stem") > 100) == skip
+        assert found.penalty < -0.2 and found.bypassed == skip
+
+
+def test_the_interval_covers_the_penalty_on_further_samples():
+    rng, covered = np.random.default_rng(0), 0
+    for worse, better in [(0.01, 0.0), (0.1, 0.05)] * 300:
+        changes = rng.choice([1, -1, 0], 300, p=[worse, better, 1 - worse - better])
+        run = Run(changes.mean(), 0, 0, True, None, "random", changes)
+        low, high = Stitch("0", "trained", 0, (run,), False).interval
+        covered += low <= worse - better <= high
+        assert high - low < 0.12
+    assert covered > 0.93 * 600
+
+
+def test_a_sweep_stitches_each_block_and_draws_them():
+    top = nn.Sequential(nn.Identity(), Apply(lambda x: x[..., :1]), nn.Flatten())
+    bottom = nn.Sequential(SWAP, Apply(lambda x: x[..., 1:]), nn.Flatten())
+    found = neural.stitch_sweep(bottom, top, TRAIN, TEST, method="least-squares")
+    table = found.to_pandas()
+    assert table["penalty"].tolist() == pytest.approx([0.5, 0, 0], abs=0.03)
+    assert table.index.tolist() == ["0", "1", "2"] and "self-stitch" in repr(found)
+    assert list(found.plot().axes[0].lines[0].get_ydata()) == list(100 * table["penalty"])
+    with pytest.raises(InputError, match="pair them"):
+        neural.stitch_sweep(bottom[:2], top, TRAIN, TEST)
