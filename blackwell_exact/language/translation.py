@@ -254,26 +254,23 @@ class Translator(Reader):
     def _Call(self, node: ast.Call) -> Term:
         name, plain = getattr(node.func, "id", ""), not node.keywords
         if name in self.names or self.scope.home_of(name):
-            raise Undecided(f"{name} is the name of a word and of something else")
+            return self._called(name, node)
         if name in _FOLDS and plain and len(node.args) == 1:
             parts = self.items(node.args[0], name)
             if not parts and name in ("min", "max"):
                 self.refuse(node)
             term = self.make(_FOLDS[name], *parts or [number(0)] * (name == "sum"))
             return parts[0] if len(parts) == 1 else term
-        if (
-            name == "iff" and plain and len(node.args) == 2
-        ):  # each side is assumed once, and shown once
-            pairs = node.args, node.args[::-1]
+        if name == "iff" and plain and len(node.args) == 2:
+            pairs = node.args, node.args[::-1]  # each side is assumed once, and shown once
             return make("and", *[make("implies", self.negated(a), self.read(b)) for a, b in pairs])
         named = {each.arg: each.value for each in node.keywords}
         has_table = "loss" in named and not isinstance(value_of(self.value(named["loss"])), str)
         if name in ("risk", "bayes_risk", "value_of_information") and has_table:
             if len(node.args) > 1 or not named.keys() <= {"loss", "prior"}:
                 self.refuse(node)
-            return self.make(
-                name.removeprefix("bayes_"), *map(self.read, node.args), self._problem(named)
-            )
+            parts = [*map(self.read, node.args), self._problem(named)]
+            return self.make(name.removeprefix("bayes_"), *parts)
         term = super()._Call(node)
         if term.word in ("mixture", "best_power", "hockey_stick"):
             self.guards.append(self.make(">=", term.parts[-1], number(0)))
@@ -281,6 +278,33 @@ class Translator(Reader):
         elif term.word == "dominates_with_actions":
             self.guards.append(self.make(">=", term.parts[-1], number(1)))
         return term
+
+    def _called(self, name: str, node: ast.Call) -> Term:
+        """A lambda's body is read again at each call."""
+        home = self.scope.home_of(name)
+        if name in self.names or callable(meaning_of(name)):
+            raise Undecided(f"{name} is the name of a word and of something else")
+        if home is None or name not in home.definitions or node.keywords:
+            return self.read(self.refuse(node))
+        given = [self.value(x) if self.is_closed(x) else self.read(x) for x in node.args]
+
+        def body(function: Any) -> Term:
+            if not isinstance(function, ast.Lambda):
+                raise Undecided(f"{name} is not written as a lambda")
+            with self._binding([each.arg for each in function.args.args], given, function):
+                return self.read(function.body)
+
+        found: Term = self.reading(home.definitions[name].source, body, self.variables)
+        return found
+
+    def _binding(self, targets: list[str], given: list[Any], node: ast.expr) -> Any:
+        """A truth is read as assumed or as to be shown, and a name could use it the other way."""
+        if len(given) != len(targets) or any(getattr(x, "sort", "") == "truth" for x in given):
+            self.refuse(node)
+        bound = {x: y.label if _is_number(y) else y for x, y in zip(targets, given)}
+        unknown = {name: x for name, x in bound.items() if type(x) is Term}
+        names = {name: x for name, x in self.names.items() if name not in bound} | unknown
+        return self.within(names=names, scope=Scope(self.scope, bound))
 
     def _problem(self, named: dict[Any, ast.expr]) -> Term:
         parts = {key: self.value(node) for key, node in named.items()}
@@ -308,13 +332,7 @@ class Translator(Reader):
         targets = [each.id for each in getattr(loop.target, "elts", [loop.target])]
         for item in self._members(loop, targets[0], fold):
             given = [item] if isinstance(loop.target, ast.Name) else list(items_of(item))
-            # A truth is read as assumed or as to be shown, and a loop could use it the other way.
-            if len(given) != len(targets) or any(getattr(x, "sort", "") == "truth" for x in given):
-                self.refuse(node)
-            bound = {x: y.label if _is_number(y) else y for x, y in zip(targets, given)}
-            unknown = {name: x for name, x in bound.items() if type(x) is Term}
-            names = {name: x for name, x in self.names.items() if name not in bound} | unknown
-            with self.within(names=names, scope=Scope(self.scope, bound)):
+            with self._binding(targets, given, node):
                 tests = (self.constant(self.value(test)) for test in loop.ifs)
                 if all(test == TRUE or (test != FALSE and self.refuse(node)) for test in tests):
                     found += self._turns(node, level + 1, fold)

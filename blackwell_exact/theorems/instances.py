@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import islice, permutations
+from itertools import chain, islice, permutations, zip_longest
 from typing import Any
 
 import z3
@@ -29,6 +29,7 @@ from blackwell_exact.kernel.rules.terms import (
     subterms,
 )
 from blackwell_exact.language.theorems import Goal
+from blackwell_exact.theorems import shannon
 from blackwell_exact.theorems.cases import Instance
 
 INSTANCES = 20_000
@@ -42,7 +43,7 @@ _BRINGS = {
     "distance weighted_deficiency mismatch": "deficiency",
     "weighted_distance": "weighted_deficiency deficiency",
     "value_of_information hockey_stick minimax_risk": "risk",
-    "privacy_dominates": "max_case_dominates",
+    "privacy_dominates max_case_dominates": "privacy_dominates max_case_dominates",
     "more_capable": "less_noisy",
     "about": "markov independent function_of",
     "entropy markov independent function_of": "mutual_information information",
@@ -51,7 +52,7 @@ _BRINGS = {
     "information": "mutual_information",
     _STITCHING: f"{_STITCHING} function_of",
 }
-_WIDER = "deficiency risk minimax_risk"
+_WIDER = "deficiency weighted_deficiency risk minimax_risk"
 
 
 def measures(terms: Iterable[Term]) -> set[str]:
@@ -103,6 +104,7 @@ class Universe:
         counted = [x.parts[-1] for x in own if x.word in _WITH_A_NUMBER]
         self.terms |= dict.fromkeys([*counted, *[number(1)] * ("hockey_stick" in used)])
         self._add_close_terms(own)
+        self._own = set(self.terms)
         if wide and self.of_sort("experiment"):
             self.words |= set(_WIDER.split())
             self._add_far_terms()
@@ -124,6 +126,8 @@ class Universe:
         for term in own:
             if term.word in ("perfect", "blank") or term.word == "given":
                 self._add_extremes(term.states)
+            if term.word == "product":
+                self._add("product", *term.parts[::-1])
             for layer in term.parts[1:] if term.word == "mismatch" else ():
                 self._add("about", term.parts[0], layer)
             if term.word == "value_of_information":
@@ -147,12 +151,12 @@ class Universe:
             if len(self.of_sort("experiment")) >= _WIDENED:
                 break
             first, *rest = term.parts or [term]
-            if term.word == "product":
-                self._add("product", *rest, first)
-                self._add("copies", first, number(2)) if rest == [first] else None
+            if term.word == "product" and rest == [first]:
+                self._add("copies", first, number(2))
             if term.word == "copies" and rest[0].label > 0:
                 self._add("copies", first, number(1))
-                self._add("product", first, first) if rest[0].label == 2 else None
+            if term.word == "copies" and rest == [number(2)]:
+                self._add("product", first, first)
             if term.word == "@" and first.word == "@":
                 self._add("@", first.parts[0], self._add("@", first.parts[1], *rest))
             if term.word == "about":
@@ -167,26 +171,25 @@ class Universe:
                     self._add("product", one, one)
 
     def instances(self) -> list[Instance]:
-        found: dict[Term, Instance] = {}
-        for each in islice(self._each(), INSTANCES):
-            found.setdefault(each.statement, each)
-        return list(found.values())
+        """The laws take turns, so that the limit falls on those with the most instances."""
+        laws = [law for law in LAWS if _outline(law)[0] <= self.words and law != shannon.LAW]
+        turns = chain.from_iterable(zip_longest(self._elemental(), *map(self._of_law, laws)))
+        return list({x.statement: x for x in islice(filter(None, turns), INSTANCES)}.values())
 
-    def _each(self) -> Iterator[Instance]:
-        from blackwell_exact.theorems import shannon
+    def _of_law(self, law: str) -> Iterator[Instance]:
+        variables, statement = parsed(law)
+        for values in self._assignments([*_outline(law)[1], *variables], {}):
+            terms = [values[each] for each in variables]
+            hardest = [x for x in terms if x.word == "hardest" and x not in self._own]
+            if not hardest or all(x in self._own or x in hardest for x in terms):
+                with suppress(Undecided):
+                    yield Instance(law, terms, substituted(statement, values, self.make))
 
-        for law in LAWS:
-            words, patterns = _outline(law)
-            if words <= self.words and law != shannon.LAW:
-                variables, statement = parsed(law)
-                for values in self._assignments([*patterns, *variables], {}):
-                    with suppress(Undecided):
-                        terms = [values[each] for each in variables]
-                        yield Instance(law, terms, substituted(statement, values, self.make))
-        variables = tuple(x for x in self.of_sort("variable") if x.word != "tuple")
-        if len(variables) <= _ELEMENTAL:
+    def _elemental(self) -> Iterator[Instance]:
+        variables = [[x] for x in self.of_sort("variable") if x.word != "tuple"]
+        if 0 < len(variables) <= _ELEMENTAL:
             for masks in shannon.elemental(len(variables)).tolist():
-                yield shannon.information_instance([[each] for each in variables], masks)
+                yield shannon.information_instance(variables, masks)
 
     def _assignments(self, patterns: Sequence[Term], values: Values) -> Iterator[Values]:
         if not patterns:

@@ -68,6 +68,7 @@ PROVED = [
     ("mutual_information(P, p) <= entropy(p)", "Pp", {}),
     ("risk(about(Y, X), prior=prior_of(Y)) == 0", "XY", {"assume": "function_of(Y, X)"}),
     ("dominates(about(Y, (X, W)), about(Y, (Z, W)))", "XYZW", {"assume": SIDE}),
+    ("gap(P @ K, P) >= 0", "PK", {"let": {"gap": "lambda E, P: risk(E) - risk(P)"}}),
     ("equivalent(copies(P, 2), product(P, P))", "P", {}),
     ("risk(P, loss=[[0, 5], [1, 0]]) <= risk(P @ K, loss=[[0, 5], [1, 0]])", [TWO, "K"], {}),
     ("dominates(about(Y, X), about(Y, Z))", "XYZ", {"assume": "function_of(Z, X)"}),
@@ -163,6 +164,7 @@ FALSE = [
     ),
     ("any(equivalent(E, P) for E in all_experiments(signals=2))", "P", {}),
     ("all(not c for c in [any(risk(P, D) > 0 for D in all_problems())])", "P", {}),
+    ("gap(P, P @ K) >= 0", "PK", {"let": {"gap": "lambda E, P: risk(E) - risk(P)"}}),
     ("iff(dominates(bsc(1/4), P), P[0, 0] == P[0, 0])", ["P in all_experiments(2, 2)"], {}),
     ("all(dominates(P, Q) for P in [Q, blank(len(Q))])", "PQ", {"assume": "dominates(P, Q)"}),
 ]

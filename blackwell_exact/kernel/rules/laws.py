@@ -155,6 +155,10 @@ _TABLE: dict[tuple[str, Literal["", "logarithms", "duality"]], dict[str, str]] =
         "the state is never misnamed": "minimax_risk(perfect(len(P))) == 0",
         "no error means the state is known":
             "implies(risk(P) <= 0, dominates(P, perfect(len(P))))",
+        "a guess at the state simulates anything":
+            "deficiency(P, Q, p) <= risk(P, prior=p) and deficiency(P, Q) <= minimax_risk(P)",
+        "perfect privacy tells nothing":
+            "implies(privacy_dominates(blank(len(P)), P), dominates(blank(len(P)), P))",
         "the worst case bounds the mean": "risk(P, D) <= minimax_risk(P, D)",
         "two states err by their overlap": "2 * risk(B) == 1 - hockey_stick(B, 1)",
         "power lies between the size and 1": "implies(0 <= t <= 1, t <= best_power(B, t) <= 1)",
