@@ -25,7 +25,17 @@ Chosen = dict[Term, Member]
 
 _WORD = 20  # the work of evaluating a word, where a step to the next member costs 1
 _AS_WRITTEN = ("number", "constant")
-_DEAR = ("deficiency", "distance", "penalty", "stitch", "capa", "less_noisy", "minimax", "actions")
+_DEAR = (
+    "deficiency",
+    "distance",
+    "penalty",
+    "stitch",
+    "capa",
+    "includes",
+    "less_noisy",
+    "minimax",
+    "actions",
+)
 
 
 class _Value:

@@ -12,6 +12,7 @@ from blackwell_exact import strategies
 from blackwell_exact.kernel.factors import merged
 from blackwell_exact.model.products import factors_of
 from blackwell_exact.order import dominance, products
+from tests.claims.judging import judge
 
 P = bx.Experiment.from_counts([[1, 2, 7], [3, 3, 4], [5, 4, 1], [2, 7, 1], [6, 1, 3]])
 K = bx.Experiment.from_counts([[8, 1, 1], [1, 8, 1], [1, 1, 8]])
@@ -55,6 +56,14 @@ def test_300_copies_are_never_written_out():
         found.relation == "dominates" and "300 copies of" in bx.check(found.certificate).summary()
     )
     assert "Hellinger" in str(found) and "numerators" not in vars(many) | vars(garbled)
+
+
+def test_a_thousand_compositions_in_a_claim():
+    many = f"copies({PRIVATE}, 1000)"
+    outcome = judge(
+        [f"hockey_stick({many}, 3) > 1/2", f"not dominates(copies(bsc(1/3), 1000), {many})"]
+    )
+    assert outcome.verdict == "proved" and bx.check(outcome.certificate).value
 
 
 def test_named_states_reach_the_factors():

@@ -18,6 +18,7 @@ LETTERS = {
     for letters, space in {
         "P Q R T": "all_experiments()",
         "B C E": "all_experiments(states=2)",
+        "H J N": "channels",  # experiments of any shapes
         "K L": "all_garblings(P)",
         "M": "all_garblings(K)",
         "D": "all_problems()",
@@ -32,7 +33,13 @@ LETTERS = {
     }.items()
     for letter in letters.split()
 }
-_PLAIN_SORTS = {"scores": "score", "classes": "maps", "reals": "number", "naturals": "whole"}
+_PLAIN_SORTS = {
+    "channels": "experiment",
+    "scores": "score",
+    "classes": "maps",
+    "reals": "number",
+    "naturals": "whole",
+}
 
 
 class Law(NamedTuple):
@@ -76,6 +83,7 @@ _TABLE: dict[tuple[str, Literal["", "logarithms", "duality"]], dict[str, str]] =
         "a penalty is a gap and two slacks":
             "penalty(r, A, S) == information_gap(r, A) + stitch_slack(r, A, S) - head_slack(A)",
         "the bottom has no gap": "information_gap(A.bottom, A) == 0",
+        "a garbling's rows are mixed by its input": "input_dominates(K, P @ K)",
         "the identity changes nothing": "reproduces(r, r, identity)",
         "the identity is the only map of its class":
             "implies(reproduces(r, A.bottom, identity), penalty(r, A, identity) == 0)",
@@ -264,8 +272,22 @@ _TABLE: dict[tuple[str, Literal["", "logarithms", "duality"]], dict[str, str]] =
         "information is linear in mixtures":
             "implies(0 <= t <= 1, mutual_information(mixture([P, Q], [t, 1 - t]), p) "
             "== t * mutual_information(P, p) + (1 - t) * mutual_information(Q, p))",
+        "capacity is the most information": "0 <= mutual_information(P, p) <= capacity(P)",
+        "capacities of factors add at most":
+            "capacity(product(P, Q)) <= capacity(P) + capacity(Q)",
         "a variable informs as its experiment does":
             "mutual_information(about(Y, X), prior_of(Y)) == mutual_information(Y, X)",
+    },
+    ("Shannon 1958", ""): {
+        "the input order is reflexive": "input_dominates(H, H)",
+        "the input order is transitive":
+            "implies(input_dominates(H, J) and input_dominates(J, N), input_dominates(H, N))",
+        "the input order gives inclusion": "implies(input_dominates(H, J), includes(H, J))",
+        "dominance gives inclusion": "implies(dominates(P, Q), includes(P, Q))",
+        "inclusion is transitive": "implies(includes(H, J) and includes(J, N), includes(H, N))",
+    },
+    ("Shannon 1958", "logarithms"): {
+        "inclusion orders capacity": "implies(includes(H, J), capacity(H) >= capacity(J))",
     },
     (_ELEMENTARY, "logarithms"): {
         "dominance orders scores":
@@ -287,6 +309,18 @@ _TABLE: dict[tuple[str, Literal["", "logarithms", "duality"]], dict[str, str]] =
         "products respect less noisy":
             "implies(less_noisy(P, Q) and less_noisy(R, T), "
             "less_noisy(product(P, R), product(Q, T)))",
+        "less noisy makes more capable": "implies(less_noisy(P, Q), more_capable(P, Q))",
+        "more capable is transitive":
+            "implies(more_capable(P, Q) and more_capable(Q, R), more_capable(P, R))",
+        "more capable orders information":
+            "implies(more_capable(P, Q), "
+            "mutual_information(P, p) >= mutual_information(Q, p))",
+        "more capable orders capacity": "implies(more_capable(P, Q), capacity(P) >= capacity(Q))",
+        "products respect more capable":
+            "implies(more_capable(P, Q) and more_capable(R, T), "
+            "more_capable(product(P, R), product(Q, T)))",
+        "copies respect more capable":
+            "implies(more_capable(P, Q) and n >= m, more_capable(copies(P, n), copies(Q, m)))",
         "copies respect less noisy":
             "implies(less_noisy(P, Q) and n >= m, less_noisy(copies(P, n), copies(Q, m)))",
     },

@@ -92,6 +92,8 @@ SIGNATURES = {
         "perfect blank": "size experiment",
         "about": "variable variable experiment",
         _ORDERS: "experiment experiment truth",
+        "input_dominates includes": "experiment experiment truth",
+        "capacity": "experiment number",
         "dominates_with_actions": "experiment experiment whole truth",
         "deficiency distance": "experiment experiment number",
         "weighted_deficiency weighted_distance": "experiment experiment prior number",
@@ -147,6 +149,8 @@ def make(word: str, *parts: Term) -> Term:
     sizes = [part.states for part in parts if part.states]
     if word == "@":
         sizes[0], term.signals = signals_of(parts[0]), signals_of(parts[1])
+    elif word in ("input_dominates", "includes"):  # their states may differ
+        sizes = [signals_of(x) for x in parts if x.states and word == "input_dominates"]
     elif word in _TWO_STATES:
         sizes.append(number(2))
     if sizes and sizes.count(sizes[0]) < len(sizes):
