@@ -16,7 +16,7 @@ from operator import mul, sub, truediv
 from blackwell_exact.budget import Budget
 from blackwell_exact.errors import InputError, InvalidCertificate, Undecided
 from blackwell_exact.information.less_noisy import settle_less_noisy
-from blackwell_exact.information.noise_cells import Refuted, grown
+from blackwell_exact.information.noise_cells import Settled, grown
 from blackwell_exact.kernel.logarithms import BITS
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.products import dot_each
@@ -62,8 +62,8 @@ def settle_more_capable(P: Experiment, Q: Experiment, budget: Budget) -> Capabil
             if (defeat := LessCapableAt(P, Q, prior, None)).favours_rival():
                 return defeat
         raise Undecided("the more-capable order was not settled: this pair needs rational entries")
-    except Refuted as refuted:
-        return refuted.fact  # type: ignore[no-any-return]
+    except Settled as found_early:
+        return found_early.fact  # type: ignore[no-any-return]
     except InputError as error:
         raise Undecided(f"the more-capable order was not settled: {error}") from None
 
@@ -93,7 +93,7 @@ def _by_stronger_order(P: Experiment, Q: Experiment, budget: Budget) -> CapableB
 
 
 class _Search:
-    """Its methods raise `Refuted` as soon as they find a verdict outside the tree."""
+    """Its methods raise `Settled` as soon as they find a verdict outside the tree."""
 
     def __init__(self, P: Experiment, Q: Experiment, budget: Budget) -> None:
         self.P, self.Q, self.budget, self.branches = P, Q, budget, 0
@@ -136,7 +136,7 @@ class _Search:
         for prior in losing_priors(self.P, self.Q):
             self._try(tuple(s for s in self.states if prior[s]), list(filter(None, prior)))
         if fact := _by_stronger_order(self.P, self.Q, self.budget):
-            raise Refuted(fact)
+            raise Settled(fact)
 
     def _take(self, branch: Branch) -> tuple[Step, list[Branch]]:
         step = self._step(branch)
@@ -178,7 +178,7 @@ class _Search:
         if self.face_on(states).is_negative_at(weights):
             given, total = dict(zip(states, weights)), sum(weights)
             prior = tuple([Fraction(given.get(s, 0), total) for s in self.states])
-            raise Refuted(LessCapableAt(self.P, self.Q, prior, self.bits))
+            raise Settled(LessCapableAt(self.P, self.Q, prior, self.bits))
 
 
 def _next_state(branch: Branch) -> int:

@@ -17,14 +17,15 @@ from blackwell_exact.kernel.rules.inclusion import Code, NoInclusion, best_code,
 from blackwell_exact.model.matrix import floats
 
 _STARTS, _REPLIES = 48, 4
+_CODES = 10**6  # as many halves of codes as the checker tries in a second or so
 _NOTHING = 1e-12  # a distance that floats cannot tell from 0
 
 
-def suggested_codes(
-    P: Matrix, Q: Matrix, codes: list[Code], budget: Budget
-) -> list[Code] | NoInclusion:
+def suggested_codes(P: Matrix, Q: Matrix, budget: Budget) -> list[Code] | NoInclusion:
     """Codes that seem to mix to Q, or a game that Q has been shown to win."""
     laws, target, draw = floats(P), floats(Q), np.random.default_rng(0)
+    codes = [Code((0,) * len(Q), (y,) * P.shape[1]) for y in range(Q.shape[1])]
+    is_hard = min(len(P) ** len(Q), Q.shape[1] ** P.shape[1]) > _CODES
     while budget.left():
         images = _images(laws, codes, target.shape[1])
         try:
@@ -42,6 +43,9 @@ def suggested_codes(
         scores = np.tensordot(rivals, game)
         # The mixture scores 0 and Q scores distance**2.
         if scores.max() < distance**2 / 2:
+            if is_hard and (easier := _in_easier_game(P, Q, game, budget)):
+                return easier
+            is_hard = False  # there is no other way left
             fact = NoInclusion(P, Q, _rounded(game, target - np.concatenate([images, rivals])))
             with suppress(InvalidCertificate):
                 fact.established()
@@ -55,6 +59,23 @@ def suggested_codes(
             break
         codes += fresh
     return codes
+
+
+def _in_easier_game(P: Matrix, Q: Matrix, game: Any, budget: Budget) -> NoInclusion | None:
+    """One that the checker settles soon: to name the state, or one on the states that matter most."""
+    laws, target = floats(P), floats(Q)
+    if target.max(axis=0).sum() > laws.max(axis=0).sum() + _NOTHING:
+        naming = np.eye(len(Q), dtype=int)[:, target.argmax(axis=0)]
+        return NoInclusion(P, Q, Matrix(naming.tolist()))
+    ranked, size = np.argsort(-np.abs(game).sum(axis=1)).tolist(), 2
+    while len(P) ** size <= _CODES and size < len(Q):
+        part = Matrix([Q[s] for s in ranked[:size]])
+        found = suggested_codes(P, part, budget)
+        if isinstance(found, NoInclusion):
+            rows = dict(zip(ranked, found.gains))
+            return NoInclusion(P, Q, Matrix([rows.get(s, [0] * Q.shape[1]) for s in range(len(Q))]))
+        size += 1
+    return None
 
 
 def _images(laws: Any, codes: list[Code], signals: int) -> Any:

@@ -216,12 +216,12 @@ def _settle_inclusion(P: Experiment, Q: Experiment, budget: Budget) -> Inclusion
         return Inclusion(P, Q, (Term(Fraction(1), tuple(range(len(P))), garbling),))
     (k, n), (states, m) = P.shape, Q.shape
     limits.at_most(GAME_ENTRIES, k * n * states * m, "states x signals of P x those of Q")
-    codes = [Code((0,) * states, (y,) * n) for y in range(m)]
+    codes = [Code((0,) * states, (0,) * n)]
     try:
         if is_aided := states * m > _UNAIDED_ENTRIES and P.is_rational() and Q.is_rational():
             from blackwell_exact.information.codes import suggested_codes
 
-            found = suggested_codes(P, Q, codes, budget)
+            found = suggested_codes(P, Q, budget)
             if isinstance(found, NoInclusion):
                 return found
             codes = found

@@ -67,7 +67,7 @@ class Noisiness(Truth):
         for _ in range(_HALVINGS):
             laws = [[w + sign * step * v for w, v in zip(self.prior, moves)] for sign in (-1, 1)]
             cause = Matrix(laws)
-            if favours_second(Matrix.__matmul__(cause, self.P), Matrix.__matmul__(cause, self.Q)):
+            if _favours_second(cause @ self.P, cause @ self.Q):
                 return Experiment(cause).named(None, self.prior.states)
             step /= 2
         return None
@@ -94,7 +94,7 @@ class Noisiness(Truth):
         return {f"{caption} (the state's law given each)": Table(self.cause, top=states)}
 
 
-def favours_second(P: Matrix, Q: Matrix) -> bool:
+def _favours_second(P: Matrix, Q: Matrix) -> bool:
     """Is Q seen to have more mutual information under the uniform prior?"""
     bits = 64 + 4 * max(P.denominators + Q.denominators).bit_length()
     return faces_of(P, Q, min(bits, BITS))(tuple(range(len(P)))).is_negative_at([1] * len(P))

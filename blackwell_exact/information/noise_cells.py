@@ -48,8 +48,8 @@ _FINEST = 64  # bits in a corner
 _SYMBOLIC_CELLS = 64  # halving never ends near a parameter's threshold
 
 
-class Refuted(Exception):
-    """Carries a "no" out of a search for a "yes"."""
+class Settled(Exception):
+    """Carries a verdict out of the search for a tree."""
 
     def __init__(self, fact: Any) -> None:
         self.fact = fact
@@ -80,7 +80,7 @@ def settle_by_cells(P: Experiment, Q: Experiment, budget: Budget) -> NoiseOrder:
     try:
         fact = _Search(P, Q, budget).proof()
         fact.established()
-    except Refuted as found:
+    except Settled as found:
         return found.fact  # type: ignore[no-any-return]
     except InputError as error:
         raise Undecided(f"the less-noisy order was not settled: {error}") from None
@@ -174,7 +174,7 @@ class _Search:
     def _try(self, prior: Vector, direction: Sequence[Any]) -> None:
         if self._defeat(prior, direction).favours_rival():
             inner = (self._defeat(each, direction) for each in _moved_inside(prior, self.floats))
-            raise Refuted(next(fact for fact in inner if fact.favours_rival()))
+            raise Settled(next(fact for fact in inner if fact.favours_rival()))
 
     def _defeat(self, prior: Vector, direction: Sequence[Any]) -> NoisierAt:
         moves = without_common_factor(common_denominator(direction)[0])

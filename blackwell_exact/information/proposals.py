@@ -191,7 +191,7 @@ def _with_error(
         own, rival, prior and law[0], by_input, digits, budget
     ):
         if (simple := _simple_rows(K)) and (worst := prior or _simple_rows([weights])):
-            image = simple @ P if by_input else Matrix.__matmul__(P, simple)
+            image = simple @ P if by_input else P @ simple
             exact = Matrix([[q / (z or 1) for q, z in zip(*rows)] for rows in zip(Q, image)])
             yield kind(None, P, Q, weighted, prior or worst[0], simple, exact)
         witness = _rounded_rows(K, digits), _rounded_prices(ratios, digits)
@@ -222,7 +222,7 @@ def for_unique(
 
 def _lifts(experiment: Matrix, prior: Prior) -> Matrix:
     """Each entry over its signal's chance."""
-    chances = Matrix.__matmul__(Matrix([prior]), experiment)[0]
+    chances = (Matrix([prior]) @ experiment)[0]
     return Matrix([[ratio(p, z or 1) for p, z in zip(law, chances)] for law in experiment])
 
 

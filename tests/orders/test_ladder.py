@@ -243,3 +243,17 @@ def test_the_commands(blackwell, tmp_path):
     assert json.loads(ordered.stdout)["edges"] == [["flipping", "three"]]
     blackwell("generate", "--order", "less-noisy", "--count", "1", "-o", "suite.yaml")
     assert "6 proved" in blackwell("audit", "suite.yaml").stdout
+
+
+def test_inclusion_between_ten_classes_finds_a_game_that_can_be_checked():
+    rng = random.Random(6)
+    P, Q = (
+        bx.Experiment.from_counts(
+            [
+                [rng.randint(1, 9) + rng.randint(50, 200) * (s == x) for x in range(10)]
+                for s in range(10)
+            ]
+        )
+        for _ in range(2)
+    )
+    assert not rechecked(bx.includes(P, Q)) and not rechecked(bx.includes(Q, P))

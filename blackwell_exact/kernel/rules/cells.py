@@ -125,7 +125,7 @@ class LessNoisyByCells(NoiseOrder):
             shape = (P.shape[1], Q.shape[1])
             require(step.weights.shape == shape, "the shape of the weights is not {}", shape)
             afford(work := work + step.work(P, cell), "in the less-noisy order")
-            require(Matrix.__matmul__(P, step.weights) == Q, "P times the weights is not Q")
+            require(P @ step.weights == Q, "P times the weights is not Q")
             holds = all(is_semidefinite(step.surplus(P, Q, corner)) for corner in cell)
             require(holds, "the weights raise a mean square at a corner of their cell")
             return []

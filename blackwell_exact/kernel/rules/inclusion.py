@@ -129,7 +129,7 @@ def best_code(P: Matrix, gains: Matrix, at_least: Fraction) -> Code | None:
     (k, n), (states, m) = P.shape, gains.shape
     limits.at_most(GAME_ENTRIES, k * n * states * m, "states x signals of P x those of Q")
     (laws, one), (prizes, unit) = P.over_one_denominator(), gains.over_one_denominator()
-    by_inputs = k**states <= m**n
+    by_inputs = k ** sum(map(any, prizes)) <= m**n
     if by_inputs:
         tables = [[[p * g for p in law for g in row] for law in laws] for row in prizes]
     else:
@@ -149,6 +149,7 @@ def _best_choices(
     """
     tops = [[max(entries) for entries in zip(*options)] for options in tables]
     drops = [[list(map(sub, x, top)) for x in options] for options, top in zip(tables, tops)]
+    drops = [options if any(map(any, options)) else options[:1] for options in drops]  # all alike
     hoped = list(map(sum, zip(*tops)))
     waiting: list[tuple[tuple[int, ...], list[int]]] = [((), hoped)]
     best, record, steps = None, 0, 0

@@ -169,7 +169,7 @@ class KlDeficiency(Optimum):
         require_pair(self.P, self.Q)
         shape = (self.P.shape[1], self.Q.shape[1])
         require(self.garbling.shape == shape, "the garbling's shape is not {}", shape)
-        return Matrix.__matmul__(self.P, self.garbling)
+        return self.P @ self.garbling
 
     def payoffs(self, laws: Sequence[Sequence[int]], prices: Sequence[Sequence[int]]) -> Any:
         """What each entry of K adds to the mean of R, where `prices` is the prior times R."""
