@@ -62,7 +62,7 @@ def suggested_codes(P: Matrix, Q: Matrix, budget: Budget) -> list[Code] | NoIncl
 
 
 def _in_easier_game(P: Matrix, Q: Matrix, game: Any, budget: Budget) -> NoInclusion | None:
-    """One that the checker settles soon: to name the state, or one on the states that matter most."""
+    """One that is soon checked: to name the state, or a game on the states that matter most."""
     laws, target = floats(P), floats(Q)
     if target.max(axis=0).sum() > laws.max(axis=0).sum() + _NOTHING:
         naming = np.eye(len(Q), dtype=int)[:, target.argmax(axis=0)]

@@ -96,7 +96,7 @@ ORDERS = {
         Order(
             "includes",
             "information.inclusion",
-            "Shannon's order of inclusion",
+            "Shannon's order",
             "B mixes ways to choose A's state and garble its signal",
             shares_states=False,
             is_timed=True,

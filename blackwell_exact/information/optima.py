@@ -1,5 +1,6 @@
 """Capacity, the KL deficiencies and unique information: convex optima, within proved bounds."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
@@ -10,6 +11,7 @@ from blackwell_exact.errors import InputError, InvalidCertificate, Undecided
 from blackwell_exact.information import proposals
 from blackwell_exact.information.inclusion import with_signals_of
 from blackwell_exact.kernel.arithmetic import Infinity, Interval, show_value
+from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import as_text, decimal, show
 from blackwell_exact.kernel.rules.optima import (
     Capacity,
@@ -77,8 +79,8 @@ class Optimised(RealQuantity):
             self if _is_within(self.value, width) else type(self)(self._search, width, self.names)
         )
 
-    def subject(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def subject(self) -> str: ...
 
     def summary(self) -> str:
         if isinstance(self.value, Interval):
@@ -86,9 +88,8 @@ class Optimised(RealQuantity):
             shown = f"{float(middle):.10f}".rstrip("0").rstrip(".")
             return f"{self.subject()} is about {shown} bits, in proved bounds {width} apart."
         if isinstance(self.value, Infinity):
-            return (
-                f"{self.subject()} is infinite: {self.names[1]} has a signal that it never gives."
-            )
+            reason = f"{self.names[1]} has a signal that {self.names[0]} never gives."
+            return f"{self.subject()} is infinite: {reason}"
         return f"{self.subject()}, in bits, is {show_value(self.value)}."
 
 
@@ -120,10 +121,9 @@ class _Search:
             with suppress(InvalidCertificate, Undecided):
                 if _is_within(fact.established(), width):
                     return fact
-        if not all(each.is_rational() for each in self.question if isinstance(each, Experiment)):
-            reason = (
-                "no exact value was found, and bounds on it need other entries, such as rationals"
-            )
+        given = [x if isinstance(x, Matrix) else Matrix([x]) for x in self.question[1:] if x]
+        if not all(each.is_rational() for each in given):
+            reason = "no exact value was found, and its bounds need rational entries here"
         else:
             reason = f"its bounds did not come within {decimal(width, 1)} of each other in time"
         raise Undecided(f"{self.question[0]}(...) was not settled: {reason}")

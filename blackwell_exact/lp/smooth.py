@@ -2,7 +2,7 @@
 
 The unknowns are positive, meet linear equations, and fall into blocks that no second derivative
 joins. The same steps run on floats and on Decimals of any length, so that bounds can be tightened
-without limit. At a few states, they end before cvxpy has built its problem.
+without limit. cvxpy's solvers stop near 1e-8, and take longer to get there.
 """
 
 from collections.abc import Callable, Iterator
