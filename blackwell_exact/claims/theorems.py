@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from importlib import import_module
 from itertools import permutations, takewhile
 from typing import Any
@@ -19,6 +18,7 @@ from blackwell_exact.kernel.rules.terms import Term, subterms, text
 from blackwell_exact.language.arguments import space_of
 from blackwell_exact.language.sentence import Sentence
 from blackwell_exact.language.theorems import (
+    AT_GIVEN_SIZES,
     AtInstance,
     ByLaws,
     Goal,
@@ -32,7 +32,7 @@ from blackwell_exact.language.theorems import (
 from blackwell_exact.language.translation import Translator
 from blackwell_exact.model.display import Table
 from blackwell_exact.search.catalogue import spell_list
-from blackwell_exact.search.engine import Effort
+from blackwell_exact.search.engine import LIMIT, Effort
 from blackwell_exact.theorems import linear
 from blackwell_exact.theorems.bounds import Point
 from blackwell_exact.theorems.cases import Proof
@@ -40,11 +40,13 @@ from blackwell_exact.theorems.counterexamples import Find, Search
 from blackwell_exact.theorems.prose import Writer
 from blackwell_exact.theorems.proving import is_informational, is_vacuous, prove
 
-SECONDS = 30  # for the cases of a linear program, or for Shannon's whole one
+SECONDS = 30  # for each search whose length is not known
 _OPTIMUM_SECONDS = 10
 
 
 def decide(sentence: Sentence) -> Finding:
+    if next(finite_choices(sentence), None) is None:
+        return Finding("outside", "", Evidence)
     attempt = _Attempt(sentence)
     return next(filter(None, attempt.steps()), None) or attempt.open()
 
@@ -109,52 +111,49 @@ class _Attempt:
         firsts = {id(goal.reader): goal for goal in found}.values()
         if all(is_vacuous(goal, by_entries, Budget(SECONDS)) for goal in firsts):
             return Finding("outside", "", Evidence)
-        return Finding(
-            verdict, sizes_covered(found), lambda: _derived(proofs, by_entries), argument
-        )
+        # A closure does not pickle, so a worker writes the proof out and sends no terms.
+        scope = sizes_covered(found)
+        return Finding(verdict, scope, lambda: _derived(proofs, by_entries), argument)
 
     def by_linear_program(self) -> Finding | None:
         readers = [declared(Translator(self.sentence, x)) for _, x in finite_choices(self.sentence)]
-        sizes = [
-            x.states for reader in readers for x in reader.variables.values() if x.sort != "number"
-        ]
-        if not all(size and size.word == "number" for size in sizes):
+        matrices = [x for each in readers for x in each.variables.values() if x.sort != "number"]
+        if not all(x.states and x.states.word == "number" for x in matrices):
             return None
         found, proofs = self._translated(True), []
         if not found or not all(map(linear.is_linear, found)):
+            self.notes.append("It is not linear in the entries.")
             return None
         budget = Budget(SECONDS)
         for goal in found:
             try:
                 with metered(afresh=True):
                     answer = linear.decide(goal, budget)
-            except Undecided as reason:
-                self.notes.append(f"It is linear in each of some cases, but {reason}.")
+            except (Undecided, InputError, OverflowError) as reason:
+                self.notes.append(f"As a linear program it is not settled: {reason}.")
                 return None
             if not isinstance(answer, Proof):
-                return self._at_point(goal, answer, readers)
+                return self._at_point(goal, answer, _readers(found).index(goal.reader))
             proofs.append(answer)
         return self._proved(proofs, True)
 
-    def _at_point(self, goal: Goal, point: Point, readers: Sequence[Translator]) -> Finding | None:
+    def _at_point(self, goal: Goal, point: Point, choice: int) -> Finding | None:
         """The instance at the optimum, if there is one, says most."""
-        best = _optimum(goal)
-        spelt = _spelt(goal, best.point if best else point)
-        for codes, chosen in finite_choices(self.sentence) if spelt else ():
-            given = dict(zip(chosen, codes)) | spelt
+        best, (codes, chosen) = _optimum(goal), list(finite_choices(self.sentence))[choice]
+        with suppress(InputError, Undecided):
+            given = dict(zip(chosen, codes)) | _spelt(goal, best.point if best else point)
             argument = AtInstance(tuple([given[name] for name in self.sentence.variables]))
-            with suppress(InputError):
-                if found := self._at_instance(Find(argument, False), best):
-                    return found
+            return self._at_instance(Find(argument, False), best)
         return None
 
     def by_search(self, run: Callable[[Search, float], Find | None]) -> Finding | None:
         if not self.searches and not any(x.reader.inner or x.reader.sought for x in self.goals):
-            readers = list({id(goal.reader): goal.reader for goal in self.goals}.values())
+            readers = _readers(self.goals)
+            budget = Budget(SECONDS * max(1, self.effort.limit // LIMIT))
             for place, (codes, chosen) in enumerate(finite_choices(self.sentence)):
                 reader = readers[place] if readers else declared(Translator(self.sentence, chosen))
                 own = [goal for goal in self.goals if goal.reader is reader]
-                self.searches.append(Search(reader, codes, chosen, own, self.effort.seed))
+                self.searches.append(Search(reader, codes, chosen, own, self.effort.seed, budget))
         finds = (run(search, 1 / len(self.searches) ** 0.5) for search in self.searches)
         try:
             find = next(filter(None, finds), None)
@@ -192,9 +191,10 @@ class _Attempt:
             inner = on_parameters(self.sentence)
         except (InputError, Undecided):
             return None
+        parametric = import_module(f"{__package__}.parametric")
         try:
             with Budget(SECONDS).in_force():
-                found: Finding = import_module(f"{__package__}.parametric").decide(inner)
+                found: Finding = parametric.decide(inner)
         except Undecided as reason:
             self.notes.append(f"With a parameter for each entry, it is not settled: {reason}.")
             return None
@@ -202,83 +202,76 @@ class _Attempt:
             self.notes += ["With a parameter for each entry:", *found.explain().lines]
             return None
         within: Any = found.argument
-        scope = found.scope.replace("the whole region", "all real entries, at the given sizes")
+        scope = found.scope.replace(parametric.WHOLE, AT_GIVEN_SIZES)
         return found._replace(scope=scope, argument=within and OnEntries(within))
 
     def open(self) -> Finding:
-        if errors := [search.error for search in self.searches if search.error]:
+        errors = [search.error for search in self.searches if search.error]
+        has_meaning = self.goals and not any(goal.is_guard for goal in self.goals)
+        if errors and not has_meaning:
             raise InputError("\n".join([f"it has no meaning {errors[0]}", *self.notes[:1]]))
-        lines = list(self.notes)
+        lines = [*self.notes, *[f"It could not be evaluated {error}" for error in errors[:1]]]
         if self.searches:
             tried = sum(search.tried for search in self.searches)
-            lines.append(
-                f"No {self.sought} was found among {tried:,} instances: all of the smallest, up to "
-                f"{self.searches[0].extent()} though not all at once, and larger ones at random."
-            )
+            found = f"No {self.sought} was found among {tried:,} instances."
+            lines.append(f"{found} {self.searches[0].extent()}")
         else:
             lines.append(f"No {self.sought} was sought, since a space inside it cannot be listed.")
         return Finding("unsettled", "not settled", lambda: Evidence(lines))
 
 
+def _readers(found: Sequence[Goal]) -> list[Translator]:
+    """One for each choice from the finite spaces."""
+    return list(dict.fromkeys(goal.reader for goal in found))
+
+
 def _shortfall(goal: Goal) -> str:
+    conclusion = text(goal.conclusion, goal.reader.written)
     if goal.is_guard:
-        return f"It has a meaning only where {text(goal.conclusion)}, which was not shown."
-    if is_informational(goal):
-        return (
-            f"Shannon's inequalities do not give {text(goal.conclusion)}, which may still be true."
-        )
-    return f"The laws did not give {text(goal.conclusion)}."
+        return f"It has a meaning only where {conclusion}, which was not shown."
+    laws = "Shannon's inequalities" if is_informational(goal) else "The laws"
+    return f"{laws} did not give {conclusion}, which may still be true."
 
 
 def _witnesses(found: Sequence[Goal]) -> tuple[str, ...]:
     """What may serve for any(...): the sentence's own terms, and what the laws speak of."""
-    readers = {id(goal.reader): goal.reader for goal in found}.values()
+    readers = _readers(found)
     variables = [x for reader in readers for x in (reader.variables | reader.inner).values()]
     own = list(subterms([*variables, *[x for goal in found for x in goal.denial()]]))
+    sorts = {x.sort for reader in readers for x in reader.sought}
+    texts = [text(x) for x in own if x.sort in sorts]
     experiments = [text(x) for x in own if x.sort == "experiment"][:5]
-    made = {
-        "problem": [f"deficiency({P}, {Q}).problem" for P, Q in permutations(experiments, 2)],
-        "experiment": [
-            f"{word}(len({P}))" for word in ("blank", "perfect") for P in experiments[:1]
-        ],
-    }
-    sorts = dict.fromkeys(x.sort for reader in readers for x in reader.sought)
-    texts = [
-        x
-        for sort in sorts
-        for x in (*[text(x) for x in own if x.sort == sort], *made.get(sort, ()))
-    ]
+    if "problem" in sorts:
+        texts += [f"deficiency({P}, {Q}).problem" for P, Q in permutations(experiments, 2)]
+    if "experiment" in sorts:
+        texts += [f"{word}(len({P}))" for word in ("blank", "perfect") for P in experiments[:1]]
     return tuple(dict.fromkeys(texts))
 
 
 def _spelt(goal: Goal, point: Point) -> dict[str, str]:
-    """Each variable at the point. Empty if one has no matrix of a given size."""
+    """Each variable at the point."""
     reader: Any = goal.reader
-    spelt = {}
-    for name, variable in reader.variables.items():
+
+    def spell(variable: Term) -> str:
         if variable.sort == "number":
-            spelt[name] = as_text(point.get((variable,), 0))
-            continue
-        try:
-            rows = _rows(reader.grid(variable), point)
-        except Undecided:
-            return {}
-        spelt[name] = (
+            return as_text(point.get((variable,), 0))
+        rows = _rows(reader.grid(variable), point)
+        return (
             spell_list(rows[0]) if variable.sort == "prior" else f"Experiment({spell_list(rows)})"
         )
-    return spelt
+
+    return {name: spell(variable) for name, variable in reader.variables.items()}
 
 
-def _rows(grid: Sequence[Sequence[Term]], point: Point) -> list[list[Fraction]]:
+def _rows(grid: Sequence[Sequence[Term]], point: Point) -> list[list[Any]]:
     """A row that the sentence does not read puts its mass first."""
-    return [
-        [Fraction(point.get((x,), int(not place))) for place, x in enumerate(row)] for row in grid
-    ]
+    return [[point.get((x,), int(not place)) for place, x in enumerate(row)] for row in grid]
 
 
 def _optimum(goal: Goal) -> linear.Optimum | None:
-    with suppress(Undecided, InputError), metered(afresh=True):
-        return linear.optimum(goal, Budget(_OPTIMUM_SECONDS))
+    """None where witnesses stand in for part of the assumptions."""
+    with suppress(Undecided, InputError, OverflowError), metered(afresh=True):
+        return None if goal.reader.sought else linear.optimum(goal, Budget(_OPTIMUM_SECONDS))
     return None
 
 
@@ -300,7 +293,6 @@ def _derived(proofs: Sequence[Proof], by_entries: bool) -> Evidence:
         if best := _optimum(proof.goal):
             lines.append(_optimum_line(best))
             for variable, grid in proof.goal.reader.unknowns.items():
-                tables[f"{variable.label}, where it is {show(best.value)}"] = Table(
-                    _rows(grid, best.point)
-                )
+                caption = f"{variable.label}, where it is {show(best.value)}"
+                tables[caption] = Table(_rows(grid, best.point))
     return Evidence(lines, tables)

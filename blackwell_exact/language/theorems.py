@@ -35,6 +35,7 @@ from blackwell_exact.model.numbers import exact
 from blackwell_exact.model.problem import DecisionProblem, read_prior
 from blackwell_exact.model.variables import RandomVariable
 
+AT_GIVEN_SIZES = "all real entries, at the given sizes"
 CHOICES = 1_000  # of the members of finite spaces that stand beside general ones
 
 
@@ -135,7 +136,7 @@ def sizes_covered(found: Sequence[Goal]) -> str:
     sizes = [size for x in variables for size in (x.states, x.signals) if size]
     given = [size.word == "number" for size in sizes]
     if all(given) and all(x.states for x in variables):
-        return "all real entries, at the given sizes"
+        return AT_GIVEN_SIZES
     used = list(subterms(x for goal in found for x in goal.denial()))
     fitted = [text(x) for x in used if x.sort == "maps" and text(x) not in _FIT_ANY_LAYERS]
     fitted += ["mismatch"] * any(x.word == "mismatch" for x in used)

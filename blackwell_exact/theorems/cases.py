@@ -55,7 +55,7 @@ def cited(node: Node) -> set[int]:
 
 def grow(branch: Branch, choose: Next, budget: Budget, split: frozenset[int] = frozenset()) -> Node:
     if not budget.left():
-        raise Undecided(f"its cases were not all closed within {budget.seconds:.3g} s")
+        raise Undecided(f"the cases were not all closed within {budget.seconds:.3g} s")
     waiting = [each for each in branch if type(each) is Cases and id(each) not in split]
     step = next((x for x in waiting if not x.alternatives), None) or choose(branch, waiting)
     if step is None:

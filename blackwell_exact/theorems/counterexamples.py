@@ -42,7 +42,13 @@ class Search:
     """At one choice from the finite spaces. Without `goals`, every candidate is evaluated."""
 
     def __init__(
-        self, reader: Translator, codes: Codes, chosen: Bindings, goals: Sequence[Goal], seed: int
+        self,
+        reader: Translator,
+        codes: Codes,
+        chosen: Bindings,
+        goals: Sequence[Goal],
+        seed: int,
+        budget: Budget,
     ) -> None:
         self.sentence: Sentence = reader.sentence
         self.reader, self._random = reader, Random(seed)
@@ -56,7 +62,7 @@ class Search:
         if len(first) > 5:  # the levels below this one are too many to come first
             self._waiting.append((500.0, (*[2] * (len(first) - 1), 1)))
         self._left: float = 0
-        self.tried, self._exhausted, self._budget = 0, set[Level](), Budget()
+        self.tried, self._exhausted, self._budget = 0, set[Level](), budget
         self.error = ""  # where the sentence first had no meaning
 
     def spend(self, work: float) -> None:
@@ -140,7 +146,7 @@ class Search:
     def _passes(self, variable: Term, chosen: Chosen) -> bool:
         try:
             return not self._screen or self._screen.passes(variable, chosen)
-        except (InputError, Undecided):  # the evaluator will say why
+        except (InputError, Undecided, OverflowError):  # the evaluator will say why
             return True
 
     def _evaluated(self, chosen: Chosen) -> AtInstance | None:
@@ -162,4 +168,7 @@ class Search:
         return AtInstance(tuple([given[name] for name in self.sentence.variables]))
 
     def extent(self) -> str:
-        return self._levels.described(tuple(map(max, zip(*self._exhausted or self._seen))))
+        if not self._exhausted:
+            return "The given sizes are too large to exhaust."
+        largest = self._levels.described(max(self._exhausted, key=self._levels.instances))
+        return f"The largest sizes to be exhausted were {largest}, and others were sampled."

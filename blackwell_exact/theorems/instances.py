@@ -10,6 +10,7 @@ import z3
 
 from blackwell_exact.budget import Budget
 from blackwell_exact.errors import Undecided
+from blackwell_exact.kernel.numbers import as_text
 from blackwell_exact.kernel.rules.derivations import (
     Bound,
     Condition,
@@ -54,6 +55,7 @@ _BRINGS = {
     "information": "mutual_information",
     _STITCHING: f"{_STITCHING} function_of",
 }
+_WITH_A_NUMBER = ("copies", "mixture", "hockey_stick", "best_power", "dominates_with_actions")
 _WIDER = "deficiency weighted_deficiency risk minimax_risk"
 
 
@@ -204,17 +206,12 @@ class Universe:
 
     def _extensions(self, pattern: Term, values: Values) -> Iterator[Values]:
         if pattern.word in ("perfect", "blank", "prior"):  # these may have been evaluated
-            for extended in self._assignments(
-                [x for x in subterms([pattern]) if x.word == "variable"], values
-            ):
-                yield extended
+            variables = [x for x in subterms([pattern]) if x.word == "variable"]
+            yield from self._assignments(variables, values)
             return
         for term in self.terms:
             if _matches(pattern, term, extended := dict(values)):
                 yield extended
-
-
-_WITH_A_NUMBER = ("copies", "mixture", "hockey_stick", "best_power", "dominates_with_actions")
 
 
 class _Script:
@@ -246,11 +243,7 @@ class _Script:
 
 
 def _numeral(x: Any) -> str:
-    size = (
-        f"{abs(x.numerator)}.0"
-        if x.denominator == 1
-        else f"(/ {abs(x.numerator)}.0 {x.denominator}.0)"
-    )
+    size = f"(/ {as_text(abs(x.numerator))}.0 {as_text(x.denominator)}.0)"
     return f"(- {size})" if x < 0 else size
 
 
@@ -278,6 +271,6 @@ def needed(
         return None
     switched = (f"(declare-const i{i} Bool)(assert (=> i{i} {each}))" for i, each in texts.items())
     found = core("".join(switched), *[z3.Bool(f"i{place}", context) for place in texts])
-    return (
-        None if found is None else [instances[i] for i in sorted(int(x.sexpr()[1:]) for x in found)]
-    )
+    if found is None:
+        return None
+    return [instances[place] for place in sorted(int(each.sexpr()[1:]) for each in found)]

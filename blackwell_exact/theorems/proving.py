@@ -26,7 +26,7 @@ def is_informational(goal: Goal) -> bool:
 
 
 def prove(goal: Goal, thorough: bool, budget: Budget) -> Proof | None:
-    with suppress(Consistent, Undecided, InputError), metered(afresh=True):
+    with suppress(Consistent, Undecided, InputError, OverflowError), metered(afresh=True):
         if is_informational(goal):
             found: Proof = import_module(f"{__package__}.shannon").prove(goal, thorough, budget)
             return found
@@ -41,7 +41,7 @@ def is_vacuous(goal: Goal, by_entries: bool, budget: Budget) -> bool:
     """Do its premises contradict each other, as far as can be seen?"""
     bare = Goal(goal.reader, goal.premises, (), FALSE)
     if by_entries:
-        with suppress(Undecided), metered(afresh=True):
+        with suppress(Undecided, InputError, OverflowError), metered(afresh=True):
             return isinstance(linear.decide(bare, budget), Proof)
         return False
     given = first_branch(goal.premises)

@@ -10,6 +10,7 @@ from collections import Counter
 from random import Random
 
 import blackwell_exact as bx
+from blackwell_exact.budget import Budget
 from blackwell_exact.claims.prove import _claim
 from blackwell_exact.language.run import judging
 from blackwell_exact.language.scope import Scope
@@ -88,7 +89,7 @@ def has_counterexample(check, spaces, assume, work):
     """By the evaluator alone, with no use of the translation into terms."""
     with judging(None):
         claim = Sentence(_claim(check, "for_all", spaces, assume, {}), Scope(None, {}))
-        search = Search(declared(Translator(claim, {})), (), {}, [], 0)
+        search = Search(declared(Translator(claim, {})), (), {}, [], 0, Budget())
         return bool(search.in_order(work) or search.at_random(work))
 
 

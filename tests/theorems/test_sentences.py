@@ -92,6 +92,8 @@ REFUTED = [
     ("dominates(Q, P)", "PQ", {"assume": "mutual_information(P) < mutual_information(Q)"}),
     ("entropy(X) <= log2(3)", "X", {}),
     ("dominates(P, Q)", "PQ", {"assume": "includes(P, Q)"}),
+    ("entropy(X) * 10**400 <= 1", "X", {}),
+    ("1 < 0", "X", {}),
     ("entropy(X + Y) <= entropy(X)", "XY", {}),
     ("independent(X, (Y, Z))", "XYZ", {"assume": "independent(X, Y) and independent(X, Z)"}),
     ("stitch_slack(r, A, functions) == 0", "Ar", {}),
@@ -132,6 +134,7 @@ MEANINGLESS = [
     ("risk(P) <= 1", ["P in all_experiments(states=0)"], {}, "from 1 up"),
     ("risk(P) <= 1", ["P", "L in all_garblings(3)"], {}, "needs an earlier source"),
     ("risk(P) <= 1", ["P", "L in garblings(P)"], {}, "cannot depend"),
+    ("risk(P) <= 1", ["P", "n in range(0)"], {}, "nothing meets"),
     ("risk(P) <= 1 + t", ["P", "t in [0, 1]"], {}, "an interval or a list"),
     ("risk(P) <= 1", [TWO, "Q in all_experiments(3)", "R"], {}, "differ in their states"),
 ]
@@ -183,7 +186,7 @@ def test_zhang_and_yeung_stay_open_and_it_says_what_was_tried():
     check = f"2*{I}(Z, W) <= {I}(X, Y) + {I}(X, (Z, W)) + 3*{I}(Z, W, given=X) + {I}(Z, W, given=Y)"
     outcome = judge(check, "XYZW", search={"limit": 10_000})
     first, second = outcome.explanation
-    assert outcome.verdict == "open" and first.startswith("Shannon's inequalities do not give")
+    assert outcome.verdict == "open" and first.startswith("Shannon's inequalities did not give")
     assert second.startswith("No counterexample was found among")
 
 
