@@ -144,7 +144,7 @@ def case_rows() -> Iterator[Row]:
     slowest = max(bx.audit(CASES, jobs=1), key=lambda outcome: outcome.seconds)
     yield Row("the slowest claim of cases/theorems.yaml", slowest.seconds, note=slowest.id)
     yield Row("all of them, whole command", command_time("audit", CASES))
-    for size in (10, 20, 40):
+    for size in (10, 20, 30):
         spaces = f"M in all_experiments({size}, {size})"
         right = f"1 - risk(truncated_geometric({size}, 1/2))"
         check = f"sum(M[s, s] for s in range({size}))/{size} <= {right}"

@@ -8,15 +8,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from blackwell_exact.errors import Undecided
 from blackwell_exact.kernel.numbers import common_denominator, without_common_factor
 from blackwell_exact.kernel.rules.derivations import Bound, Monomial, Sum, combination
-from blackwell_exact.lp.simplex import Solution, minimise
+from blackwell_exact.lp.simplex import Constraint, Solution, minimise
 
 Point = Mapping[Monomial, Any]  # with 1 for ()
 Contradiction = list[tuple[Bound, Fraction]]
 
 TOLERANCE = 1e-9
-_SMALL = 400  # bounds x unknowns
+_SMALL, _MOST = 400, 1_000_000  # bounds x unknowns
 
 
 def value(total: Sum, point: Point) -> Any:
@@ -54,8 +55,16 @@ def _excess(bound: Bound) -> Any:
     return bound.strict - bound.sum.get((), 0)
 
 
+def _cancelling(bounds: Sequence[Bound], gain: Sum) -> list[Constraint]:
+    """On weights for the bounds, whose sum with the gain is to hold no unknown."""
+    unknowns = unknowns_of(bounds)
+    if len(bounds) * len(unknowns) > _MOST:
+        raise Undecided("floats cannot settle it, and it is too large for the exact simplex")
+    return [([each.sum.get(x, 0) for each in bounds], -gain.get(x, 0)) for x in unknowns]
+
+
 def _by_simplex(bounds: Sequence[Bound]) -> Solution:
-    cancel = [([each.sum.get(x, 0) for each in bounds], 0) for x in unknowns_of(bounds)]
+    cancel = _cancelling(bounds, {})
     constants = [each.sum.get((), 0) for each in bounds]
     return minimise([1] * len(bounds), [*cancel, (list(map(_excess, bounds)), 1)], [(constants, 0)])
 
@@ -174,11 +183,15 @@ def _on_face(bounds: Sequence[Bound], near: Point) -> Point:
 
 
 def greatest(gain: Sum, bounds: Sequence[Bound]) -> Point | None:
-    """An exact point that meets the bounds, where floats find the gain to be greatest."""
+    """An exact point that meets the bounds, where the gain seems to be greatest."""
     sums = [{x: y for x, y in each.sum.items() if x} for each in bounds]
     limits = [-each.sum.get((), 0) for each in bounds]
     keys, found = _in_floats(sums, limits, {x: y for x, y in gain.items() if x})
     if found is None:
         return None
     point = _on_face(bounds, {(): 1, **dict(zip(keys, found.point.tolist()))})
-    return point if all(holds(each, point) for each in bounds) else None
+    if all(holds(each, point) for each in bounds):
+        return point
+    dual = minimise([each.sum.get((), 0) for each in bounds], _cancelling(bounds, gain))
+    point = {(): 1} | {x: -y for x, y in zip(unknowns_of(bounds), dual.duals)}
+    return point if dual.status == "optimal" and all(holds(x, point) for x in bounds) else None

@@ -195,6 +195,7 @@ class Levels:
         sizes = dict(zip(self.axes, level))
         is_trivial = 1 in (sizes.get(self._reader.states), sizes.get("points")) and max(level) > 2
         bases: dict[Any, int] = {self._reader.states: 2, "points": 2, "height": 4, "positions": 12}
+        bases |= {axis: 6 for axis, size in sizes.items() if size > 2 and axis not in bases}
         weights = [(bases.get(axis, 3) * (1 + is_trivial)) ** size for axis, size in sizes.items()]
         return float(self.instances(level) * prod(weights))
 

@@ -113,6 +113,8 @@ class Screen:
             rows = [row for variable in term for row in _rows(variable, chosen)]
             points = len(rows[0])
             return -sum([n * log2(n / points) for n in Counter(zip(*rows)).values()]) / points
+        if term.word == "variable" and term.sort == "problem":  # which is slow to hash
+            return _Value(chosen[term].value)
         if term.word in ("variable", "given"):
             return self._held(term, chosen[term].value if term in chosen else self._constants[term])
         if term.word == "size":
