@@ -27,9 +27,8 @@ from blackwell_exact.kernel.rules.inclusion import (
 )
 from blackwell_exact.kernel.rules.order import Garbling, Separation
 from blackwell_exact.model.display import Table, show_with_decimal
-from blackwell_exact.model.experiment import Experiment, NamedMatrix, as_experiment
+from blackwell_exact.model.experiment import Experiment, NamedMatrix, as_experiment, signal_names
 from blackwell_exact.model.matrix import Rows
-from blackwell_exact.model.names import numbered
 from blackwell_exact.model.numbers import Number, proposing
 from blackwell_exact.order.dominance import named_garbling
 from blackwell_exact.order.routes import settle_dominance
@@ -72,7 +71,7 @@ class InputDominance(Truth):
 
     def witnesses(self) -> dict[str, Tabular | Table]:
         if self.mixing is None:
-            signals = self.P.signals or self.Q.signals or numbered("signal", self.P.shape[1])
+            signals = self.P.shown_signals or signal_names(self.Q)
             return {"The bet's gains": Table([self.bet], top=signals)}
         caption = "Weights that mix the rows of {} into those of {}".format(*self.names)
         return {caption: self.mixing}
@@ -148,7 +147,7 @@ class ShannonInclusion(Truth):
     def game(self) -> NamedMatrix | None:
         if not isinstance(self.fact, NoInclusion):
             return None
-        return NamedMatrix(self.fact.gains).named(self.Q.states, self.Q.signals)
+        return NamedMatrix(self.fact.gains).named(self.Q.states, self.Q.shown_signals)
 
     def summary(self) -> str:
         first, second = self.names

@@ -23,9 +23,8 @@ from blackwell_exact.kernel.rules.less_noisy import (
 )
 from blackwell_exact.kernel.rules.more_capable import faces_of
 from blackwell_exact.model.display import Table, show_with_decimal
-from blackwell_exact.model.experiment import Experiment, aligned
+from blackwell_exact.model.experiment import Experiment, aligned, state_names
 from blackwell_exact.model.matrix import Rows
-from blackwell_exact.model.names import numbered
 from blackwell_exact.model.numbers import Number
 from blackwell_exact.model.problem import Law
 from blackwell_exact.order.dominance import dominates
@@ -89,7 +88,7 @@ class Noisiness(Truth):
     def witnesses(self) -> dict[str, Table]:
         if self.cause is None:
             return {}
-        states = self.cause.signals or numbered("state", len(self.P))
+        states = state_names(self.P, self.Q)
         caption = f"Two equally likely causes that {self.names[1]} tells apart better"
         return {f"{caption} (the state's law given each)": Table(self.cause, top=states)}
 

@@ -11,9 +11,8 @@ from blackwell_exact.kernel.rules.more_capable import (
     LessCapableNear,
     giveaway,
 )
-from blackwell_exact.model.experiment import Experiment, aligned
+from blackwell_exact.model.experiment import Experiment, aligned, state_names
 from blackwell_exact.model.matrix import Rows
-from blackwell_exact.model.names import numbered
 from blackwell_exact.model.numbers import Number
 from blackwell_exact.model.problem import Law, Prior
 from blackwell_exact.results import Truth, ask
@@ -41,7 +40,7 @@ class Capability(Truth):
             return f"{first} is more capable than {second}: {sense}."
         denial = f"{first} is not more capable than {second}:"
         if isinstance(fact, LessCapableNear):
-            states = self.P.states or self.Q.states or numbered("state", len(self.P))
+            states = state_names(self.P, self.Q)
             own, rival = (show(giveaway(each, fact.usual, fact.rare)) for each in (self.P, self.Q))
             return (
                 f"{denial} {second} has more information when {states[fact.usual]} is all but "

@@ -21,9 +21,8 @@ from blackwell_exact.kernel.rules.optima import (
     UniqueInformation,
 )
 from blackwell_exact.model.display import Table
-from blackwell_exact.model.experiment import Experiment, aligned, as_experiment
+from blackwell_exact.model.experiment import Experiment, aligned, as_experiment, state_names
 from blackwell_exact.model.matrix import Rows
-from blackwell_exact.model.names import numbered
 from blackwell_exact.model.numbers import Number, exact
 from blackwell_exact.model.problem import Law, read_prior
 from blackwell_exact.order.dominance import named_garbling
@@ -143,7 +142,7 @@ class CapacityResult(Optimised):
 
     def witnesses(self) -> dict[str, Table]:
         shown = [w if self.exact else decimal(round(w, 6), 6) for w in self.prior]
-        states = self.P.states or numbered("state", len(self.P))
+        states = state_names(self.P)
         return {
             f"A prior that {'all but ' * (not self.exact)}attains it": Table([shown], top=states)
         }

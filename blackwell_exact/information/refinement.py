@@ -21,9 +21,8 @@ from blackwell_exact.kernel.rules.refinement import (
 )
 from blackwell_exact.lp.simplex import Solution, minimise
 from blackwell_exact.model.display import Table
-from blackwell_exact.model.experiment import Experiment, aligned
+from blackwell_exact.model.experiment import Experiment, aligned, state_names
 from blackwell_exact.model.matrix import Rows, UserMatrix, floats
-from blackwell_exact.model.problem import numbered
 from blackwell_exact.results import Truth, ask
 
 MIXING_ENTRIES = 4_000_000
@@ -58,9 +57,9 @@ class MaxCaseRefinement(Truth):
 
     def witnesses(self) -> dict[str, Table]:
         if self.mixing is None:
-            return {"The bet's gains": Table([self.bet], top=_state_names(self.P, self.Q))}
+            return {"The bet's gains": Table([self.bet], top=state_names(self.P, self.Q))}
         caption = "Weights that combine the columns of {} into those of {}".format(*self.names)
-        return {caption: Table(self.mixing, self.P.signals, self.Q.signals)}
+        return {caption: Table(self.mixing, self.P.shown_signals, self.Q.shown_signals)}
 
 
 def max_case_dominates(
@@ -156,7 +155,7 @@ class PrivacyRefinement(Truth):
         )
 
     def witnesses(self) -> dict[str, Table]:
-        states = _state_names(self.P, self.Q)
+        states = state_names(self.P, self.Q)
         pairs = [self.exposed] if self.exposed else list(combinations(range(len(states)), 2))
         odds = [[greatest_odds(each, *pair) for each in (self.P, self.Q)] for pair in pairs]
         rows = [[ratio(a, b) if b else "infinite" for a, b in row] for row in odds]
@@ -169,7 +168,3 @@ def privacy_dominates(
 ) -> PrivacyRefinement:
     """Is Q d-private for every metric d on the states for which P is?"""
     return PrivacyRefinement(*aligned(P, Q), names)
-
-
-def _state_names(P: Experiment, Q: Experiment) -> tuple[str, ...]:
-    return P.states or Q.states or numbered("state", len(P))

@@ -11,7 +11,7 @@ from blackwell_exact.kernel.numbers import are_whole, as_text, ratio, show
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.matrix import Rows, UserMatrix, rectangle
 from blackwell_exact.model.names import Names as Names
-from blackwell_exact.model.names import matched, taken
+from blackwell_exact.model.names import matched, numbered, taken
 from blackwell_exact.model.names import names_in as names_in
 from blackwell_exact.model.names import positions as positions
 from blackwell_exact.model.names import read_names as read_names
@@ -23,6 +23,7 @@ class NamedMatrix(UserMatrix):
 
     states: Names = None
     signals: Names = None
+    labels: Names = None  # what a reader may call signals that have no names. Never matched.
     # The last few products by which it was made: each left factor's numerators, and the right one.
     garbled: tuple[tuple[Any, Matrix], ...] = ()
 
@@ -68,7 +69,11 @@ class NamedMatrix(UserMatrix):
         return sorted(columns) == sorted(swapped) == sorted([(*x[1:], x[0]) for x in columns])
 
     def table(self) -> Table:
-        return Table(self, self.states, self.signals)
+        return Table(self, self.states, self.shown_signals)
+
+    @property
+    def shown_signals(self) -> Names:
+        return self.signals or self.labels
 
     def __matmul__(self, other: Rows) -> Any:
         """Named signals meet the other's rows of the same names, and the product keeps names."""
@@ -195,6 +200,17 @@ def _rounded_law(row: Sequence[Any], scale: int, index: int) -> list[int]:
 
 def as_experiment(value: Rows) -> Experiment:
     return value if isinstance(value, Experiment) else Experiment(value)
+
+
+def signal_names(experiment: NamedMatrix) -> tuple[str, ...]:
+    """What a witness calls the signals: 'signal 1', ... if nothing says more."""
+    return experiment.shown_signals or numbered("signal", experiment.shape[1])
+
+
+def state_names(first: NamedMatrix, *others: NamedMatrix) -> tuple[str, ...]:
+    """What a witness calls the states that these share."""
+    named = (each.states for each in (first, *others) if each.states)
+    return next(named, None) or numbered("state", len(first))
 
 
 def on_shared_states(given: Iterable[Rows], names: Sequence[str] | None = None) -> list[Experiment]:

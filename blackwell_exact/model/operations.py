@@ -15,12 +15,13 @@ from blackwell_exact.model.experiment import (
     as_experiment,
     on_shared_states,
     positions,
+    signal_names,
 )
 from blackwell_exact.model.matrix import Rows, cells
 from blackwell_exact.model.names import ValueNames, listed, matched
 from blackwell_exact.model.numbers import Number, exact, probability, whole
 from blackwell_exact.model.problem import Law, read_prior
-from blackwell_exact.model.products import Product, condensed
+from blackwell_exact.model.products import LABELLED, Product, condensed
 
 STATES = 2_000
 
@@ -151,7 +152,11 @@ def mixture(experiments: Iterable[Rows], weights: Any = None) -> Experiment:
         [share * entry for share, part in zip(shares, parts) for entry in part[s]]
         for s in range(len(leader))
     ]
-    return Experiment(rows, leader.states)
+    mixed = Experiment(rows, leader.states)
+    if mixed.shape[1] <= LABELLED and any(part.shown_signals for part in parts):
+        names = [f"{x} of part {n}" for n, part in enumerate(parts, 1) for x in signal_names(part)]
+        mixed.labels = tuple(names)
+    return mixed
 
 
 def restrict(experiment: Rows, states: Iterable[Any]) -> Experiment:
@@ -205,9 +210,11 @@ def minimal(experiment: Rows) -> Experiment:
     """The equivalent experiment with no empty signal and no two signals of one posterior."""
     given = as_experiment(experiment)
     P = condensed(given) if given.signals is None else given
-    classes, names = signal_classes(P), given.signals
+    classes, names = signal_classes(P), given.shown_signals if P is given else None
     merged = names and tuple(" | ".join(names[x] for x in group) for group in classes)
-    return merge_signals(P, classes).named(P.states, merged)
+    found = merge_signals(P, classes).named(P.states, merged if given.signals else None)
+    found.labels = None if given.signals else merged
+    return found
 
 
 class Posterior(NamedTuple):

@@ -1,18 +1,21 @@
 """Experiments that remember their factors, so that they need seldom be written out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
+from itertools import combinations_with_replacement, product
 from math import prod
 from typing import Self
 
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.factors import Factor, Factors, bits, merged, width, written_out
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.model.experiment import Experiment, NamedMatrix
+from blackwell_exact.model.experiment import Experiment, NamedMatrix, signal_names
 from blackwell_exact.model.names import Names, ValueNames, taken
 
 _FEW_ENTRIES = 100_000
+LABELLED = 2_000  # signals; more than these are only numbered
 
 
 class Product(Experiment):
@@ -32,6 +35,19 @@ class Product(Experiment):
         powers = [[d**x.draws for d in x.experiment.denominators] for x in self.factors]
         return tuple(map(prod, zip(*powers)))
 
+    @cached_property
+    def labels(self) -> Names:  # type: ignore[override]
+        """Such as '{pos: 2, neg: 1}' for three draws, and '(pos, high)' for two factors."""
+        if self.shape[1] > LABELLED:
+            return None
+        outcomes = product(*map(_outcomes, self.factors))
+        return tuple([f"({', '.join(each)})" if each[1:] else each[0] for each in outcomes])
+
+    def with_columns(self, names: Names, what: str = "signal") -> Self:
+        if (own := super().with_columns(names, what)) is not self:
+            own.labels = None  # they follow the factors' order, which the signals have left
+        return own
+
     @property
     def shape(self) -> tuple[int, int]:
         return self._shape
@@ -45,7 +61,9 @@ class Product(Experiment):
     def take_states(self, indices: Sequence[int]) -> Self:
         """Entries that have been read are kept, since their signals may have been reordered."""
         own = super().take_states(indices) if "numerators" in vars(self) else copy(self)
-        own.factors = tuple([Factor(_rows(x.experiment, indices), x.draws) for x in self.factors])
+        own.factors = tuple(
+            [Factor(_named(x.experiment).take_states(indices), x.draws) for x in self.factors]
+        )
         own.states, own._shape = taken(self.states, indices), (len(indices), self._shape[1])
         vars(own).pop("denominators", None)
         return own
@@ -56,9 +74,19 @@ class Product(Experiment):
         return repr(Experiment(self))
 
 
-def _rows(matrix: Matrix, indices: Sequence[int]) -> Matrix:
-    own = matrix if isinstance(matrix, NamedMatrix) else NamedMatrix(matrix)
-    return own.take_states(indices)
+def _named(matrix: Matrix) -> NamedMatrix:
+    return matrix if isinstance(matrix, NamedMatrix) else NamedMatrix(matrix)
+
+
+def _outcomes(factor: Factor) -> Sequence[str]:
+    """In the order of its entries, with the first signal's count falling."""
+    if not factor.draws:
+        return ["{}"]
+    names = signal_names(_named(factor.experiment))
+    if factor.draws == 1:
+        return names
+    counts = map(Counter, combinations_with_replacement(names, factor.draws))
+    return [f"{{{', '.join(f'{name}: {n}' for name, n in each.items())}}}" for each in counts]
 
 
 def factors_of(experiment: Matrix, draws: int = 1) -> Factors:

@@ -17,7 +17,7 @@ from blackwell_exact.kernel.rules.order import least_risk, signal_costs
 from blackwell_exact.kernel.rules.risk import BayesRisk, MinimaxRisk, ValueOfInformation, blind_risk
 from blackwell_exact.lp.simplex import minimise
 from blackwell_exact.model.display import Table, show_with_decimal
-from blackwell_exact.model.experiment import Experiment, as_experiment
+from blackwell_exact.model.experiment import Experiment, as_experiment, signal_names, state_names
 from blackwell_exact.model.matrix import Rows, floats
 from blackwell_exact.model.names import names_in, read_names
 from blackwell_exact.model.problem import (
@@ -56,8 +56,8 @@ class OptimalRule(Quantity[Fraction]):
 
     def witnesses(self) -> dict[str, Tabular | Table]:
         names = self.problem.actions or numbered("action", self.problem.loss.shape[1])
-        signals = self.experiment.signals or numbered("signal", self.experiment.shape[1])
-        return {"An optimal rule": Table([[names[a] for a in self.actions]], top=signals)}
+        rule = [names[action] for action in self.actions]
+        return {"An optimal rule": Table([rule], top=signal_names(self.experiment))}
 
 
 def problem_for(
@@ -186,18 +186,14 @@ class Minimax(Quantity[Fraction]):
 
     @cached_property
     def rule(self) -> Experiment:
-        signals, actions = self.fact.rule.shape
-        return Experiment(
-            self.fact.rule,
-            self.experiment.signals or numbered("signal", signals),
-            self.problem.actions or numbered("action", actions),
-        )
+        actions = self.problem.actions or numbered("action", self.fact.rule.shape[1])
+        return Experiment(self.fact.rule).named(signal_names(self.experiment), actions)
 
     def summary(self) -> str:
         return f"The minimax risk is {show_with_decimal(self.value)}."
 
     def witnesses(self) -> dict[str, Tabular | Table]:
-        states = self.experiment.states or numbered("state", len(self.prior))
+        states = state_names(self.experiment)
         return {
             "A rule that risks no more in any state": self.rule,
             "A prior under which no rule risks less": Table([self.prior], top=states),

@@ -15,7 +15,13 @@ from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import decimal
 from blackwell_exact.kernel.rules.curves import curve_corners
 from blackwell_exact.kernel.rules.order import least_risk, risk_gap
-from blackwell_exact.model.experiment import Experiment, as_experiment, on_shared_states, positions
+from blackwell_exact.model.experiment import (
+    Experiment,
+    as_experiment,
+    on_shared_states,
+    positions,
+    state_names,
+)
 from blackwell_exact.model.matrix import Rows, floats
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.model.operations import minimal
@@ -44,8 +50,10 @@ def with_names(experiments: Sequence[Rows], names: Sequence[str] | None) -> Name
 def state_labels(named: Named, needed: int | None = None, what: str = "") -> list[str]:
     first = named[0][1]
     if needed and len(first) != needed:
-        raise InputError(f"{what} need {needed} states, not {len(first)}; restrict the experiments")
-    return [plain(name, 24) for name in first.states or numbered("state", len(first))]
+        raise InputError(
+            f"{what} need {needed} states, not {len(first)}; the risk can be drawn for any number"
+        )
+    return [plain(name, 24) for name in state_names(first)]
 
 
 def plot_testing_curves(*experiments: Rows, names: Sequence[str] | None = None) -> Picture:
@@ -189,7 +197,7 @@ def _varied_state(first: Experiment, problem: DecisionProblem, state: str | int 
     if state is None:
         return 1 if len(first) == 2 else problem.prior.index(max(problem.prior))
     if isinstance(state, str):
-        return positions([state], first.states or numbered("state", len(first)))[0]
+        return positions([state], state_names(first))[0]
     if whole(state, "a state's position") >= len(first):
         raise InputError(f"choose a state at positions 0 to {len(first) - 1}")
     return int(state)
