@@ -8,16 +8,14 @@ from importlib import import_module
 from math import inf
 from pathlib import PurePath
 from time import perf_counter
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from blackwell_exact.budget import Budget
 from blackwell_exact.claims.explanation import explain
-from blackwell_exact.claims.outcome import INSTANCE, Evidence, Finding, Outcome, Verdict
+from blackwell_exact.claims.outcome import INSTANCE, Backing, Evidence, Finding, Outcome, Verdict
 from blackwell_exact.claims.reader import Claim, ClaimFile
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.meter import metered
-from blackwell_exact.language.arguments import general_spaces
-from blackwell_exact.language.certificate import Argument, StatedClaim, Wording
 from blackwell_exact.language.run import (
     Access,
     Answer,
@@ -31,8 +29,18 @@ from blackwell_exact.language.run import (
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Sentence
 
-# The verdict, scope, remarks, backing and grid of an outcome.
-Judgement = tuple[Any, ...]
+if TYPE_CHECKING:  # most audits save no certificate, and so need not load these
+    from blackwell_exact.language.certificate import Argument, StatedClaim
+
+
+class Judgement(NamedTuple):
+    """The fields of an outcome that judging the claim gives."""
+
+    verdict: Verdict
+    scope: str
+    backing: Backing
+    remarks: tuple[str, ...] = ()
+    grid: str = ""
 
 
 def judge_all(file: ClaimFile, time_limit: float | None = None) -> Iterator[Outcome]:
@@ -66,12 +74,12 @@ def rare_collections() -> Iterator[None]:
 
 def outcome_of(claim: Claim, judgement: Judgement, seconds: float) -> Outcome:
     about = claim.id, claim.file, claim.line, claim.says, claim.expect, claim.cited
-    verdict, scope, remarks, backing, *grid = judgement
-    return Outcome(*about, claim.quantifier, verdict, scope, remarks, backing, seconds, *grid)
+    verdict, scope, backing, remarks, grid = judgement
+    return Outcome(*about, claim.quantifier, verdict, scope, remarks, backing, seconds, grid)
 
 
 def unproved(verdict: Verdict, message: str, scope: str = "") -> Judgement:
-    return verdict, scope, (), (Evidence(message.split("\n")), None), ""
+    return Judgement(verdict, scope, (Evidence(message.split("\n")), None))
 
 
 def _judge(claim: Claim, scope: Scope, access: Access) -> Judgement:
@@ -97,6 +105,8 @@ def _judge(claim: Claim, scope: Scope, access: Access) -> Judgement:
 
 def _decide(sentence: Sentence) -> Finding:
     if sentence.variables:
+        from blackwell_exact.language.arguments import general_spaces
+
         finite = "search" if sentence.members else "parametric"
         method = "theorems" if general_spaces(sentence) else finite
         found: Finding = import_module(f"{__package__}.{method}").decide(sentence)
@@ -109,26 +119,32 @@ def _verdict(sentence: Sentence, found: Finding, run: Run) -> Judgement:
     if found.verdict == "outside":
         lines = ["nothing meets the assumption, so the claim says nothing", *found.explain().lines]
         return unproved("error", "\n".join(lines))
-    scope, remarks, grid = found.scope, noted(run, "remark"), "; ".join(noted(run, "grid"))
+    scope, certified, grid = found.scope, found.certified, ""
+    remarks: tuple[str, ...] = ()
+    readings: tuple[Reading, ...] = ()
     if run.notes:
-        kept = [] if scope == INSTANCE and noted(run, "scope") else [scope]
-        scope = ", ".join([*kept, *noted(run, "scope"), *noted(run, "trust")])
+        narrowed, trusted = noted(run, "scope"), noted(run, "trust")
+        kept = [] if scope == INSTANCE and narrowed else [scope]
+        scope, certified = ", ".join([*kept, *narrowed, *trusted]), certified and not trusted
+        remarks, grid = noted(run, "remark"), "; ".join(noted(run, "grid"))
+        readings = readings_of(run)
     if found.verdict == "unsettled":
-        return "open", scope, remarks, (found.explain, None), ""
-    certified = found.certified and not noted(run, "trust")
-    answers, readings = (run.answers | found.answers).values(), readings_of(run)
-    given = sentence, found.verdict == "holds", found.argument, tuple(answers), readings
-    backing = found.explain, partial(_stated, *given) if certified else None
-    return "proved" if found.verdict == "holds" else "refuted", scope, remarks, backing, grid
+        return Judgement("open", scope, (found.explain, None), remarks)
+    truth, answers = found.verdict == "holds", tuple((run.answers | found.answers).values())
+    stated = partial(_stated, sentence, truth, found.argument, answers, readings)
+    backing = found.explain, stated if certified else None
+    return Judgement("proved" if truth else "refuted", scope, backing, remarks, grid)
 
 
 def _stated(
     sentence: Sentence,
     truth: bool,
-    argument: Argument | None,
+    argument: "Argument | None",
     answers: tuple[Answer, ...],
     readings: tuple[Reading, ...],
-) -> StatedClaim:
+) -> "StatedClaim":
+    from blackwell_exact.language.certificate import StatedClaim, Wording
+
     claim = sentence.claim
     labels = claim.id, PurePath(claim.file).name, claim.says, claim.expect
     verdict: Literal["proved", "refuted"] = "proved" if truth else "refuted"

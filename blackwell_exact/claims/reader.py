@@ -39,18 +39,10 @@ _FENCE = re.compile(
 _CLAIMS_KEY = re.compile(r"^claims?:[ \t]*+(?:\[|\n\s*+-)", re.IGNORECASE | re.MULTILINE)
 
 FILE_KEYS = ("let", "claims", "$schema")
-CLAIM_KEYS: tuple[str, ...] = (
-    "id",
-    "says",
-    "let",
-    "for_all",
-    "exists",
-    "assume",
-    "check",
-    "expect",
-    "cited",
-)
-CLAIM_KEYS += ("search",)
+CLAIM_KEYS = (
+    "id", "says", "let", "for_all", "exists", "assume", "check", "expect", "cited", "search",
+    "highlight",
+)  # fmt: skip
 SEARCH_KEYS = ("limit", "samples", "seed")
 EXPECTATIONS = ("proved", "refuted", "open")
 
@@ -254,6 +246,10 @@ def _read_claim(node: Node, file: str, section: int) -> Claim:
         _expressions(fields, "check"),
     )
     claim = Claim(id, file, node[1], says, expect, "", "", section, let, quantifier, *lists)
+    if "highlight" in fields:
+        if (wanted := _text(fields, "highlight").lower()) not in ("true", "false"):
+            raise _error(fields["highlight"], "highlight must be true or false")
+        claim = claim._replace(highlight=wanted == "true")
     if "search" not in fields:
         return claim
     search = _fields(fields["search"], "search", SEARCH_KEYS)

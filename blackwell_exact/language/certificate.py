@@ -313,8 +313,9 @@ class StatedClaim(Fact[bool]):
     def statement(self) -> str:
         says = [_shown(f'Its description, which is not checked: "{self.says}"')] * bool(self.says)
         lines = [f"  {line}" for line in self.wording.lines()]
+        verdict = self.verdict + ", as expected" * (self.verdict == self.expect == "refuted")
         return "\n".join(
-            [f"{_shown(self.id)} is {self.verdict}:", *lines, *self.__dict__["_found"], *says]
+            [f"{_shown(self.id)} is {verdict}:", *lines, *self.__dict__["_found"], *says]
         )
 
 

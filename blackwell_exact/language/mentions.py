@@ -30,7 +30,7 @@ class Mentions:
                 if name in self.functions:
                     raise unknown_function(name, offset, scope.names())
                 if meaning_of(name) is None:
-                    hint = suggestion(name, [*words(), *scope.names()]) or "; define it with let"
+                    hint = similar_words(name, scope.names()) or "; define it with let"
                     hint += ", or write exp(1) for Euler's number" * (name == "e")
                     raise Misread(f"unknown name {name!r}{hint}", offset)
             if not scope.is_checked:
@@ -42,6 +42,11 @@ class Mentions:
                     f"beside the name {letter}, {text} is ambiguous; write {digits}*{letter} "
                     f"{power[0]} {power[1:]}, or {digits}*10**{power}"
                 )
+
+
+def similar_words(name: str, others: Iterable[str] = ()) -> str:
+    """'; did you mean ...?' with the words or other names that it may stand for, or nothing."""
+    return suggestion(name, [*words(), *others])
 
 
 def unknown_function(name: str, offset: int, own: Iterable[str] = ()) -> Misread:

@@ -115,15 +115,19 @@ class Run:
 RUN: ContextVar[Run] = ContextVar("run")
 
 
-@contextmanager
-def judging(access: Access) -> Iterator[Run]:
+class judging:
     """Let words search, and keep each fact that they find."""
-    tokens = RUN.set(run := Run(access)), ANSWERER.set(_searching)
-    try:
-        yield run
-    finally:
-        RUN.reset(tokens[0])
-        ANSWERER.reset(tokens[1])
+
+    def __init__(self, access: Access) -> None:
+        self._run = Run(access)
+
+    def __enter__(self) -> Run:
+        self._tokens = RUN.set(self._run), ANSWERER.set(_searching)
+        return self._run
+
+    def __exit__(self, *_: object) -> None:
+        RUN.reset(self._tokens[0])
+        ANSWERER.reset(self._tokens[1])
 
 
 def _searching(question: Question, search: Callable[[], Fact[Any]], option: str) -> Fact[Any]:

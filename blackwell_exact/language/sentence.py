@@ -37,6 +37,7 @@ class Claim(NamedTuple):
     assume: tuple[Written, ...] = ()
     check: tuple[Written, ...] = ()
     search: dict[str, str] = {}  # noqa: RUF012
+    highlight: bool = False  # an audit of several files points to it
 
 
 class Instance(NamedTuple):
@@ -81,9 +82,13 @@ class Sentence:
         self.variables = (*self.members, *self.parameters)
         self.names = Scope(scope, dict.fromkeys(self.variables), claim.let)  # for reading only
         if claim.binders or claim.assume or len(claim.check) > 1:  # evaluation may skip a part
-            for written in self.expressions():
-                require_names(written, self.names)
+            self.require_names()
             self._refuse_idle_conditions()
+
+    def require_names(self) -> None:
+        """Each name has one meaning, so the definitions that it uses say all that it rests on."""
+        for written in self.expressions():
+            require_names(written, self.names)
 
     def expressions(self) -> list[Written]:
         return [*self.members.values(), *self.conditions, *self.claim.assume, *self.claim.check]

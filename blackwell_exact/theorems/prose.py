@@ -11,6 +11,21 @@ from blackwell_exact.theorems.cases import Node, Proof, Split, cited
 MOST_STEPS = 40
 
 
+class Step(str):
+    """A line of a proof, which keeps its parts for reports that typeset them."""
+
+    depth: int
+    number: int
+    statement: str
+    reason: str
+
+    @classmethod
+    def of(cls, depth: int, number: int, statement: str, reason: str) -> "Step":
+        step = cls(f"{'   ' * depth}{number}. {statement}   [{reason}]")
+        step.depth, step.number, step.statement, step.reason = depth, number, statement, reason
+        return step
+
+
 def _listed(numbers: Sequence[Any]) -> str:
     *most, last = map(str, numbers)
     return f"{', '.join(most)} and {last}" if most else last
@@ -36,7 +51,7 @@ class Writer:
     """`lines` holds the steps of all the proofs that it is given, numbered in one run."""
 
     def __init__(self) -> None:
-        self.lines: list[str] = []
+        self.lines: list[Step] = []
         self._count = 0
         self._stated: dict[str, int] = {}  # the steps that hold under the assumptions alone
 
@@ -48,10 +63,10 @@ class Writer:
             return
         is_by_cases = leaves(proof.tree) > (2 if goal.reader.unknowns else MOST_STEPS)
         if not is_by_cases:
-            self._follow(proof.tree, "")
+            self._follow(proof.tree, 0)
         if is_by_cases or self._count - before[1] > MOST_STEPS:
             self.lines, self._count, self._stated = before
-            self._step("", self._conclusion, _outline(proof))
+            self._step(0, self._conclusion, _outline(proof))
         elif self._own.get(equation) == self._count - 1 > 0 and not self._is_supposed_false:
             self._count -= bool(self.lines.pop())
         if goal.is_half:
@@ -94,20 +109,29 @@ class Writer:
         return f"({' or '.join(map(self._all, condition.alternatives))})"
 
     def _join_directions(self, conclusion: Term) -> None:
-        """Where both halves of an equation follow in one way, they make one step."""
-        if conclusion.word == ">=" and self.lines[1:]:
-            half, whole = (self._said(Term(x, "truth", conclusion.parts)) for x in ("<=", "=="))
-            reason = self.lines[-1].removeprefix(f"{self._count}. {self._conclusion}")
-            if self.lines[-2] == f"{self._count - 1}. {half}{reason}":
-                self._count -= 1
-                self.lines[-2:] = [f"{self._count}. {whole}{reason}"]
+        """The second half of an equation ends by stating it, in one step if both follow alike."""
+        half, whole = (self._said(Term(x, "truth", conclusion.parts)) for x in ("<=", "=="))
+        firsts = [step for step in self.lines if step.statement == half and not step.depth]
+        if conclusion.word != ">=" or not firsts or self.lines[-1].statement != self._conclusion:
+            return
+        first, last = firsts[-1], self.lines[-1]
+        if last.depth or self._is_supposed_false:
+            return
+        if first.number == last.number - 1 and first.reason == last.reason:
+            self._count -= 1
+            self.lines[-2:] = [Step.of(0, self._count, whole, last.reason)]
+        elif last.reason == f"from {last.number - 1}":  # which only turned that step round
+            reason = f"from {first.number} and {last.number - 1}"
+            self.lines[-1] = Step.of(0, last.number, whole, reason)
+        else:
+            self._step(0, whole, f"from {first.number} and {last.number}")
 
-    def _step(self, indent: str, statement: str, reason: str) -> int:
+    def _step(self, depth: int, statement: str, reason: str) -> int:
         self._count += 1
-        self.lines.append(f"{indent}{self._count}. {statement}   [{reason}]")
+        self.lines.append(Step.of(depth, self._count, statement, reason))
         return self._count
 
-    def _number(self, condition: Condition, indent: str) -> int:
+    def _number(self, condition: Condition, depth: int) -> int:
         """A premise or a law gets its step when it is first used."""
         if id(condition) in self._numbers:
             return self._numbers[id(condition)]
@@ -115,7 +139,7 @@ class Writer:
         statement = statement[1:-1] if isinstance(condition, Cases) else statement
         if statement in self._own:
             return self._own[statement]
-        number = self._step(indent, statement, self._reason(condition))
+        number = self._step(depth, statement, self._reason(condition))
         if id(condition) in self._denied:
             self._own, self._is_supposed_false = dict(self._own), True
         self._own[statement] = number
@@ -124,7 +148,7 @@ class Writer:
     def _reason(self, condition: Condition) -> str:
         return self._reasons.get(id(condition), "by the meaning of min and max")
 
-    def _cite(self, nodes: Sequence[Node], apart: set[int], indent: str) -> list[str]:
+    def _cite(self, nodes: Sequence[Node], apart: set[int], depth: int) -> list[str]:
         """The steps that these contradictions add up, with any weights that matter."""
         found: dict[int, str] = {}
         for node in nodes:
@@ -132,56 +156,56 @@ class Writer:
             unit = min([w for x, w in pairs if id(x) in apart] or [1])
             for bound, weight in pairs:
                 if id(bound) not in apart:
-                    number = self._number(bound, indent)
+                    number = self._number(bound, depth)
                     is_number = (bound.term,) not in bound.sum
                     is_scaled = weight != unit and len(nodes) == 1 and is_number
                     found[number] = f"{number}" + f" (times {weight / unit})" * is_scaled
         return [found[number] for number in sorted(found)]
 
-    def _follow(self, node: Node, indent: str) -> None:
+    def _follow(self, node: Node, depth: int) -> None:
         if not isinstance(node, Split):
-            return self._close([node], self._denied, indent)
+            return self._close([node], self._denied, depth)
         pairs = list(zip(node.cases.alternatives, node.children))
         inside = {id(x) for alternative, _ in pairs for x in alternative}
         further = [pair for pair in pairs if isinstance(pair[1], Split)]
         if id(node.cases) in self._denied and not further:
-            return self._close(node.children, self._denied | inside, indent)
+            return self._close(node.children, self._denied | inside, depth)
         if not further:
             further = ([x for x in pairs if cited(x[1]) & self._denied] or pairs)[-1:]
         if len(further) > 1:
-            return self._cases(node, indent)
-        self._draw(node, further[0], inside, indent)
-        return self._follow(further[0][1], indent)
+            return self._cases(node, depth)
+        self._draw(node, further[0], inside, depth)
+        return self._follow(further[0][1], depth)
 
-    def _draw(self, node: Split, kept: Any, inside: set[int], indent: str) -> None:
+    def _draw(self, node: Split, kept: Any, inside: set[int], depth: int) -> None:
         """Every other alternative closes at once, so this one holds."""
         alternative, child = kept
-        steps = self._cite([x for x in node.children if x is not child], inside, indent)
+        steps = self._cite([x for x in node.children if x is not child], inside, depth)
         reason = self._reason(node.cases)
         if not reason.startswith(("since", "by")) or id(node.cases) in self._numbers:
-            steps, reason = [*steps, str(self._number(node.cases, indent))], ""
+            steps, reason = [*steps, str(self._number(node.cases, depth))], ""
         used = [x for x in alternative if id(x) in cited(child)]
         reasons = [f"from {_listed(steps)}" if steps else "", reason]
-        number = self._step(indent, self._all(used), ", ".join(filter(None, reasons)))
+        number = self._step(depth, self._all(used), ", ".join(filter(None, reasons)))
         self._numbers |= dict.fromkeys(map(id, used), number)
         self._own.setdefault(self._all(used), number)
 
-    def _cases(self, node: Split, indent: str) -> None:
-        number = self._number(node.cases, indent)
+    def _cases(self, node: Split, depth: int) -> None:
+        number = self._number(node.cases, depth)
         for alternative, child in zip(node.cases.alternatives, node.children):
-            case = self._step(indent, f"Case: {self._all(alternative)}", f"from {number}")
+            case = self._step(depth, f"Case: {self._all(alternative)}", f"from {number}")
             self._numbers |= dict.fromkeys(map(id, alternative), case)
             outer, self._own = self._own, dict(self._own)
-            self._follow(child, indent + "   ")
+            self._follow(child, depth + 1)
             self._own = outer
 
-    def _close(self, nodes: Sequence[Node], denied: set[int], indent: str) -> None:
+    def _close(self, nodes: Sequence[Node], denied: set[int], depth: int) -> None:
         is_direct = len(self._denied) == 1 and any(cited(node) & denied for node in nodes)
-        steps = self._cite(nodes, denied if is_direct else set(), indent)
+        steps = self._cite(nodes, denied if is_direct else set(), depth)
         reason = f"from {_listed(steps)}" if steps else "since both sides expand to the same sum"
-        if not is_direct and indent and not self._is_supposed_false:
-            self._step(indent, "This case is impossible", reason)
+        if not is_direct and depth and not self._is_supposed_false:
+            self._step(depth, "This case is impossible", reason)
         elif not is_direct or self._is_supposed_false:
-            self._step(indent, self._conclusion, f"by contradiction, {reason}")
-        elif steps != [str(self._count)] or f". {self._conclusion}   [" not in self.lines[-1]:
-            self._step(indent, self._conclusion, reason)
+            self._step(depth, self._conclusion, f"by contradiction, {reason}")
+        elif steps != [str(self._count)] or self.lines[-1].statement != self._conclusion:
+            self._step(depth, self._conclusion, reason)

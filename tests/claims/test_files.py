@@ -12,6 +12,7 @@ import yaml
 import blackwell_exact as bx
 from blackwell_exact.claims import reader
 from blackwell_exact.claims.audit import audit_text
+from blackwell_exact.claims.reader import read_claims
 from tests.claims.judging import explained, judge
 
 CASES = Path(__file__).parents[2] / "cases"
@@ -205,3 +206,9 @@ def test_a_small_audit_loads_no_heavy_package():
         "assert not {'numpy', 'sympy', 'joblib', 'z3', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, CASES / "published.yaml"], check=True)
+
+
+def test_highlight_is_true_or_false():
+    text = "claims:\n- {id: a, check: x, highlight: True}\n- {id: b, check: x, highlight: 2}"
+    (file,) = read_claims(text, "claims.yaml", None)
+    assert file.claims[0].highlight and "true or false" in file.claims[1].error
