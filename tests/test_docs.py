@@ -12,6 +12,8 @@ import blackwell_exact as bx
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# A command, what it prints, and its exit status where the page shows one.
+COMMAND = re.compile(r"^\$ blackwell (.*)\n((?:(?!\$ ).*\n)*)(?:\$ echo \$\?\n(\d+))?", re.M)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -23,12 +25,12 @@ def test_the_examples_run(page, tmp_path, monkeypatch, blackwell):
     for fence in fences:
         if fence.info == "python":
             exec(compile("\n" * fence.map[0] + "\n" + fence.content, page, "exec"), namespace)
+        if named := re.search(r'title="(.+)"', fence.info):
+            Path(named[1]).write_text(fence.content, encoding="utf-8")
         if fence.info == "console":
-            for command, shown in re.findall(
-                r"^\$ blackwell (.*)\n((?:(?!\$ ).*\n)*)", fence.content, re.M
-            ):
+            for command, shown, status in COMMAND.findall(fence.content):
                 done = blackwell(*shlex.split(command, comments=True))
-                assert done.returncode == 0, command + done.stdout + done.stderr
+                assert done.returncode == int(status or 0), command + done.stdout + done.stderr
                 printed = " ".join(done.stdout.split())
                 for part in shown.split("..."):
                     assert " ".join(part.split()) in printed, command
