@@ -18,6 +18,7 @@ COMMANDS = {  # each with its module
     "compare": "compare",
     "audit": "audit",
     "check": "check",
+    "lean": "lean",
     "order": "compare",
     "generate": "generate",
     "bridge": "bridge",
