@@ -47,13 +47,47 @@ def audit(
     allow_data: Place | Iterable[Place] = (),
     progress: Progress | None = None,
 ) -> Audit:
-    """Judge every claim under the paths. Ctrl-C returns the outcomes so far.
+    """Judge every claim in some claim files, Markdown notes and folders.
 
-    `select` keeps the ids that match any of its patterns, such as "bsc-*". `jobs` is the number of
-    processes: by default one for a short audit, and one for each core once it proves longer.
-    A claim still running after `time_limit` seconds is open: by default 600, and 0 sets no limit.
-    `scheduler` is a Dask address. Claims read data from the audited folders and those in
-    `allow_data`. `progress` is called with the step, and the numbers of claims judged and read.
+    Each claim is proved, refuted, left open, taken as cited, or found to be in error. This is
+    what `blackwell audit` calls. Ctrl-C returns the outcomes so far.
+
+    Parameters
+    ----------
+    *paths
+        Files and folders, or lists of them. Folders are read with all that is under them.
+    select
+        Judge only the claims whose ids match one of these patterns, such as "bsc-*".
+    jobs
+        The number of processes. By default there is one for a short audit, and one for each core
+        once the audit proves longer.
+    time_limit
+        A claim still running after this many seconds is open. The default is 600, and 0 sets no
+        limit.
+    scheduler
+        The address of a Dask scheduler, to judge the claims on its cluster.
+    allow_data
+        Folders from which claims may read tables, besides the audited ones.
+    progress
+        A function to call with the step, the number of claims judged and the number read.
+
+    Returns
+    -------
+    Audit
+        The outcomes in file order, which `result[id]` also finds by id. It is true when every
+        claim came out as expected.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     text = "claims:\\n- id: coin\\n  check: risk(bsc(1/4)) == 1/4"
+    ...     _ = Path(folder, "note.yaml").write_text(text)
+    ...     result = bx.audit(folder)
+    >>> bool(result), result["coin"].verdict
+    (True, 'proved')
     """
     places = [Path(path) for given in paths for path in _listed(given)]
     batch, result = Batch(jobs, time_limit, progress or silent), Audit([])
@@ -61,7 +95,8 @@ def audit(
     patterns = _listed(select)
     try:
         with rare_collections():
-            batch.run(_selected(files, patterns) if patterns else files, scheduler)
+            wanted = _selected(files, patterns) if patterns else files
+            batch.run(_kept(wanted, result.sources), scheduler)
     except KeyboardInterrupt:
         result.interrupted = True
     result.outcomes = batch.outcomes()
@@ -76,11 +111,49 @@ def audit(
 def audit_text(
     text: str, folder: Place = ".", name: str = "<text>", time_limit: float = TIME_LIMIT
 ) -> Audit:
-    """Judge, in this process, the claims in some YAML. Its data files lie in `folder`."""
+    """Judge the claims in a text, which is written as a claim file is.
+
+    Parameters
+    ----------
+    text
+        YAML or JSON, with a list under `claims`.
+    folder
+        Where the tables that the claims read lie. They may read nothing outside it.
+    name
+        What reports call the text, in place of a file's name.
+    time_limit
+        A claim still running after this many seconds is open. The claims are judged in this
+        process, so a solver's call is not cut short.
+
+    Returns
+    -------
+    Audit
+        The outcomes, as `audit` gives them.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> result = bx.audit_text('''
+    ... claims:
+    ...   - id: noise-helps
+    ...     check: risk(bsc(1/4)) < risk(bsc(1/10))
+    ...     expect: refuted
+    ... ''')
+    >>> result["noise-helps"].headline()
+    '<text>:3  noise-helps  REFUTED, as expected (this instance)'
+    >>> result["noise-helps"].explanation[1:]
+    ('the left side is 1/4', 'the right side is 1/10')
+    """
     root = Path(folder).resolve()
-    pieces = read_claims(text, name, Access(root, (root,)))
+    pieces = list(read_claims(text, name, Access(root, (root,))))
     with closing(Judge(time_limit)) as here:
-        return Audit([outcome for piece in pieces for outcome in here.judge(piece)])
+        return Audit([x for piece in pieces for x in here.judge(piece)], sources=pieces)
+
+
+def _kept(files: Iterable[ClaimFile], sources: list[ClaimFile]) -> Iterator[ClaimFile]:
+    for file in files:
+        sources.append(file)
+        yield file
 
 
 def _listed(given: Any) -> list[Any]:

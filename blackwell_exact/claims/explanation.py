@@ -1,101 +1,186 @@
 """The explanation of one instance: each expression, both sides' values, and the witnesses."""
 
 import re
+from contextlib import suppress
 from fractions import Fraction
+from textwrap import dedent
 from typing import Any
 
-from blackwell_exact.claims.outcome import Evidence
+from blackwell_exact.claims.outcome import Evidence, is_same_table
+from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.arithmetic import show_value
 from blackwell_exact.kernel.numbers import as_text, show
 from blackwell_exact.language.operators import COMPARISONS, Traced, value_of
 from blackwell_exact.language.sentence import Instance, Sentence
-from blackwell_exact.language.syntax import Written, clipped, one_line
+from blackwell_exact.language.syntax import Written, clipped, number, one_line
 from blackwell_exact.model.display import Table
-from blackwell_exact.results import Quantity, Result
+from blackwell_exact.order.dominance import Comparison, Dominance
+from blackwell_exact.results import Quantity, Result, Truth
 
 _MOST_PARTS = 8  # of one operation
 _MOST_LINES = 200
 
 
 def explain(instance: Instance) -> Evidence:
-    writer, assumptions, checks = _Writer(), instance.premises, instance.checks
-    failed = [pair for pair in checks if value_of(pair[1]) is not True]
-    for source, value in failed or checks:
-        writer.say(0, clipped(" ".join(source.split()), 300))
+    writer = _Writer()
+    failed = [pair for pair in instance.checks if value_of(pair[1]) is not True]
+    for source, value in failed or instance.checks:
+        writer.say(0, writer.begin(source))
         writer.explain(value, 0)
-    for source, value in assumptions:
-        state = {True: "holds", False: "fails", None: "is not settled"}[value_of(value)]
-        writer.say(0, f"The assumption {clipped(' '.join(source.split()), 300)} {state}.")
-        writer.explain(value, 1)
-    return Evidence(writer.lines, writer.tables, exact=writer.exact)
+    for source, value in instance.premises:
+        if value_of(value) is not True or _has_result(value):  # a plain 0 <= p <= 1 is evident
+            state = {True: "holds", False: "fails", None: "is not settled"}[value_of(value)]
+            writer.say(0, f"The assumption {writer.begin(source)} {state}.")
+            writer.explain(value, 1)
+    return Evidence(writer.lines, writer.tables(), exact=writer.exact)
 
 
 class _Writer:
+    """It says nothing twice, and nothing that the expression being explained has just said."""
+
     def __init__(self) -> None:
         self.lines: list[str] = []
-        self.tables: dict[str, Table] = {}
         self.exact: dict[str, str] = {}
-        self.seen: set[int] = set()
+        self._tables: dict[str, dict[str, Table]] = {}  # by caption, and then by expression
+        self._seen: set[int] = set()
+        self._said: set[tuple[str, str]] = set()  # expressions, each with what was said of it
+        self._sides: set[str] = set()
+
+    def begin(self, source: str) -> str:
+        """Turn to an expression of the user's, and give its text on one line."""
+        text = " ".join(source.split())
+        self._sides = {side.strip() for side in re.split(r"[<=>!]+| and ", text)}
+        self._sides |= {side.strip("()").replace('"', "'") for side in self._sides}
+        for side in list(self._sides):
+            with suppress(KeyError, InputError):
+                self._sides.add(show(number(side)))
+        return clipped(text, 300)
 
     def say(self, depth: int, text: str) -> None:
-        self.lines += ["  " * depth + line for line in text.split("\n")]
+        self.lines += ["  " * depth + line for line in text.split("\n") if line]
 
-    def explain(self, value: Any, depth: int) -> None:
-        if type(value) is not Traced or id(value) in self.seen or len(self.lines) > _MOST_LINES:
+    def tables(self) -> dict[str, Table]:
+        """Where one caption has several tables, each names its expression."""
+        return {
+            f"{caption}, for {source}" if source and len(tables) > 1 else caption: table
+            for caption, tables in self._tables.items()
+            for source, table in tables.items()
+        }
+
+    def explain(self, value: Any, depth: int, is_asserted: bool = True) -> None:
+        """`is_asserted` while the expression is true only if this part of it is."""
+        if type(value) is not Traced or id(value) in self._seen or len(self.lines) > _MOST_LINES:
             return
-        self.seen.add(id(value))
+        self._seen.add(id(value))
         if type(value.value) is Fraction and show(value.value).startswith("~"):
             self.exact[show(value.value)] = as_text(value.value)
-        operator = value.operator
         if isinstance(value.result, Result):
-            self._result(value.result, value.source, depth)
+            self._result(value.result, value.source, depth, is_asserted)
         elif isinstance(value.result, str):
             self.say(depth, f"{value.source or 'It'} is not settled: {value.result}")
         elif isinstance(value.result, dict):
             shown = [f"{name} = {show_value(value_of(x))}" for name, x in value.result.items()]
-            self.say(depth, f"at {clipped(', '.join(shown), 200)}")
-            self.explain(value.parts[0], depth + 1)
-        elif operator in COMPARISONS:
-            self._comparison(value, depth)
+            heading = f"at {clipped(', '.join(shown), 200)}"
+            is_one_of_all = is_asserted and value.value is True and not value.source
+            self._under(heading, value.parts[0], depth, is_one_of_all)
+        elif value.operator in COMPARISONS:
+            self._comparison(value, depth, is_asserted and value.value is True)
         else:
-            self._parts(value, operator, depth)
+            self._parts(value, depth, is_asserted and value.operator == "and")
 
-    def _result(self, result: Result[Any], source: str, depth: int) -> None:
-        only_restates = isinstance(result, Quantity) and result.exact
-        if "\n" in (summary := result.summary()) or not (depth and only_restates):
+    def _under(self, heading: str, part: Any, depth: int, is_evident: bool) -> None:
+        """A heading that is evident stays only if something comes under it."""
+        self.say(depth, heading)
+        count = len(self.lines)
+        self.explain(part, depth + 1, is_evident)
+        if is_evident and len(self.lines) == count:
+            self.lines.pop()
+
+    def _is_new(self, source: str, text: str) -> bool:
+        is_new = not source or (source, text) not in self._said
+        self._said.add((source, text))
+        return is_new
+
+    def _result(self, result: Result[Any], source: str, depth: int, is_asserted: bool) -> None:
+        if self._is_new(source, summary := _summary(result, is_asserted)):
             self.say(depth, summary)
         for caption, table in result.tables().items():
-            taken = caption in self.tables and source
-            self.tables.setdefault(f"{caption}, for {source}" if taken else caption, table)
+            known = self._tables.setdefault(caption, {})
+            if not any(is_same_table(table, other) for other in known.values()):
+                known.setdefault(source, table)
 
-    def _comparison(self, value: Traced, depth: int) -> None:
+    def _comparison(self, value: Traced, depth: int, is_evident: bool) -> None:
         """It has sides if the user wrote it, and none if a word such as `equivalent` made it."""
-        written = [text.strip(" ()") for text in re.split("[<=>!]+", value.source)]
-        for side, part in zip(("left", "right"), value.parts):
-            shown = show_value(value_of(part))
+        shown = [show_value(value_of(part)) for part in value.parts]
+        is_equation = is_evident and value.operator == "=="
+        has_sides = value.has_sides and value.source
+        if is_equation and has_sides and len({*shown}) == 1 and shown[0] not in self._sides:
+            if any(type(part) is Traced for part in value.parts):
+                self.say(depth, f"both sides are {shown[0]}")
+            self._sides.add(shown[0])
+        for side, part, text in zip(("left", "right"), value.parts, shown):
             if isinstance(value_of(part), str) and not value.has_sides:
-                self.explain(part, depth)
-                continue
-            if type(part) is Traced:
-                worth_saying = id(part) not in self.seen or not value.value
-            else:
-                worth_saying = not value.value and shown not in written
-            if worth_saying:
-                name = "" if value.has_sides and value.source else getattr(part, "source", "")
-                self.say(depth, f"{name or f'the {side} side'} is {shown}")
-                self.explain(part, depth + 1)
+                self.explain(part, depth, is_equation)
+            elif type(part) is not Traced:
+                if not value.value and text not in self._sides:
+                    self.say(depth, f"the {side} side is {text}")
+            elif text == part.source or (is_equation and text in self._sides):
+                self._is_new(part.source, text)
+                self.explain(part, depth + 1, is_equation)
+            elif self._is_new(part.source, text) or not value.value:
+                name = "" if has_sides else part.source
+                self._number(name or f"the {side} side", part, depth)
 
-    def _parts(self, value: Traced, operator: str, depth: int) -> None:
+    def _number(self, name: str, part: Traced, depth: int) -> None:
+        result = part.result
+        if isinstance(result, Quantity) and not result.exact and "\n" not in result.summary():
+            self.say(depth, f"{name}: {result.summary()}")  # which has the bounds too
+            self._is_new(part.source, result.summary())
+        else:
+            self.say(depth, f"{name} is {show_value(part.value)}")
+        self.explain(part, depth + 1, False)
+
+    def _parts(self, value: Traced, depth: int, is_asserted: bool) -> None:
         parts = [part for part in value.parts if type(part) is Traced and not _is_constant(part)]
-        if operator in ("and", "or"):  # those that settle it, or else keep it unsettled
+        if value.operator in ("and", "or"):  # those that settle it, or else keep it unsettled
             parts = [part for part in parts if part.value is value.value]
         for part in parts[:_MOST_PARTS]:
-            named = part.source not in ("", show_value(part.value)) and operator != "not"
-            if named and id(part) not in self.seen:
-                self.say(depth, f"{part.source} is {show_value(part.value)}")
-            self.explain(part, depth + bool(named))
+            text = show_value(part.value)
+            is_unchanged = value.operator == "abs" and text == show_value(value.value)
+            is_clear = is_unchanged or value.operator == "not" or _speaks_for_itself(part)
+            if is_clear or part.source in ("", text):
+                self.explain(part, depth, is_asserted)
+            elif id(part) in self._seen:
+                continue
+            elif type(part.value) is bool:
+                self._under(f"{part.source} is {text}", part, depth, is_asserted and part.value)
+            elif self._is_new(part.source, text):
+                self._number(part.source, part, depth)
         if len(parts) > _MOST_PARTS:
             self.say(depth, f"... and {len(parts) - _MOST_PARTS} more")
+
+
+def _summary(result: Result[Any], is_asserted: bool) -> str:
+    """What a result adds to its value, which has been given, and to its tables."""
+    if isinstance(result, Quantity) and result.exact:
+        return dedent(result.summary().partition("\n")[2])
+    if is_asserted and isinstance(result, Comparison):
+        return "\n".join(_summary(way, True) for way in (result.forward, result.backward))
+    if is_asserted and type(result) is Dominance and result.value and result.tables():
+        return ""
+    return result.summary()
+
+
+def _speaks_for_itself(part: Traced) -> bool:
+    """Such as dominates(P, Q) or its negation, whose summary says which way it went."""
+    inner = part.parts[0] if part.operator == "not" else part
+    return isinstance(getattr(inner, "result", None), Truth)
+
+
+def _has_result(value: Any) -> bool:
+    return type(value) is Traced and (
+        value.result is not None or any(map(_has_result, value.parts))
+    )
 
 
 def _is_constant(part: Traced) -> bool:
@@ -114,7 +199,6 @@ def pasteable(sentence: Sentence, values: dict[str, str]) -> str:
     conditions = [written.source for written in sentence.conditions]
     entry = {
         "id": f"{claim.id}-{'example' if exists else 'counterexample'}",
-        "says": claim.says,
         "let": values | {name: one_line(written.source) for name, written in used.items()},
         claim.quantifier: [*[f"{name} in reals" for name in left], *conditions] * bool(left),
         "assume": [written.source for written in claim.assume],

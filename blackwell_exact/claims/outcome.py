@@ -7,15 +7,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import Any, Literal, NamedTuple
+from itertools import groupby
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from blackwell_exact.claims.reader import Claim, ClaimFile
 from blackwell_exact.kernel.facts import Fact
-from blackwell_exact.kernel.numbers import printable
+from blackwell_exact.kernel.numbers import as_text, printable
 from blackwell_exact.kernel.rules import search
 from blackwell_exact.kernel.writing import encode
-from blackwell_exact.language.certificate import Argument
 from blackwell_exact.language.run import Answers
 from blackwell_exact.model.display import Table
+
+if TYPE_CHECKING:
+    from blackwell_exact.language.certificate import Argument
 
 Verdict = Literal["proved", "refuted", "open", "cited", "error"]
 INSTANCE, EXHAUSTED = "this instance", "an exhausted finite space"
@@ -56,7 +61,7 @@ class Finding(NamedTuple):
     verdict: search.Verdict
     scope: str
     explain: Callable[[], Evidence]
-    argument: Argument | None = None
+    argument: "Argument | None" = None
     answers: Answers = {}  # noqa: RUF012  (never changed)
     certified: bool = True
 
@@ -66,7 +71,7 @@ Stated = Fact[Any] | dict[str, Any] | None  # the certificate, as a fact or as J
 Backing = tuple[Evidence | Callable[[], Evidence], Stated | Callable[[], Stated]]
 
 
-@dataclass
+@dataclass(repr=False)
 class Outcome:
     """The verdict on one claim."""
 
@@ -159,11 +164,48 @@ class Outcome:
         rest = self.scope.removeprefix(EXHAUSTED)
         return f"{rest}; {found}" if rest == self.scope else found + rest
 
+    @property
+    def verdict_words(self) -> str:
+        """Such as 'refuted, as expected'."""
+        if self.unexpected:
+            return f"{self.verdict}, but expected {self.expected}"
+        is_foreseen = self.shown_as == self.expected and self.verdict in ("refuted", "open")
+        return self.shown_as + ", as expected" * is_foreseen
+
+    @property
+    def witnesses(self) -> list[tuple[list[str], Table]]:
+        """Each different table once, with all its captions."""
+        found: list[tuple[list[str], Table]] = []
+        for caption, table in self.tables.items():
+            captions = next((x for x, other in found if is_same_table(table, other)), [])
+            found += [] if captions else [(captions, table)]
+            captions.append(printable(caption))
+        return found
+
     def headline(self) -> str:
         notes = [self.extent, f"expected {self.expected}" * self.unexpected]
         note = "; ".join(filter(None, notes))
-        verdict = self.shown_as.upper() + f" ({note})" * bool(note)
+        foreseen = "" if self.unexpected else self.verdict_words.removeprefix(self.shown_as)
+        verdict = self.shown_as.upper() + foreseen + f" ({note})" * bool(note)
         return printable(f"{self.file}:{self.line}  {self.id}  {verdict}")
+
+    def reasons(self) -> list[str]:
+        """The explanation and the witnesses, for a fixed-width font."""
+        lines = list(map(printable, self.explanation))
+        for captions, table in self.witnesses:
+            lines += [*[f"{caption};" for caption in captions[:-1]], f"{captions[-1]}:"]
+            lines += [f"  {line}" for line in table.text().split("\n")]
+        return lines
+
+    def __repr__(self) -> str:
+        return "\n    ".join([self.headline(), *self.reasons()])
+
+
+def is_same_table(first: Table, second: Table) -> bool:
+    if (first.side, first.top, len(first.rows)) != (second.side, second.top, len(second.rows)):
+        return False
+    pairs = zip(first.rows, second.rows)  # cells that hold a parameter are compared as text
+    return all(list(map(as_text, one)) == list(map(as_text, other)) for one, other in pairs)
 
 
 def _portable(table: Table) -> Table:
@@ -179,6 +221,7 @@ class Audit:
     outcomes: list[Outcome]
     interrupted: bool = False
     skipped: list[str] = field(default_factory=list)  # YAML and JSON files that hold no claims
+    sources: list[ClaimFile] = field(default_factory=list, compare=False)  # the claims as read
 
     def __getitem__(self, id: str) -> Outcome:
         found = [outcome for outcome in self.outcomes if outcome.id == id]
@@ -205,7 +248,29 @@ class Audit:
             return 2
         return 3 if "open" in statuses or self.interrupted else 0
 
-    def summary(self) -> str:
+    def by_file(self) -> dict[str, "Audit"]:
+        found: dict[str, Audit] = {}
+        for file, outcomes in groupby(self.outcomes, attrgetter("file")):
+            found.setdefault(file, Audit([])).outcomes.extend(outcomes)
+        return found
+
+    def source_of(self, outcome: Outcome) -> tuple[Claim, ClaimFile] | None:
+        """The claim as it was read, and the part of its file that holds it."""
+        return self._by_place.get((outcome.file, outcome.line, outcome.id))
+
+    @cached_property
+    def _by_place(self) -> dict[tuple[str, int, str], tuple[Claim, ClaimFile]]:
+        pairs = [(claim, file) for file in self.sources for claim in file.claims]
+        return {(x.file, x.line, x.id): (x, file) for x, file in reversed(pairs)}
+
+    def highlights(self) -> list[Outcome]:
+        """The claims that their files mark with `highlight: true`."""
+        claims = (claim for file in self.sources for claim in file.claims)
+        marked = {(x.file, x.line, x.id) for x in claims if getattr(x, "highlight", False)}
+        return [x for x in self.outcomes if (x.file, x.line, x.id) in marked] if marked else []
+
+    def summary(self, zeros: bool = True) -> str:
+        """The counts on one line. Without `zeros`, it has only the verdicts that occur."""
         counts = Counter((outcome.shown_as, outcome.unexpected) for outcome in self.outcomes)
         parts = [
             (counts["proved", False], "proved", True),
@@ -217,7 +282,7 @@ class Audit:
             (counts["cited", False], "cited", True),
             (counts["error", False], "in error", False),
         ]
-        text = ", ".join(f"{count} {name}" for count, name, always in parts if count or always)
+        text = ", ".join(f"{n} {name}" for n, name, usual in parts if n or (usual and zeros))
         return text + "; interrupted, so the rest were not judged" * self.interrupted
 
     def certificate_names(self) -> list[str]:
@@ -235,9 +300,8 @@ class Audit:
     def __repr__(self) -> str:
         notable = [outcome for outcome in self.outcomes if outcome.status != "ok"]
         lines = [
-            line
+            "\n    ".join([outcome.headline(), *map(printable, outcome.explanation)])
             for outcome in notable[:20]
-            for line in (outcome.headline(), *[f"    {printable(x)}" for x in outcome.explanation])
         ]
         more = [f"... and {len(notable) - 20} more"] * (len(notable) > 20)
         return "\n".join([*lines, *more, self.summary()])

@@ -26,7 +26,9 @@ def _print_schema(wanted: bool) -> None:
 def audit(
     paths: Annotated[list[Path], typer.Argument(help="Claim files, Markdown notes, or folders.")],
     json: Annotated[bool, _option("Print the report as JSON.", None, "--json")] = False,
-    verbose: Annotated[bool, _option("Explain every claim.", None, "--verbose", "-v")] = False,
+    verbose: Annotated[
+        bool, _option("List and explain every claim.", None, "--verbose", "-v")
+    ] = False,
     quiet: Annotated[bool, _option("Show only the unexpected.", None, "--quiet", "-q")] = False,
     select: Annotated[
         list[str] | None, _option("Judge only these ids; * matches.", "ID", "--select", "-k")
@@ -56,9 +58,12 @@ def audit(
         ),
     ] = False,
 ) -> None:
-    """Judge claims. Exit status: 0 as expected, 1 against an expect, 2 bad input, 3 open."""
+    """Prove or refute the claims in files, notes and folders.
+
+    One file gets a line for each claim, and several files get a line each. The exit status is 0
+    if all is as expected, 1 for a verdict against an expect, 2 for bad input, 3 for an open claim.
+    """
     from blackwell_exact.claims.audit import audit as judge
-    from blackwell_exact.claims.certificates import save_all
     from blackwell_exact.reports import json_report, text
 
     earlier = json_report.read_report(since) if since else None
@@ -82,11 +87,13 @@ def audit(
             if file:
                 outputs.callback(_write_report, result, form, file)
         if certificates:
+            from blackwell_exact.claims.certificates import save_all
+
             outputs.callback(save_all, result, certificates, partial)
         if json:
             print(json_report.render(result, verbose, changed), end="")
         else:
-            print(text.render(result, verbose, quiet), end="")
+            print(text.render(result, verbose, quiet, bool(select)), end="")
             if changed is not None:
                 print(f"\n{len(changed)} changed since {since}", *changed, sep="\n    ")
     raise typer.Exit(130 if result.interrupted else result.exit_status)

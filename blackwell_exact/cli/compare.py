@@ -57,7 +57,12 @@ def compare(
     seconds: Seconds = SECONDS,
     **reading: Any,
 ) -> None:
-    """Say which of two experiments is more informative, with witnesses and deficiencies."""
+    """Say which of two experiments is more informative, and why.
+
+    Each is a table of probabilities, such as a test or a privacy mechanism, with a row for each
+    state (input) and a column for each signal (output). The answer has a witness each way, and
+    both deficiencies.
+    """
     from blackwell_exact.order import dominance
     from blackwell_exact.reports.comparison import ComparisonReport, measure
 
@@ -123,7 +128,10 @@ def order(
     seconds: Seconds = SECONDS,
     **reading: Any,
 ) -> None:
-    """Give the whole partial order of a set of experiments. --plot draws its Hasse diagram."""
+    """Give the whole partial order of a set of experiments.
+
+    --plot draws its Hasse diagram.
+    """
     from blackwell_exact.information.ladder import order_named, partial_order
     from blackwell_exact.reports.comparison import note_lines
 

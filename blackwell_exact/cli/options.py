@@ -9,15 +9,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from blackwell_exact.budget import Progress, silent
-from blackwell_exact.files.tables import match_states, read_table
-from blackwell_exact.files.tables.grid import SWITCHES, TableOptions
 from blackwell_exact.kernel.numbers import printable
-from blackwell_exact.model.experiment import Experiment
+
+if TYPE_CHECKING:  # `audit` reads no tables, so their readers are imported where they are used
+    from blackwell_exact.model.experiment import Experiment
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Certificate = Annotated[
@@ -63,6 +63,8 @@ def progress_bar(shown: bool | None) -> Iterator[Progress]:
 
 def with_table_options(command: Any) -> Any:
     """Give a command an option for each field of `TableOptions`, received as its `**keywords`."""
+    from blackwell_exact.files.tables.grid import TableOptions
+
     signature = inspect.signature(command)
     *parameters, _ = signature.parameters.values()
     for field in fields(TableOptions):
@@ -78,8 +80,10 @@ def with_table_options(command: Any) -> Any:
 
 def load(
     arguments: Sequence[str], options: Mapping[str, Any], share_states: bool = True
-) -> tuple[dict[str, Experiment], list[str]]:
+) -> tuple[dict[str, "Experiment"], list[str]]:
     """The experiments by short name, on shared states, and the notes on reading them."""
+    from blackwell_exact.files.tables import match_states, read_table
+
     sources = list(map(_split, arguments))
     tables = [read_table(path, **{**options, **own}) for path, own in sources]
     if share_states:
@@ -91,6 +95,8 @@ def load(
 
 def _split(argument: str) -> tuple[str, dict[str, Any]]:
     """FILE:no-header:sheet=NAME as a path and its own options."""
+    from blackwell_exact.files.tables.grid import SWITCHES
+
     match = re.fullmatch(r"(.+?\.\w+):([^/\\]+)", argument)
     if not match or os.path.exists(argument):
         return argument, {}

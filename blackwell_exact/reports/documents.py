@@ -6,7 +6,6 @@ from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from textwrap import indent
 from typing import get_args
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -22,23 +21,12 @@ _PROBLEMS = {"unexpected": "failure", "error": "error"}
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def verdict_words(outcome: Outcome) -> str:
-    """Such as 'refuted, as expected'."""
-    if outcome.status == "unexpected":
-        return f"{outcome.verdict}, but expected {outcome.expected}"
-    return outcome.shown_as + ", as expected" * (outcome.shown_as == "refuted")
-
-
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
 def evidence_text(outcome: Outcome) -> str:
-    """The explanation and the witnesses, for a fixed-width font."""
-    lines = list(map(printable, outcome.explanation))
-    for caption, table in outcome.tables.items():
-        lines += [f"{printable(caption)}:", indent(table.text(), "  ")]
-    return "\n".join(lines)
+    return "\n".join(outcome.reasons())
 
 
 def records(data: Json) -> Iterator[dict[str, Json]]:
@@ -81,7 +69,7 @@ def fenced(text: str, language: str = "text") -> str:
 
 
 def _verdict(outcome: Outcome) -> str:
-    words = verdict_words(outcome)
+    words = outcome.verdict_words
     return words if outcome.status == "ok" else f"**{words}**"
 
 
@@ -122,7 +110,7 @@ def _suite(file: str, outcomes: Sequence[Outcome]) -> Element:
         case = SubElement(suite, "testcase", classname=file, name=printable(outcome.id), file=file)
         case.attrib |= {"line": str(outcome.line), "time": f"{outcome.seconds:.3f}"}
         detail = outcome.cited or outcome.extent or next(iter(outcome.explanation), "")
-        message = one_line(f"{verdict_words(outcome)}: {detail}")
+        message = one_line(f"{outcome.verdict_words}: {detail}")
         if outcome.status in _PROBLEMS:
             problem = SubElement(case, _PROBLEMS[outcome.status], message=message)
             problem.text = f"{one_line(outcome.says)}\n{evidence_text(outcome)}".strip()
@@ -144,7 +132,7 @@ def render_html(audit: Audit) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        each.__name__: each for each in (printable, one_line, verdict_words, exact_values, data_url)
+        each.__name__: each for each in (printable, one_line, exact_values, data_url)
     }
     tally = Counter(outcome.shown_as for outcome in audit.outcomes)
     page = environment.get_template("audit.html.jinja").render(

@@ -12,7 +12,6 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.numbers import as_text, printable
 from blackwell_exact.kernel.reading import read_text
 from blackwell_exact.model.display import Table
-from blackwell_exact.reports.text import needs_explaining
 
 FORMAT = "blackwell-exact-audit"
 _COMPARED = ("file", "id", "verdict", "scope")
@@ -39,7 +38,23 @@ class Change(NamedTuple):
 
 
 def render(audit: Audit, verbose: bool = False, changed: list[Change] | None = None) -> str:
-    """One claim to a line. As in the text, only `verbose` explains those proved as expected."""
+    """The report that `blackwell audit --json` prints, with one claim to a line.
+
+    Parameters
+    ----------
+    verbose
+        Explain also the claims that were proved as expected.
+    changed
+        What `changes` found, to list under "changes".
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from blackwell_exact.reports import json_report
+    >>> report = json_report.render(bx.audit_text("claims: [{id: sum, check: 1 + 1 == 2}]"))
+    >>> json.loads(report)["counts"]
+    {'proved': 1}
+    """
     head: dict[str, Any] = {"format": FORMAT, "version": 1, "summary": audit.summary()}
     head |= {"exit_status": audit.exit_status, "interrupted": audit.interrupted}
     head |= {"counts": Counter(outcome.verdict for outcome in audit), "skipped": audit.skipped}
@@ -57,7 +72,8 @@ def _claim(outcome: Outcome, verbose: bool) -> dict[str, Any]:
     keys = ("id", "verdict", "scope", "expected", "status", "file", "line", "says")
     data = {key: getattr(outcome, key) for key in keys} | {"seconds": round(outcome.seconds, 6)}
     data |= {"grid": outcome.grid} if outcome.grid else {}
-    if not (verbose or needs_explaining(outcome)):
+    is_routine = outcome.verdict == outcome.expected == "proved" and outcome.quantifier != "exists"
+    if is_routine and not verbose:
         return data | {"explanation": outcome.remarks} if outcome.remarks else data
     data["explanation"] = outcome.explanation
     data["witnesses"] = {caption: _table(table) for caption, table in outcome.tables.items()}
@@ -78,6 +94,7 @@ def _without_infinities(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def read_report(path: str | PathLike[str]) -> list[Entry]:
+    """The file, id, verdict and scope of each claim in a saved JSON report."""
     text = read_text(path)
     try:
         claims = json.loads(text)["claims"]
