@@ -10,6 +10,7 @@ let:
 claims:
   - id: two-positions
     says: Each representation is a garbling of the other, yet their penalties are 0 and 1/2.
+    highlight: true
     check:
       - equivalent(about(Y, r), about(Y, swapped))
       - own_loss(A) == 0

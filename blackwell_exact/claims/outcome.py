@@ -266,7 +266,7 @@ class Audit:
     def highlights(self) -> list[Outcome]:
         """The claims that their files mark with `highlight: true`."""
         claims = (claim for file in self.sources for claim in file.claims)
-        marked = {(x.file, x.line, x.id) for x in claims if getattr(x, "highlight", False)}
+        marked = {(x.file, x.line, x.id) for x in claims if x.highlight}
         return [x for x in self.outcomes if (x.file, x.line, x.id) in marked] if marked else []
 
     def summary(self, zeros: bool = True) -> str:
