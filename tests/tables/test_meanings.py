@@ -118,6 +118,12 @@ def test_other_totals(read, text, options):
         ("state,pos,neg,recall\nsick,85,15,0.85\nwell,10,190,0.95\n", (2, 3)),
         ("state,pos,neg,class.error\nsick,85,15,0.15\nwell,10,190,0.05\n", (2, 3)),
         ("state,pos,neg\nsick,85,15\nwell,5,95\nMean,45,55\n", (3, 2)),
+        ("state,pos,neg\nsick,85,15\nwell,10,190\nPPV,89,93\n", (3, 2)),
+        ("state,year,pos,neg\nsick,2020,85,15\nwell,2020,10,190\n", (2, 3)),
+        ("state,pos,neg,Mean age\nsick,85,15,64\nwell,10,190,41\n", (2, 3)),
+        (",cat,dog,Fehler\ncat,85,15,15\ndog,10,190,10\n", (2, 3)),
+        (",right,cat,dog\ndog,190,10,190\ncat,85,85,15\n", (2, 3)),
+        (",cat,dog,score\ncat,2,1,67\ndog,10,190,95\n", (2, 3)),
     ],
 )
 def test_what_could_be_totals_is_never_kept_unasked(read, text, kept):
@@ -138,6 +144,9 @@ def test_what_could_be_totals_is_never_kept_unasked(read, text, kept):
         (",ALL,AML\nALL,85,15\nAML,10,190\n", COUNTS, (2, 2)),
         (",poor,average,good\nx,1,5,9\ny,9,5,1\n", COUNTS, (2, 3)),
         ("50,0,0\n0,50,0\n0,0,50\n", COUNTS, (3, 3)),
+        (",cat,dog,unsure\ncat,85,15,7\ndog,10,190,4\n", COUNTS, (2, 3)),
+        (",cat,dog,unsure\ncat,85,0,0\ndog,0,190,0\n", COUNTS, (2, 3)),
+        ("hand,call,fold\ngood,0.9,0.1\npoor,0.2,0.8\n", {}, (2, 2)),
         ("cat,dog,owl\n50,2,3\n4,40,1\n0,2,30\n", COUNTS, (3, 3)),
         ("pos,neg,unsure\n85,10,5\n5,90,5\n", COUNTS, (2, 3)),
         ("V1,V2,V3\n85,10,5\n5,190,5\n", COUNTS, (2, 3)),

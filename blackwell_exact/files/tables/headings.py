@@ -17,11 +17,15 @@ COUNT = re.compile(r"n|0|counts?|freq(uency)?|weights?|size", re.I)  # pandas' s
 SHARE = re.compile(r"p|prob(ability)?|prop(ortion)?|likelihood|percent(age)?|pct|%", re.I)
 LOSS = re.compile(r"loss|cost", re.I)
 
+# These describe a row, and count nothing.
+DETAIL = re.compile(r"year|date|epoch|fold|threshold|((mean|median)[ _.])?age|.*[ _.]id", re.I)
+
 TOTAL = re.compile(r"((grand|row|column) )?totals?|all|overall", re.I)
 _MARGIN = re.compile(
     r"(.*[ _.]|sub|row|col)?totals?([ _.:(].*)?|(row|col)?[ _]?sums?( of .*)?|all|overall|margin"
     r"|n|count|support|(sample )?size|trials|prior|prevalence|%"
-    r"|precision|recall|accuracy|sensitivity|specificity|f1(.score)?|(macro|weighted) avg"
+    r"|precision|recall|(.*[ _.])?acc(uracy)?|sens(itivity)?|spec(ificity)?|[tf][pn]r|[pn]pv"
+    r"|auc|iou|(error|hit|miss|alarm)[ _.]rate|f1?.(score|measure)|f1|(macro|weighted) avg"
     r"|summe|(ins)?gesamt|totaal|totale|suma|somme|\u03a3|\u2211|\u5408[\u8a08\u8ba1]",
     re.I,
 )

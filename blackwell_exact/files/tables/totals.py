@@ -6,7 +6,7 @@ from fractions import Fraction
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.tables.cells import total
 from blackwell_exact.files.tables.grid import Block, TableOptions, either
-from blackwell_exact.files.tables.headings import TOTAL, named_as_margins
+from blackwell_exact.files.tables.headings import DETAIL, TOTAL, named_as_margins
 from blackwell_exact.kernel.numbers import common_denominator
 from blackwell_exact.model.names import Names
 
@@ -22,6 +22,8 @@ def without_totals(block: Block, options: TableOptions, losses: bool, notes: lis
     named_rows = named_as_margins(side)
     body = [row for at, row in enumerate(rows) if at not in named_rows]
     columns = _marginal_columns(body, top, options.counts, losses)
+    if options.counts and top and not losses:
+        columns = _details(top) | _tallies(rows, side, top) | columns
 
     def inner() -> Iterator[Line]:
         return (column for at, column in enumerate(zip(*rows)) if at not in columns)
@@ -104,6 +106,28 @@ def _rates(rows: Sequence[Line]) -> Margins:
     counted = broken and any(entry > 1 for row in rows for entry in row)
     doubt = "holds fractions among whole counts, so it could be a score"
     return dict.fromkeys(sorted(broken), doubt) if counted else {}
+
+
+def _details(names: Sequence[str]) -> Margins:
+    doubt = "is named like a detail of the row, not like a signal"
+    return {at: doubt for at, name in enumerate(names) if DETAIL.fullmatch(name)}
+
+
+def _tallies(rows: Sequence[Line], states: Names, signals: Sequence[str]) -> Margins:
+    """Columns beside a confusion matrix that hold each row's hits or errors, or their share."""
+    place = {name: at for at, name in enumerate(signals)}
+    classes = [(place[name], row) for name, row in zip(states or (), rows) if name in place]
+    others = set(place.values()) - {at for at, _ in classes}
+    if len(classes) < 2 or not others:
+        return {}
+    tallies = []
+    for own, row in classes:
+        hits, size = row[own], sum(row[at] for at, _ in classes)
+        percent = Fraction(100 * hits, size or 1)
+        tallies.append((hits, size - hits, round(percent), round(100 - percent)))
+    known = {tally for tally in zip(*tallies) if any(tally)}
+    doubt = "equals each row's hits or errors, so it could be a score"
+    return {at: doubt for at in sorted(others) if tuple(row[at] for _, row in classes) in known}
 
 
 def _is_pooled(columns: Iterable[Line], place: int, margins: Margins) -> bool:
