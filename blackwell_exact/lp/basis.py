@@ -19,7 +19,6 @@ from blackwell_exact.model.numbers import exact
 
 Vector = list[Any]  # of fmpq or int
 Sparse = dict[int, Any]
-_FILL = 1  # new entries for each column left, above which a pivot is left to the dense core
 _PRIME = 2**61 - 2373
 
 
@@ -67,7 +66,7 @@ class ExactProgram:
         return [u if u < self.first_filler else self.fillers[u - self.first_filler] for u in basis]
 
     def cost(self, values: Sparse) -> Fraction:
-        return exact(_dot(values, self.costs))
+        return exact(dot(values, self.costs))
 
     def made(self, amounts: list[int]) -> Vector:
         """The left sides of the equations."""
@@ -84,7 +83,7 @@ class ExactProgram:
         shared = (links + [0] * self.width)[: self.width] * self.m
         inner = self.matrix(self.m, self.k, own) * self.transposed.transpose()
         inner += self.matrix(self.m, self.width, shared)
-        return [*inner.entries(), *(_dot(terms, links) for terms in self.border)]
+        return [*inner.entries(), *(dot(terms, links) for terms in self.border)]
 
     def block(self, members: tuple[int, ...]) -> "_Block":
         if members not in self._blocks:
@@ -115,7 +114,7 @@ class Basis:
             effects |= {y * width + j: effect for j, effect in block.effects.items()}
         if len(effects) + len(self.alone) != program.links:
             raise ZeroDivisionError("the columns are no basis")
-        self.coupling = _Square(effects, program.matrix)
+        self.coupling = Square(effects, program.matrix)
 
     def values(self, targets: Vector) -> Sparse:
         """The basic unknowns that meet the targets."""
@@ -144,14 +143,14 @@ class Basis:
         net = {unknown: costs[unknown] for unknown in self.coupling.names}
         for y, block in enumerate(self.blocks):
             for j, response in block.responses.items() if not _all_zero(own[y]) else ():
-                net[y * width + j] += _dot(dict(enumerate(response)), own[y])
+                net[y * width + j] += dot(dict(enumerate(response)), own[y])
         links = defaultdict(int, self.coupling.solve(net, transposed=True))
         own = [
             block.solve_transposed([cost - links[j] for j, cost in zip(block.pivots, each)])
             for block, each in zip(self.blocks, own)
         ]
         for y, j in self.alone:
-            links[j] = costs[y * width + j] - _dot(dict(enumerate(program.columns[j])), own[y])
+            links[j] = costs[y * width + j] - dot(dict(enumerate(program.columns[j])), own[y])
         return [*chain(*own), *map(links.__getitem__, range(program.links))]
 
 
@@ -215,20 +214,27 @@ class _Block:
         return [by_equation[s] for s in range(len(by_equation))]
 
 
-class _Square:
-    """A sparse square system. Its thin columns are eliminated, and FLINT solves the dense rest."""
+class Square:
+    """A sparse square system. Its thin columns are eliminated, and FLINT solves the dense rest.
 
-    def __init__(self, given: dict[int, Sparse], matrix: Any) -> None:
-        self.names, self.number = list(given), arb if matrix is arb_mat else fmpq
+    With no type of `matrix` for that, all are eliminated, and the entries may be `Symbolic`.
+    """
+
+    def __init__(self, given: dict[int, Sparse], matrix: Any = None) -> None:
+        self.names, self.fill = list(given), 1 if matrix else len(given) ** 2
+        self.number: Any = {arb_mat: arb, fmpq_mat: fmpq}.get(matrix, exact)
         columns = {j: {i: a for i, a in c.items() if not _all_zero([a])} for j, c in given.items()}
         rows: dict[int, Sparse] = defaultdict(dict)
         for j, column in columns.items():
             for i, entry in column.items():
                 rows[i][j] = entry
         self.steps = list(self._eliminated(rows, columns))
-        if len(rows) != len(columns):
+        if len(rows) != len(columns) or (rows and not matrix):
             raise ZeroDivisionError("the columns are no basis")
-        self.core, self.lines = matrix(len(rows), len(rows)), {i: at for at, i in enumerate(rows)}
+        self.core, self.lines = (
+            (matrix or fmpq_mat)(len(rows), len(rows)),
+            {i: at for at, i in enumerate(rows)},
+        )
         self.units = Sparse(dict.fromkeys(columns, 1))
         for at, (j, column) in enumerate(columns.items()):
             if matrix is fmpq_mat:  # whole columns keep FLINT from finding one huge denominator
@@ -237,14 +243,14 @@ class _Square:
                 self.core[self.lines[i], at] = entry * self.units[j]
 
     def _eliminated(self, rows: dict[int, Sparse], columns: dict[int, Sparse]) -> Iterator[Any]:
-        """Remove pivots while they cause little fill. Yields each, with its row and its column."""
+        """Yield each pivot, with its row and column, that adds under `fill` entries to a column."""
         waiting = sorted([(len(column), j) for j, column in columns.items()])
         while waiting:
             count, j = heappop(waiting)
             if j not in columns or count != len(columns[j]):
                 continue
             sure = [(len(rows[i]), i) for i, entry in columns[j].items() if entry != 0]
-            if not sure or (count - 1) * (min(sure)[0] - 1) > len(columns) * _FILL:
+            if not sure or (count - 1) * (min(sure)[0] - 1) > len(columns) * self.fill:
                 continue
             i = min(sure)[1]
             row, column = rows.pop(i), columns.pop(j)
@@ -277,7 +283,7 @@ class _Square:
             amounts = _solve(self.core, [right[i] for i in self.lines])
             found = {j: amount * unit for (j, unit), amount in zip(self.units.items(), amounts)}
         for i, j, pivot, row, _ in reversed(steps):
-            found[j] = (right[i] - _dot(row, found)) / pivot
+            found[j] = (right[i] - dot(row, found)) / pivot
         return found
 
 
@@ -302,7 +308,7 @@ def _all_zero(numbers: Vector) -> bool:
     return numbers.count(0) == len(numbers)
 
 
-def _dot(terms: Mapping[int, Any], values: Any) -> Any:
+def dot(terms: Mapping[int, Any], values: Any) -> Any:
     return sum([coefficient * values[j] for j, coefficient in terms.items()])
 
 

@@ -73,7 +73,7 @@ def minimise(
     )
 
 
-def _nearby(entry: Any) -> Any:
+def nearby(entry: Any) -> Any:
     return entry.nearby() if isinstance(entry, Symbolic) else entry
 
 
@@ -138,7 +138,7 @@ class _Tableau:
         """Symbolic pivots are dear, so find the way with rational values of the entries first."""
         trial = copy(self)
         trial.basic, trial.nonbasic, trial.fixed = [*self.basic], [*self.nonbasic], {*self.fixed}
-        trial.rows = [common_denominator(list(map(_nearby, row)))[0] for row in self.rows]
+        trial.rows = [common_denominator(list(map(nearby, row)))[0] for row in self.rows]
         if not (trial.enter_first_basis(start) or trial.become_feasible()):
             trial.optimise()
         wanted = set(trial.basic)
@@ -265,6 +265,9 @@ class SparseProgram:
         numbers = [*self.costs, *self.targets, *(c for row in self.rows for c in row.values())]
         return set(map(type, numbers)) <= {int, Fraction}
 
+    def cost(self, point: Sequence[Fraction]) -> Fraction:
+        return sum([c * x for c, x in zip(self.costs, point) if c], Fraction(0))
+
     def by_tableau(self) -> Solution:
         width = range(len(self.costs))
         rows = [([row.get(j, 0) for j in width], b) for row, b in zip(self.rows, self.targets)]
@@ -278,6 +281,7 @@ class Guess(NamedTuple):
 
     point: Sequence[Fraction]
     duals: Sequence[Fraction]
+    basis: Sequence[int] = ()  # of an exact guess, numbered as `polish.Polisher` does
 
 
 class Echelon:

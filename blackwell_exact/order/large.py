@@ -192,10 +192,9 @@ class Search:
         limits.at_most(SPARSE_SIZE, size, "nonzero coefficients in the linear program")
         allowed = [np.flatnonzero(row).tolist() or [0] for row in p.T.astype("f") @ q.astype("f")]
         form = GarblingProgram(self.P, self.Q, self.prior, allowed)
-        for point, duals in filter(None, Polisher(form.program).guesses(self.solver, Budget())):
-            error = sum((c * x for c, x in zip(form.program.costs, point) if c), Fraction(0))
+        for point, duals, _ in filter(None, Polisher(form.program).guesses(self.solver, Budget())):
             problem = unit_problem(form.costs(duals), self.prior)
-            yield Bracket(form.garbling(point), problem, *_bounds(error, width))
+            yield Bracket(form.garbling(point), problem, *_bounds(form.program.cost(point), width))
 
     def _outside(self) -> Iterator[Step]:
         """The named solver's answer, or HiGHS's where that is quick."""

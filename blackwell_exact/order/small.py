@@ -19,6 +19,8 @@ from blackwell_exact.model.problem import Prior
 from blackwell_exact.order.garbling_program import GarblingProgram
 from blackwell_exact.order.witnesses import Bracket, Problem, uniform_problem, unit_problem
 
+_SYMBOLIC_TABLEAU = 1_000  # entries, up to which symbolic pivots are quick
+
 
 class Elimination(Echelon):
     """`rows[i]` is [w P, w Q, w] for a weighting w of the states, positive at `pivots[i]`.
@@ -129,6 +131,11 @@ def _room(rows: IntRows, x: int, targets: slice) -> list[float | Fraction]:
 def exact_bracket(P: Matrix, Q: Matrix, prior: Prior | None) -> Bracket:
     every = [list(range(Q.shape[1]))] * P.shape[1]
     whole = GarblingProgram(P, Q, prior, every)
-    found = whole.program.by_tableau()
-    problem = unit_problem(whole.costs(found.duals), prior)
-    return Bracket(whole.garbling(found.point), problem, found.value, found.value)
+    program, found = whole.program, None
+    if len(program.rows) * len(program.costs) > _SYMBOLIC_TABLEAU and not program.is_rational():
+        from blackwell_exact.lp.polish import symbolic_optimum
+
+        found = symbolic_optimum(program)
+    best = found or program.by_tableau()
+    value, problem = program.cost(best.point), unit_problem(whole.costs(best.duals), prior)
+    return Bracket(whole.garbling(best.point), problem, value, value)

@@ -74,7 +74,7 @@ def test_polishing_reaches_the_tableau_s_optimum_through_near_ties(data, width):
         )
 
     guesses = Polisher(program).guesses(None, Budget(20))
-    assert any(is_optimal(*guess) for guess in guesses if guess)
+    assert any(is_optimal(guess.point, guess.duals) for guess in guesses if guess)
 
 
 def test_a_large_program_comes_with_its_basis():
