@@ -161,6 +161,8 @@ class Polynomial:
             return plain
         spend(2, bits, bits)
         guess = self._at(place, base).gcd(other._at(place, base))._digits(place, base)
+        if guess.is_constant():
+            return plain
         content = guess.content()
         guess = Polynomial({powers: c // content * whole for powers, c in guess.terms.items()})
         return guess if self.quotient(guess) and other.quotient(guess) else plain

@@ -73,7 +73,8 @@ def fact_type(kind: str) -> type[Fact[Any]]:
         files = sorted(Path(__file__).parent.glob("r[eu][!a]*/*.py"))  # replay and rules
         first = "rules.curves" if kind.startswith("curve") else "rules.order"
         rules = [f"kernel.{x}" for x in (first, *[f"{y.parent.name}.{y.stem}" for y in files])]
-        names = (f"blackwell_exact.{x}" for x in (*rules, "language.certificate", "language.cases"))
+        rules += ["language.certificate", "language.cases", "language.theorems"]
+        names = (f"blackwell_exact.{x}" for x in rules)
         require(any(import_module(m) and kind in KINDS for m in names), "unknown kind {}", kind)
     return KINDS[kind]
 

@@ -7,10 +7,10 @@ from heapq import heappop, heappush
 from itertools import count
 from operator import mul
 
+from blackwell_exact.kernel.meter import STEPS
 from blackwell_exact.kernel.numbers import common_denominator, without_common_factor
 from blackwell_exact.kernel.rules.networks import Condition, Term, Vector
 from blackwell_exact.kernel.rules.stitching import (
-    MOST_TREE_SIZE,
     Conflict,
     LowerBound,
     Node,
@@ -166,7 +166,7 @@ class Branching:
         while queue and -queue[0][0] > self.best and self.steps <= steps:
             node = heappop(queue)[2]
             self._pack(node, steps)
-            room = -next(order) * len(self.terms) < MOST_TREE_SIZE // 2
+            room = -next(order) * len(self.terms) < STEPS // 2
             if node.bound > self.best and node.packing and room:
                 self._branch(node)
                 for child in node.children:

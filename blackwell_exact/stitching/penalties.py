@@ -8,10 +8,10 @@ from typing import Any
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.meter import STEPS
 from blackwell_exact.kernel.numbers import printable, show
 from blackwell_exact.kernel.rules.networks import Head, StitchingProblem
 from blackwell_exact.kernel.rules.stitching import (
-    MOST_STEPS,
     LowerBound,
     Part,
     StitchingPart,
@@ -29,7 +29,7 @@ from blackwell_exact.stitching.networks import Network, representation
 from blackwell_exact.stitching.reproduction import matching_order
 
 BUDGET = 10_000_000  # steps, each about one exact dot product
-MOST_BUDGET = MOST_STEPS // 2  # leaves the checker room to repeat the search
+MOST_BUDGET = STEPS // 2  # leaves the checker room to repeat the search
 
 Input = tuple[Fraction, ...]
 

@@ -12,8 +12,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import blackwell_exact as bx
 from benchmarks import textbook
 from benchmarks.instances import AWKWARD, FAMILIES, pair
-from blackwell_exact.lp import face, interior
+from blackwell_exact.lp import face, interior, simplex
 from blackwell_exact.order import large, routes
+from blackwell_exact.parametric.samples import symbols_near
 from tests.core.oracle import laws, pairs, z3_deficiency, z3_dominates
 
 NOT_SMALL = {"_TINY": 0, "_SMALL_ORDER": -(10**9), "_SMALL_DEFICIENCY": -1, "_SMALL_CURVES": 10**9}
@@ -252,3 +253,13 @@ def test_an_exact_deficiency_too_long_to_write_is_refused_at_once():
     Q = bx.Experiment.from_counts([[1, 2], [2, 1], [1, 1]])
     with pytest.raises(bx.InputError, match="deficiency_bounds needs few"):
         bx.deficiency(bx.copies(P, 150), bx.copies(Q, 200))
+
+
+@pytest.mark.parametrize("decay", ["1/5", "1/2", "9/10"])
+def test_a_symbolic_deficiency_needs_no_symbolic_pivots(decay):
+    def shortfall(e):
+        return bx.deficiency(bx.truncated_geometric(5, e), bx.truncated_geometric(5, e * e)).value
+
+    with mock.patch.object(simplex.SparseProgram, "by_tableau", None):
+        found = shortfall(symbols_near(e=decay)["e"])
+    assert found.nearby() == shortfall(Fraction(decay))

@@ -20,8 +20,6 @@ from blackwell_exact.kernel.replay.sweep import FEW_RAYS, Sweep, whitened
 from blackwell_exact.kernel.rules.networks import Condition, Maps, StitchingProblem, Term
 from blackwell_exact.kernel.rules.search import walk_tree
 
-MOST_STEPS = MOST_TREE_SIZE = STEPS  # a step is about one dot product
-
 Conflict = tuple[tuple[int, int, int, Fraction], ...]  # point, case, condition, weight
 Node = int | tuple[int, ...]  # the conflict to branch on, or the conflicts of a leaf
 Terms = int  # a set of terms, as bits
