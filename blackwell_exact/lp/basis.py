@@ -186,7 +186,7 @@ class _Block:
         extras = [j for j in members if j not in self.pivots]
         self.responses = {j: self.solve([-a for a in columns[j]]) for j in extras}
         self.effects = {
-            j: {i: a for i, a in zip([j, *self.pivots], [1, *moves]) if i < program.links}
+            j: _nonzero({i: a for i, a in zip([j, *self.pivots], [1, *moves]) if i < program.links})
             for j, moves in self.responses.items()
         }
 
@@ -223,7 +223,7 @@ class Square:
     def __init__(self, given: dict[int, Sparse], matrix: Any = None) -> None:
         self.names, self.fill = list(given), 1 if matrix else len(given) ** 2
         self.number: Any = {arb_mat: arb, fmpq_mat: fmpq}.get(matrix, exact)
-        columns = {j: {i: a for i, a in c.items() if not _all_zero([a])} for j, c in given.items()}
+        columns = {j: _nonzero(column) for j, column in given.items()}
         rows: dict[int, Sparse] = defaultdict(dict)
         for j, column in columns.items():
             for i, entry in column.items():
@@ -306,6 +306,10 @@ def _solve(square: Any, right: Vector) -> Vector:
 def _all_zero(numbers: Vector) -> bool:
     """Balls that merely contain zero are neither equal nor unequal to it."""
     return numbers.count(0) == len(numbers)
+
+
+def _nonzero(terms: Sparse) -> Sparse:
+    return {i: a for i, a in terms.items() if not a == 0}  # noqa: SIM201
 
 
 def dot(terms: Mapping[int, Any], values: Any) -> Any:

@@ -256,7 +256,9 @@ def _independent(vectors: Floats, graded: bool, negligible: float = _NEGLIGIBLE)
     count, size = vectors.shape
     if graded:  # sizes far below rounding still count, so each vector keeps only a hint of its own
         lengths = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-300)
-        vectors = vectors / lengths / (1 + np.log2(lengths.max(initial=0) / lengths)) ** 2
+        vectors = (
+            vectors / lengths / (1 + np.log2(lengths.max(initial=1e-300)) - np.log2(lengths)) ** 2
+        )
     _, swaps, _ = scipy.linalg.lapack.dgetrf(np.vstack([vectors, negligible * np.eye(size)]))
     order = list(range(count + size))
     for row, other in enumerate(swaps.tolist()):
