@@ -47,7 +47,7 @@ def against_plain_loop(work: str, P: bx.Experiment, Q: bx.Experiment, family: ob
     ours = best_time(lambda: bx.enumerate_risks(P, Q, family))
     note = f"the loop's time is scaled up from the first {len(sample):,}" * (total > len(sample))
     scaled = theirs * total / len(sample)
-    return Row(f"{work}: {total:,} problems", ours, "a loop over Fractions", scaled, 100, note)
+    return Row(f"{work}: {total:,} problems", ours, "a loop over Fractions", scaled, note=note)
 
 
 def enumerations(rng: random.Random) -> Iterator[Row]:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import blackwell_exact as bx
+from benchmarks.textbook import binned_normals
 from benchmarks.timing import Row, best_time, command_time
 from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.files.tables import read_table
@@ -22,7 +23,7 @@ from blackwell_exact.reports.documents import render_html, render_junit, render_
 
 def rows() -> Iterator[Row]:
     with TemporaryDirectory() as name:
-        for part in (commands, reading, orders, reports):
+        for part in (commands, reading, orders, normals, lattice, reports):
             yield from part(Path(name))
 
 
@@ -44,9 +45,7 @@ def commands(folder: Path) -> Iterator[Row]:
     peer = [sys.executable, "-c", "import dit.channelorder"]
     theirs = best_time(lambda: subprocess.run(peer, check=True), budget=8)
     ours = command_time("compare", *small, repeats=5)
-    yield Row(
-        "`blackwell compare`, 2 x 2, whole process", ours, "import dit.channelorder", theirs, 5
-    )
+    yield Row("`blackwell compare`, 2 x 2, whole process", ours, "import dit.channelorder", theirs)
     yield Row("the same with --plot", command_time("compare", *small, "--plot", folder / "p.png"))
     for states, signals in ((10, 13), (10, 128), (2, 10_000)):
         pair = [saved(folder, f"{seed}.csv", sample(states, signals, seed)) for seed in (0, 1)]
@@ -92,6 +91,27 @@ def orders(folder: Path) -> Iterator[Row]:
         yield Row(
             "the same by `blackwell order`", command_time("order", *files, "--counts", repeats=1)
         )
+
+
+def normals(folder: Path) -> Iterator[Row]:
+    for states, bins in (4, 14), (7, 32), (9, 40):
+        laws = [binned_normals(states, bins, 1, 1 + step / 24) for step in range(50)]
+        files = [saved(folder, f"n{at}.csv", counts) for at, counts in enumerate(laws)]
+        seconds = command_time("order", *files, "--counts", repeats=1)
+        yield Row(f"`blackwell order` on 50 binned normals, {states} x {bins}", seconds)
+
+
+def lattice(folder: Path) -> Iterator[Row]:
+    for signals in 2_500, 25_000:
+        P, Q = (bx.Experiment.from_counts(sample(2, signals, seed)) for seed in (0, 1))
+        for bound in bx.meet, bx.join:
+            yield Row(f"{bound.__name__}, {signals:,} signals", best_time(partial(bound, P, Q)))
+    fine = np.array(binned_normals(2, 5_000, 1, 1))
+    P, Q = (
+        bx.Experiment.from_counts(np.add.reduceat(fine, [0, *range(start, 5_000, 2)], axis=1))
+        for start in (1, 2)
+    )
+    yield Row("meet, 2,500 signals, crossing at every corner", best_time(partial(bx.meet, P, Q)))
 
 
 def _compare_each(pairs: list[tuple[bx.Experiment, bx.Experiment]]) -> None:

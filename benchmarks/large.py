@@ -1,52 +1,45 @@
-"""The largest sizes, where a peer is cut off once it has taken half as long again as we did."""
+"""The largest sizes. Each runs in a process of its own, for its peak memory."""
 
-import subprocess
-import sys
+import resource
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import blackwell_exact as bx
-from benchmarks.contest import against, timed
+from benchmarks import textbook
+from benchmarks.contest import SEED, Contest
 from benchmarks.instances import FAMILIES, pair
-from benchmarks.peers import exact_peers, float_peers
 from benchmarks.timing import Row
-
-SHAPES, SEED = ((10, 512, 512), (100, 200, 200)), 2027
-PATIENCE = 1.5
-_PEAK = """
-import re, blackwell_exact as bx
-from benchmarks.instances import FAMILIES, pair
-for family in FAMILIES:
-    P, Q = map(bx.Experiment.from_counts, pair(family, *{shape}, {seed}))
-    bx.dominates(P, Q), bx.deficiency_bounds(P, Q)
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-"""
 
 
 def rows() -> Iterator[Row]:
-    for shape in SHAPES:
-        peak = subprocess.check_output([sys.executable, "-c", _PEAK.format(shape=shape, seed=SEED)])
-        memory = f"peak memory at this size {int(peak) // 1024} MB"
-        for family in FAMILIES:
-            counts, name = pair(family, *shape, SEED), f"{' x '.join(map(str, shape))}, {family}"
-            seconds, answer = timed(bx.dominates, counts)
-            rivals = exact_peers() | float_peers()
-            row = against(
-                f"dominance, {name}",
-                seconds,
-                counts,
-                rivals,
-                answer.value.__eq__,
-                PATIENCE * seconds,
-                1,
-            )
-            yield row._replace(note="; ".join(filter(None, [row.note, memory])))
-            memory = ""
-            seconds, bounds = timed(bx.deficiency_bounds, counts)
+    both = bx.dominates, bx.deficiency_bounds
+    pairs = {
+        f"{' x '.join(map(str, shape))}, {family}": (pair(family, *shape, SEED), both)
+        for shape in ((10, 512, 512), (100, 200, 200))
+        for family in FAMILIES
+    }
+    first, second = textbook.confusion(1000, seed=SEED)
+    garbled = [
+        list(row) for row in bx.garble(*map(bx.Experiment.from_counts, (first, second))).numerators
+    ]
+    pairs |= {
+        "confusion(1000)": ((first, second), both),
+        "confusion(1000) reversed": ((second, first), both),
+        "confusion(1000) and a garbling of it": ((first, garbled), both),
+        "geometric(300)": (textbook.geometric(300), both),
+        "geometric(300) reversed": (textbook.geometric(300)[::-1], both[:1]),
+    }
+    for name, (counts, questions) in pairs.items():
+        for question in questions:
+            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+                row = pool.submit(_alone, Contest(name, counts), question).result()
+            if question is bx.dominates and name.startswith("10 x"):
+                rival = Contest(name, counts).row(question, "float")
+                row = row._replace(peer=rival.peer, theirs=rival.theirs)
+            yield row
 
-            def is_near(value, upper=bounds.upper):
-                return abs(value - upper) < 1e-6
 
-            rivals = exact_peers(True) | float_peers(True)
-            yield against(
-                f"bounds, {name}", seconds, counts, rivals, is_near, PATIENCE * seconds, 1
-            )
+def _alone(contest: Contest, question) -> Row:
+    row, peak = contest.row(question), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return row._replace(note="; ".join(filter(None, [row.note, f"{peak // 1024} MB at most"])))

@@ -14,6 +14,7 @@ from blackwell_exact.parametric.samples import real_roots
 
 HALF = "0 <= e <= 1/2"
 CHANNELS = ["0 <= p <= 1/2", "0 <= e <= 1"]
+GEOMETRIC = "deficiency(truncated_geometric(8, {}), truncated_geometric(8, {})) <= 1/20"
 Z3_SECONDS = 15
 
 
@@ -76,6 +77,10 @@ def rows() -> Iterator[Row]:
                 {},
             )
             for n in (1, 19)
+        ],
+        *[
+            (f"deficiency, 8-state geometric mechanisms at {a} and {b}", GEOMETRIC.format(a, b), {})
+            for a, b in (("e", "2/5"), ("2/5", "e"), ("e", "e**2"))
         ],
         *[(f"penalty on {n} points", *penalty_claim(n)) for n in (4, 40)],
     ]

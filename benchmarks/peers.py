@@ -1,7 +1,8 @@
 """Other tools on the same questions, each in a process of its own with a time limit.
 
 A peer's clock runs from its own form of the input to its answer. Imports, converting the matrices
-and writing SoPlex's file are not counted against it.
+and writing SoPlex's file are not counted against it. It is timed as we are: the least processor
+time of a few calls, so that what it loads on a first call is not counted either.
 """
 
 import contextlib
@@ -13,20 +14,23 @@ import shutil
 import signal
 import subprocess
 import tempfile
-import time
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
 import cvxpy
 import numpy as np
+import psutil
 from dit.channelorder import is_output_degraded
 from qif import refinement
 from scipy import sparse
 from scipy.optimize import linprog
 
+from benchmarks.timing import best_time, processor_time
+
 EXACT_MODE = ["--readmode=1", "--solvemode=2", "--int:syncmode=1", "-f0", "-o0"]
-MEMORY = 12 * 2**30
+MEMORY = 8 * 2**30
+_REPEATED = 1  # seconds, within which a call is made again
 
 
 class Run(NamedTuple):
@@ -43,8 +47,12 @@ def run(peer, P, Q, limit: float) -> Run:
         process.start()
         sender.close()
         try:
-            receiver.recv()  # the input is ready
-            return receiver.recv() if receiver.poll(limit) else Run(limit, "cut off")
+            ready = receiver.recv()  # the time spent on the input
+            while not receiver.poll(0.1):
+                if _spent(process.pid) - ready > limit + _REPEATED:
+                    return Run(limit, "cut off")
+            found = receiver.recv()
+            return found if found.seconds <= limit else Run(limit, "cut off")
         except EOFError:
             return Run(limit, "failed")
         finally:
@@ -60,10 +68,17 @@ def _work(peer, P, Q, folder, sender):
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     call = peer(P, Q)
-    sender.send(None)
-    start = time.perf_counter()
-    answer = call()
-    sender.send(Run(time.perf_counter() - start, answer))
+    sender.send(processor_time())
+    answers = []
+    seconds = best_time(lambda: answers.append(call()), budget=_REPEATED, clock=processor_time)
+    sender.send(Run(seconds, answers[0]))
+
+
+def _spent(pid: int) -> float:
+    with contextlib.suppress(psutil.NoSuchProcess):
+        own = psutil.Process(pid)
+        return sum(sum(each.cpu_times()[:4]) for each in [own, *own.children()])
+    return 0
 
 
 def _floats(*matrices):
@@ -164,8 +179,8 @@ def exact_peers(deficiency: bool = False) -> dict:
 
 def float_peers(deficiency: bool = False) -> dict:
     solvers = {
+        "cvxpy": modelled(deficiency),
         "HiGHS interior": highs("highs-ipm", deficiency),
         "HiGHS simplex": highs("highs-ds", deficiency),
-        "cvxpy": modelled(deficiency),
     }
     return solvers | ({} if deficiency else {"qif float": qif(float), "dit": dit})

@@ -6,38 +6,33 @@ import numpy as np
 from sklearn.datasets import load_digits
 
 import blackwell_exact as bx
-from benchmarks.contest import against, timed
-from benchmarks.instances import AWKWARD, pair
-from benchmarks.peers import exact_peers, float_peers
+from benchmarks.contest import SEED, Contest, mean_row
+from benchmarks.instances import AWKWARD, FAMILIES, pair
 from benchmarks.timing import Row
 
-SEED, LIMIT = 2027, 4
 SHAPES = [
-    (3, 12, 12),
-    (5, 12, 12),
-    (5, 30, 30),
-    (3, 2000, 8),
-    (3, 8, 2000),
-    (30, 60, 60),
-    (100, 20, 20),
-    (1000, 7, 5),
+    (3, 11, 11),
+    (4, 16, 14),
+    (6, 24, 24),
+    (7, 38, 38),
+    (3, 1400, 6),
+    (4, 9, 1500),
+    (70, 16, 16),
 ]
 SMALLER = {"garbled to 1e-300": (4, 14, 14)}  # needs pivots, whose cost grows fast
 
 
 def rows() -> Iterator[Row]:
-    shaped = [(family, shape) for shape in SHAPES for family in ("sparse", "resampled")]
-    shaped += [(family, SMALLER.get(family, (6, 60, 60))) for family in AWKWARD]
-    inputs = {
-        f"{' x '.join(map(str, shape))}, {family}": pair(family, *shape, SEED)
-        for family, shape in shaped
-    }
-    for name, counts in (inputs | _binned_digits()).items():
-        seconds, answer = timed(bx.dominates, counts)
-        work = f"dominance, {name}"
-        yield against(
-            work, seconds, counts, exact_peers() | float_peers(), answer.value.__eq__, LIMIT
-        )
+    for shape in SHAPES:
+        name = " x ".join(map(str, shape))
+        pairs = {f"{name}, {family}": pair(family, *shape, SEED) for family in FAMILIES}
+        found = [Contest(*each).row(bx.dominates, "float") for each in pairs.items()]
+        yield from found
+        yield mean_row(name, found, "fastest float")
+    shapes = {family: SMALLER.get(family, (6, 60, 60)) for family in AWKWARD}
+    awkward = {family: pair(family, *shape, SEED) for family, shape in shapes.items()}
+    for each in (awkward | _binned_digits()).items():
+        yield Contest(*each).row(bx.dominates, "any")
     yield from _two_states()
 
 
@@ -54,16 +49,8 @@ def _binned_digits() -> dict:
 
 def _two_states() -> Iterator[Row]:
     for verdict in ("yes", "no"):
-        smaller = None
         for signals in (10**4, 10**5, 10**6):
             fine = np.random.default_rng(SEED).integers(1, 10**6, (2, signals))
             counts = [fine.tolist(), (fine + np.roll(fine, 1, axis=1)).tolist()]
-            seconds, _ = timed(bx.dominates, counts if verdict == "yes" else counts[::-1])
-            row = Row(f"two states, {signals:,} signals, {verdict}", seconds)
-            if smaller:
-                step = f"this step costs {seconds / smaller:.1f}x"
-                row = row._replace(
-                    peer="15 times a tenth the size", theirs=15 * smaller, target=1, note=step
-                )
-            smaller = seconds
-            yield row
+            name = f"two states, {signals:,} signals, {verdict}"
+            yield Contest(name, counts if verdict == "yes" else counts[::-1]).row(bx.dominates)

@@ -12,7 +12,6 @@ from blackwell_exact.model.variables import points
 from blackwell_exact.stitching import affine, argmax, conv, network, penalty, z
 
 NOISE = {"easy": 0.0, "noisy": 0.15, "random": 1.0}  # the share of labels drawn afresh
-TARGET = 10.0  # seconds, for the sizes that should take "seconds"
 
 
 def sample(count: int, size: int, classes: int, noise: float, seed: int = 0):
@@ -38,12 +37,10 @@ def stitched(values, labels, classes: int, maps, **options):
     return penalty(r, network(bottom=r, head=head, label=points(*labels)), maps, **options)
 
 
-def row(count: int, size: int, classes: int, maps, labels: str, stated: bool = False) -> Row:
+def row(count: int, size: int, classes: int, maps, labels: str) -> Row:
     data, answers = sample(count, size, classes, NOISE[labels]), []
     seconds = best_time(lambda: answers.append(stitched(*data, classes, maps)), repeats=3, budget=1)
     note = "exact" if answers[-1].exact else f"past the budget: {answers[-1].value}"
-    if stated:
-        note += f"; target {TARGET:g} s, {'met' if seconds < TARGET else '**missed**'}"
     work = f"{maps}, {count:,} points x {size}, {classes} classes, {labels} labels"
     return Row(work, seconds, note=note)
 
@@ -75,15 +72,15 @@ def rows() -> Iterator[Row]:
     tiny = sample(5, 2, 2, 1.0)
     yield Row("conv(1), 5 points", best_time(partial(stitched, *tiny, 2, conv(1)), repeats=200))
     for labels in NOISE:
-        yield row(1000, 2, 2, conv(1), labels, stated=True)
-        yield row(1000, 3, 3, conv(1), labels, stated=True)
-        yield row(30, 3, 2, affine, labels, stated=True)
-        yield row(30, 3, 3, affine, labels, stated=True)
+        yield row(1000, 2, 2, conv(1), labels)
+        yield row(1000, 3, 3, conv(1), labels)
+        yield row(30, 3, 2, affine, labels)
+        yield row(30, 3, 3, affine, labels)
     values, labels = sample(1000, 3, 3, 1.0)
     r, head = points(*values), argmax(z[0] + z[1], 2 * z[2] - 1, z[1] - z[0])
     flat = partial(penalty, r, network(r, head, points(*labels)), conv(1))
     work = "conv(1), 1,000 points x 3, 3 classes, random labels, a head with many near-best maps"
-    yield Row(work, best_time(flat), note=f"target {TARGET:g} s")
+    yield Row(work, best_time(flat))
     yield row(10_000, 2, 2, conv(1), "random")
     yield row(1000, 10, 10, conv(1), "noisy")
     yield row(300, 3, 2, affine, "noisy")

@@ -1,5 +1,6 @@
 """What every benchmark topic shares: a clock, and the shape of a result."""
 
+import resource
 import subprocess
 import sys
 import time
@@ -18,13 +19,20 @@ class Row(NamedTuple):
     note: str = ""
 
 
-def best_time(call: Callable[[], object], repeats: int = 5, budget: float = 2.0) -> float:
-    """The least wall time of up to `repeats` calls, stopping once `budget` seconds are spent."""
+def processor_time() -> float:
+    """Of this process and of the children that it has waited for."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def best_time(
+    call: Callable[[], object], repeats: int = 5, budget: float = 2.0, clock=time.perf_counter
+) -> float:
+    """The least time of up to `repeats` calls, stopping once `budget` seconds are spent."""
     times: list[float] = []
     while len(times) < repeats and sum(times) < budget:
-        start = time.perf_counter()
+        start = clock()
         call()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 
