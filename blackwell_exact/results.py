@@ -78,6 +78,7 @@ class Result(ABC, Generic[V]):
         save(self.certificate, path)
 
     def tables(self) -> dict[str, Table]:
+        """The witnesses as tables, by caption."""
         return self._all_tables()
 
     def _all_tables(self) -> dict[str, Table]:
@@ -85,6 +86,7 @@ class Result(ABC, Generic[V]):
         return {title: each if isinstance(each, Table) else each.table() for title, each in found}
 
     def to_latex(self) -> str:
+        """The summary and the tables, as LaTeX."""
         parts = [
             f"{latex_text(title)}:\n\\[{t.latex()}\\]" for title, t in self._all_tables().items()
         ]
@@ -120,9 +122,17 @@ def as_html(summary: str, tables: Mapping[str, Table], tooltip: str = "") -> str
 
 
 class Truth(Result[bool]):
-    """A yes or a no. It acts as its `.value` does in `if`, `==`, `&`, `|` and `sum`.
+    """A yes or a no that the checker has confirmed.
 
-    A search that may stay open has the value None then, and refuses to act as either.
+    It acts as its `.value` does in `if`, `==`, `&`, `|` and `sum`, and prints as its reasons. A
+    search that may stay open has the value None then, and refuses to act as either.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> answer = bx.dominates(bx.bsc("1/4"), bx.bsc("1/10"))
+    >>> isinstance(answer, bx.Truth), answer.value, answer == False
+    (True, False, True)
     """
 
     def __bool__(self) -> bool:
@@ -176,10 +186,18 @@ def _operation(name: str, on_floats: Callable[..., Any], swap: bool = False) -> 
 
 
 class Quantity(Result[V]):
-    """A number. It compares and calculates as its `.value` does, and `float()` rounds it.
+    """A number that the checker has confirmed.
 
-    Where `.value` is an Interval of proved bounds, `float()` is its middle, and a comparison that
-    the bounds do not settle raises Undecided.
+    It compares and calculates as its `.value` does, and `float()` rounds it. Where `.value` is an
+    Interval of proved bounds, `float()` is its middle, and a comparison that the bounds do not
+    settle raises Undecided.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> gap = bx.deficiency(bx.bsc("1/4"), bx.bsc("1/10"))
+    >>> isinstance(gap, bx.Quantity), 2 * gap, gap < "1/5", float(gap)
+    (True, Fraction(3, 10), True, 0.15)
     """
 
     has_operators = False  # of its own, which then serve beside any other Quantity
@@ -200,15 +218,18 @@ class Quantity(Result[V]):
 
     @property
     def exact(self) -> bool:
+        """Is the number known exactly, and not just between bounds?"""
         return self.lower is self.upper or self.lower == self.upper
 
     @property
     def lower(self) -> Fraction:
+        """The proved lower bound, which is the number itself if that is exact."""
         value: Any = self.value
         return value.lower if isinstance(value, Interval) else value
 
     @property
     def upper(self) -> Fraction:
+        """The proved upper bound, which is the number itself if that is exact."""
         value: Any = self.value
         return value.upper if isinstance(value, Interval) else value
 
@@ -239,7 +260,30 @@ class Confirmation(Result[Any]):
 
 
 def check(certificate: dict[str, Json] | str | PathLike[str]) -> Confirmation:
-    """Recheck a certificate, given as JSON data or a path. Raises InvalidCertificate."""
+    """Recheck a certificate in exact arithmetic, as `blackwell check` does.
+
+    Parameters
+    ----------
+    certificate
+        JSON data, such as an answer's `.certificate`, or the path of a file that holds it.
+
+    Returns
+    -------
+    Confirmation
+        It prints as the statement that is proved. It is always true, even for a certificate of a
+        no: `.value` is what the certificate establishes.
+
+    Raises
+    ------
+    InvalidCertificate
+        If the certificate does not prove its statement.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.check(bx.dominates(bx.bsc("1/4"), bx.bsc("1/10")).certificate)
+    [3/4 1/4; 1/4 3/4] does not dominate [9/10 1/10; 1/10 9/10]
+    """
     data = load(certificate) if isinstance(certificate, str | PathLike) else certificate
     return Confirmation(decode(data))
 

@@ -106,7 +106,33 @@ def _at_each(sizes: Any, function: Callable[[Fraction], Fraction]) -> Any:
 
 
 def testing_curve(experiment: Rows, states: Iterable[Any] | None = None) -> Curve:
-    """The best power at every size. `states` picks two, by name or position."""
+    """The best power of a test at every size: the ROC curve of two states.
+
+    A test rejects the first state in favour of the second. Its size is its chance of doing so in
+    the first state, and its power is that chance in the second. With two states, P dominates Q
+    exactly when P's curve is nowhere below Q's.
+
+    Parameters
+    ----------
+    states
+        The first and the second state, by name or position. Needed if there are more than two.
+
+    Returns
+    -------
+    Curve
+        Its `.corners` are (size, power), joined by straight lines, and `.area` lies under them.
+
+    Notes
+    -----
+    `.power(size)` and `.trade_off(size)` read the curve at one size, or at an array of them.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> curve = bx.testing_curve(bx.bsc("1/4"))
+    >>> curve.power("1/8"), curve.area
+    (Fraction(3, 8), Fraction(3, 4))
+    """
     return Curve(_first_and_second(experiment, "a testing curve", states))
 
 
@@ -138,7 +164,30 @@ class BestTest(Quantity[Fraction]):
 
 
 def best_power(experiment: Rows, size: Number, states: Iterable[Any] | None = None) -> BestTest:
-    """The Neyman-Pearson test: one point of the testing curve, with the test that reaches it."""
+    """The greatest power of a test of this size, with the Neyman-Pearson test that has it.
+
+    That test rejects the first state after the signals that most favour the second, and may toss a
+    coin at the threshold. Its power is the height of `testing_curve` at that size.
+
+    Parameters
+    ----------
+    size
+        The greatest chance of rejecting the first state when it is true.
+    states
+        The first and the second state, by name or position. Needed if there are more than two.
+
+    Returns
+    -------
+    BestTest
+        A number. `.rejections[x]` is the test's chance of rejecting after signal x.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> test = bx.best_power(bx.bsc("1/4"), "1/8")
+    >>> test.value, test.rejections
+    (Fraction(3, 8), (Fraction(0, 1), Fraction(1, 2)))
+    """
     return BestTest(_first_and_second(experiment, "a test", states), probability(size, "the size"))
 
 
@@ -164,9 +213,34 @@ class Divergence(Quantity[Fraction]):
 def hockey_stick(
     experiment: Rows, gamma: Number, states: Iterable[Any] | None = None
 ) -> Divergence:
-    """max over events A of P(A | first state) - gamma P(A | second state).
+    """The hockey-stick divergence of the first state's law from the second's.
 
-    At gamma = exp(epsilon) it is the delta of differential privacy in this direction.
+        max over events A of P(A | first state) - gamma P(A | second state)
+
+    At gamma = 1 it is the total variation. At gamma = exp(epsilon) it is the delta of differential
+    privacy in this direction.
+
+    Parameters
+    ----------
+    gamma
+        At least 0.
+    states
+        The first and the second state, by name or position. Needed if there are more than two.
+
+    Returns
+    -------
+    Divergence
+        A number.
+
+    Notes
+    -----
+    `.event` lists the positions of the signals in a best event.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.hockey_stick(bx.bsc("1/4"), 2).value
+    Fraction(1, 4)
     """
     factor = exact(gamma)
     if factor < 0:
@@ -207,12 +281,54 @@ class Bound(Experiment):
 
 
 def meet(P: Rows, Q: Rows) -> Bound:
-    """The most informative experiment that both P and Q dominate."""
+    """The most informative experiment that both P and Q dominate.
+
+    They must have two states, since with more there may be no such experiment.
+    Its testing curve is the lower of theirs at every size.
+
+    Returns
+    -------
+    Bound
+        An experiment.
+
+    Notes
+    -----
+    Its `.proof` and `.certificate` show that it is the meet.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> P, Q = bx.bec("1/2"), bx.bsc("1/10")
+    >>> both = bx.meet(P, Q)
+    >>> bx.dominates(P, both) & bx.dominates(Q, both)
+    True
+    """
     return _bound(P, Q, "meet")
 
 
 def join(P: Rows, Q: Rows) -> Bound:
-    """The least informative experiment that dominates both P and Q."""
+    """The least informative experiment that dominates both P and Q.
+
+    They must have two states, since with more there may be no such experiment.
+    Its testing curve is the least concave curve that lies above both of theirs.
+
+    Returns
+    -------
+    Bound
+        An experiment.
+
+    Notes
+    -----
+    Its `.proof` and `.certificate` show that it is the join.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> P, Q = bx.bec("1/2"), bx.bsc("1/10")
+    >>> both = bx.join(P, Q)
+    >>> bx.dominates(both, P) & bx.dominates(both, Q)
+    True
+    """
     return _bound(P, Q, "join")
 
 

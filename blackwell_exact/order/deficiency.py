@@ -103,7 +103,36 @@ def deficiency(
     solver: str | None = None,
     names: tuple[str, str] = ("P", "Q"),
 ) -> Deficiency:
-    """The exact deficiency. With a prior, the mean over states replaces the max."""
+    """Le Cam's deficiency: how far P is from simulating Q, as an exact fraction.
+
+        min over garblings K of max over states s of TV((P K)[s], Q[s])
+
+    TV is total variation, half the L1 distance. The deficiency lies in [0, 1], and is 0 exactly
+    when P dominates Q. It is also the most by which P's Bayes risk can exceed Q's when losses lie
+    in [0, 1]. On large pairs the fraction is long, and `deficiency_bounds` is much quicker.
+
+    Parameters
+    ----------
+    P, Q
+        Experiments on the same states: a row for each state, and a column for each signal.
+    prior
+        Weights of the states. With them, the mean over states replaces the maximum.
+    solver
+        The name of a cvxpy solver that makes the first proposal. The answer is exact with any.
+    names
+        What the explanation calls the two experiments.
+
+    Returns
+    -------
+    Deficiency
+        A number. Its `.garbling` and its `.problem` both attain it.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.deficiency(bx.bsc("1/4"), bx.bsc("1/10")).value
+    Fraction(3, 20)
+    """
     P, Q = map(condensed, aligned(P, Q))
     given = P, Q, _weights(P, Q, prior)
     fact = ask(("deficiency", *given), lambda: settle_deficiency(*given, solver), solver or "")
@@ -118,7 +147,36 @@ def deficiency_bounds(
     width: Number = "1e-9",
     names: tuple[str, str] = ("P", "Q"),
 ) -> DeficiencyBounds:
-    """Proved bounds on the deficiency, at most `width` apart. Much faster on large input."""
+    """Proved lower and upper bounds on the deficiency, at most `width` apart.
+
+    Any garbling's error is an upper bound. In any problem with losses in [0, 1], P's risk minus
+    Q's is a lower bound. Neither need be the best, so this is much quicker than `deficiency` on
+    large pairs.
+
+    Parameters
+    ----------
+    P, Q
+        Experiments on the same states: a row for each state, and a column for each signal.
+    prior
+        Weights of the states. With them, the mean over states replaces the maximum.
+    width
+        The greatest distance between the bounds.
+    names
+        What the explanation calls the two experiments.
+
+    Returns
+    -------
+    DeficiencyBounds
+        A number between `.lower`, which its `.problem` proves, and `.upper`, from its `.garbling`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> P, Q = bx.truncated_geometric(12, "1/2"), bx.truncated_geometric(12, "1/3")
+    >>> bounds = bx.deficiency_bounds(P, Q, width="1e-6")
+    >>> round(bounds, 4), bounds < "1/6"
+    (0.1653, True)
+    """
     P, Q = map(condensed, aligned(P, Q))
     allowed = exact(width)
     if allowed < 0:
@@ -136,7 +194,28 @@ def _within(found: Found, width: Fraction) -> Found:
 
 
 def distance(P: Rows, Q: Rows, prior: Any = None) -> Deficiency:
-    """Le Cam's distance: the larger of the two deficiencies, with its witnesses."""
+    """Le Cam's distance: the larger of the deficiencies of P for Q and of Q for P.
+
+    It is 0 exactly when the two are equivalent.
+
+    Parameters
+    ----------
+    P, Q
+        Experiments on the same states: a row for each state, and a column for each signal.
+    prior
+        Weights of the states. With them, the mean over states replaces the maximum.
+
+    Returns
+    -------
+    Deficiency
+        The larger of the two.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.distance(bx.bsc("1/10"), bx.bsc("1/4")).value
+    Fraction(3, 20)
+    """
     P, Q = aligned(P, Q)
     forward, backward = deficiency(P, Q, prior), deficiency(Q, P, prior, names=("Q", "P"))
     return forward if forward.value >= backward.value else backward

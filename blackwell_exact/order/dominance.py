@@ -166,9 +166,36 @@ def named_garbling(garbling: Matrix, P: Experiment, Q: Experiment) -> Experiment
 def dominates(
     P: Rows, Q: Rows, *, solver: str | None = None, names: tuple[str, str] = ("P", "Q")
 ) -> Dominance:
-    """Is there a stochastic K with P K = Q?
+    """Is P at least as informative as Q, in Blackwell's order?
 
-    `solver` names a cvxpy solver to make the first proposal. The verdict is exact with any.
+    It is if some stochastic matrix K, a garbling, has
+
+        P K = Q
+
+    By Blackwell's theorem, that holds exactly when P's Bayes risk is at most Q's in every decision
+    problem. So a yes comes with a garbling, and a no with a problem that Q wins.
+
+    Parameters
+    ----------
+    P, Q
+        Experiments on the same states: a row for each state, and a column for each signal.
+    solver
+        The name of a cvxpy solver that makes the first proposal. The answer is exact with any.
+    names
+        What the explanation calls the two experiments.
+
+    Returns
+    -------
+    Dominance
+        A truth value. `.garbling` is K after a yes, and `.problem` is Q's problem after a no.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.dominates(bx.bsc("1/10"), bx.bsc("1/4")).garbling
+    Experiment('13/16 3/16; 3/16 13/16')
+    >>> bool(bx.dominates(bx.bsc("1/4"), bx.bsc("1/10")))
+    False
     """
     P, Q = aligned(P, Q)
     if (isinstance(P, Product) or isinstance(Q, Product)) and not (solver or _is_small(P, Q)):
@@ -206,7 +233,31 @@ def _remembered_garbling(P: Experiment, Q: Experiment) -> Garbling | None:
 def compare(
     P: Rows, Q: Rows, *, solver: str | None = None, names: tuple[str, str] = ("P", "Q")
 ) -> Comparison:
-    """Both directions of `dominates`."""
+    """How P stands to Q in Blackwell's order, from `dominates` in both directions.
+
+    The relation is "equivalent" if each dominates the other, "dominates" if only P dominates Q,
+    "dominated" if only Q dominates P, and "incomparable" if neither does.
+
+    Parameters
+    ----------
+    P, Q
+        Experiments on the same states: a row for each state, and a column for each signal.
+    solver
+        The name of a cvxpy solver that makes the first proposal. The answer is exact with any.
+    names
+        What the explanation calls the two experiments.
+
+    Returns
+    -------
+    Comparison
+        `.relation` is that word. `.forward` is `dominates(P, Q)`, and `.backward` is the converse.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.compare(bx.bec("1/2"), bx.bsc("1/10")).relation
+    'incomparable'
+    """
     P, Q = aligned(P, Q)
     forward = dominates(P, Q, solver=solver, names=names)
     return Comparison(forward, dominates(Q, P, solver=solver, names=(names[1], names[0])))

@@ -33,7 +33,7 @@ def distance(P: Rows, Q: Rows, prior: Any = None, *, names: Names) -> Traced:
 
 @word(names=3)
 def garbles(garbling: Rows, P: Rows, Q: Rows, *, names: tuple[str, str, str]) -> Any:
-    """Does the user's own garbling turn P into Q?"""
+    """Does this garbling turn P into Q, so that P times it equals Q?"""
     P, Q = aligned(P, Q)
     K = operations.garbling_of(P, garbling)
     if P @ K == Q and K.signals in (None, Q.signals):
@@ -60,6 +60,11 @@ WORDS: dict[str, Any] = {
     "equivalent": _relation_is("equivalent"),
     "incomparable": _relation_is("incomparable"),
     "strictly_dominates": _relation_is("dominates"),
+}
+MEANINGS = {
+    "equivalent": "Does each of P and Q dominate the other?",
+    "incomparable": "Does neither of P and Q dominate the other?",
+    "strictly_dominates": "Does P dominate Q, while Q does not dominate P?",
 }
 ATTRIBUTES = {
     "Dominance": "garbling problem",
