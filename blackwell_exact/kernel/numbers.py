@@ -87,6 +87,5 @@ def fingerprint(text: str) -> str:
 
 def printable(text: str) -> str:
     """Users' text with line breaks and terminal controls spelt out, so it cannot pose as ours."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+    spelt = (char if char.isprintable() else repr(char)[1:-1] for char in text)
+    return text if text.isprintable() else "".join(spelt)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import compress
+from itertools import chain, compress
 from math import prod
 from operator import mul
 
@@ -14,14 +14,15 @@ IntRows = Sequence[Sequence[int]]
 
 def integer_product(left: IntRows, right: IntRows) -> Iterable[Sequence[int]]:
     """The product's rows, which need not all be in memory at once."""
-    entries = len(right) * len(right[0])
-    limits.at_most(5 * 10**9, len(left) * entries, "terms in a matrix product")
-    is_slight = len(left) * entries < 2000 or min(len(left), len(right[0])) < 5
-    if is_slight or not are_whole(map(sum, [*left, *right])):
-        return map(partial(dot_each, list(zip(*right))), left)
-    nonzeros = [sum([len(row) - row.count(0) for row in each]) for each in (left, right)]
-    is_sparse = prod(nonzeros) // len(right) < 3 * (len(left) + len(right)) * len(right[0])
-    return (_sparse_product if is_sparse else _packed_product)(left, right)
+    terms, sides = len(left) * len(right) * len(right[0]), (left, right)
+    limits.at_most(5 * 10**9, terms, "terms in a matrix product")
+    if terms >= 2000 and min(len(left), len(right[0])) > 4 and are_whole(map(sum, chain(*sides))):
+        nonzeros = [sum([len(row) - row.count(0) for row in each]) for each in sides]
+        if prod(nonzeros) // len(right) < 3 * (len(left) + len(right)) * len(right[0]):
+            return _sparse_product(left, right)
+        if max(map(max, left)) < 2**256:  # longer factors would widen every slot
+            return _packed_product(left, right)
+    return map(partial(dot_each, list(zip(*right))), left)
 
 
 def dot_each(rows: IntRows, vector: Sequence[int]) -> list[int]:
