@@ -149,11 +149,7 @@ class Search:
     def brackets(self, width: Fraction) -> Iterator[Bracket]:
         """Pairs of witnesses that may bound the deficiency to within the width."""
         width, search = min(width, Fraction(1)), self
-        if not width:
-            digits = 2 * min(self.n, self.m) * max(self.P.denominators).bit_length() * 3 // 10
-            what = "digits to expect in the exact deficiency (deficiency_bounds needs few)"
-            limits.at_most(limits.CERTIFICATE_DIGITS, digits, what)
-        else:
+        if width:
             # Digits far below the width change nothing, and could slow every exact step.
             bits = max(64, int(100 * (self.P.shape[1] + self.Q.shape[1]) / width).bit_length())
             P, Q = _shortened(self.P, bits), _shortened(self.Q, bits)

@@ -24,9 +24,11 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Fact[Any])
 ZERO_ONE = Matrix([[0, 1], [1, 0]])
+EXACT_DIGITS = 20_000_000  # in the entries of a pair whose exact deficiency is sought
 
 # Tableau sizes at which the interior-point method overtakes the exact simplex.
 _SMALL_ORDER, _SMALL_ELIMINATION, _SMALL_DEFICIENCY = 1200, 30_000, 3000
+_LONG_BITS = 1000
 _TINY = 150  # states x signals x signals
 _SMALL_CURVES = 100  # signals x signals; beyond it, two states are settled by their curves
 
@@ -114,6 +116,9 @@ def _brackets(
     if not solver and _suits_curves(P, Q):
         yield two_state_bracket(P, Q, prior)
         return
+    # A yes makes the deficiency 0, but with very long numbers even that search is too slow.
+    if not width and max(P.denominators + Q.denominators).bit_length() > _LONG_BITS:
+        _afford_exact(P, Q)
     if not width and isinstance(order := settle_dominance(P, Q, solver), Garbling):
         yield Bracket(
             order.garbling, unit_problem(Matrix([[0]] * len(P)), prior), Fraction(0), Fraction(0)
@@ -122,9 +127,20 @@ def _brackets(
     if not solver and _is_small_deficiency(pair.P, pair.Q):
         brackets: Iterable[Bracket] = [exact_bracket(pair.P, pair.Q, prior)]
     else:
+        if not width:
+            _afford_exact(pair.P, pair.Q)
         brackets = _search(pair, prior, solver).brackets(width)
     for bracket in brackets:
         yield bracket._replace(garbling=pair.lift(bracket.garbling))
+
+
+def _afford_exact(P: Matrix, Q: Matrix) -> None:
+    advice = "(deficiency_bounds needs few, and dominates tells whether it is 0)"
+    expected = 2 * min(P.shape[1], Q.shape[1]) * max(P.denominators).bit_length() * 3 // 10
+    what = f"digits to expect in the exact deficiency {advice}"
+    limits.at_most(limits.CERTIFICATE_DIGITS, expected, what)
+    bits = sum(sum(map(int.bit_length, row)) for row in P.numerators + Q.numerators)
+    limits.at_most(EXACT_DIGITS, bits * 3 // 10, f"digits for an exact deficiency {advice}")
 
 
 def _search(pair: "Reduction", prior: Prior | None, solver: str | None) -> "Search":
@@ -168,11 +184,17 @@ class Reduction:
 
     def relabelling(self) -> Matrix | None:
         """The permutation that turns `.P` into `.Q`, if there is one."""
-        peaks = [ratio(max(each.numerators[0]), each.denominators[0]) for each in (self.P, self.Q)]
-        if self.P.shape != self.Q.shape or peaks[0] != peaks[1]:
+        P, Q = self.P, self.Q
+        if P.shape != Q.shape:
             return None
-        place = {column: y for y, column in enumerate(zip(*self.Q))}
-        images = [place.get(column, -1) for column in zip(*self.P)]
+        own, rival = [], []  # their rows, over shared denominators
+        for p, d, q, e in zip(P.numerators, P.denominators, Q.numerators, Q.denominators):
+            if max(p) * e != max(q) * d:
+                return None
+            own.append([a * e for a in p])
+            rival.append([b * d for b in q])
+        place = {column: y for y, column in enumerate(zip(*rival))}
+        images = [place.get(column, -1) for column in zip(*own)]
         if -1 in images:
             return None
         rows = [[0] * y + [1] + [0] * (len(images) - 1 - y) for y in images]

@@ -263,3 +263,14 @@ def test_a_symbolic_deficiency_needs_no_symbolic_pivots(decay):
     with mock.patch.object(simplex.SparseProgram, "by_tableau", None):
         found = shortfall(symbols_near(e=decay)["e"])
     assert found.nearby() == shortfall(Fraction(decay))
+
+
+def test_an_exact_deficiency_of_many_copies_is_refused_before_any_search(monkeypatch):
+    monkeypatch.setattr("blackwell_exact.order.routes._search", None)
+    P = bx.Experiment.from_counts([[1, 10], [3, 10], [8, 9], [12, 7], [20, 3]])
+    many, worse = (bx.copies(each, 300) for each in (P, bx.garble(P, bx.bsc("1/7"))))
+    with pytest.raises(bx.InputError, match="digits to expect in the exact deficiency"):
+        bx.deficiency(many, worse)
+    monkeypatch.setattr("blackwell_exact.order.routes.EXACT_DIGITS", 100_000)
+    with pytest.raises(bx.InputError, match="digits for an exact deficiency"):
+        bx.deficiency(P, many)
