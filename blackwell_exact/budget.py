@@ -1,5 +1,6 @@
 """The time allowed to long work, and how it reports its progress."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -8,6 +9,7 @@ from fractions import Fraction
 from functools import partial
 from math import inf
 from threading import TIMEOUT_MAX, Event, Lock, Thread, get_ident
+from typing import Any
 
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.numbers import show
@@ -99,7 +101,15 @@ def _interrupt(thread: int) -> None:
     """Not by a signal, which reaches only the main thread, and which the program may ignore."""
     from ctypes import c_ulong, py_object, pythonapi
 
+    if getattr(sys.unraisablehook, "func", None) is not _unless_overdue:
+        sys.unraisablehook = partial(_unless_overdue, sys.unraisablehook)
     pythonapi.PyThreadState_SetAsyncExc(c_ulong(thread), py_object(_Overdue))
+
+
+def _unless_overdue(report: Callable[[Any], object], ignored: Any) -> None:
+    """An interruption that lands in a finaliser is lost and sent again, which is no news."""
+    if ignored.exc_type is not _Overdue:
+        report(ignored)
 
 
 @contextmanager

@@ -1,11 +1,15 @@
 """Answers act as their values do."""
 
 import math
+import sys
+import time
 from fractions import Fraction
 
 import pytest
 
 import blackwell_exact as bx
+from blackwell_exact.budget import stopped_after
+from blackwell_exact.errors import Undecided
 
 GOOD, POOR = bx.bsc("1/10"), bx.bsc("1/4")
 
@@ -52,3 +56,19 @@ def test_a_gap_within_the_rounding_is_said_first():
     for answer in (bx.dominates(P, Q), bx.compare(Q, P)):
         assert repr(answer).startswith("The gap is within the rounding")
     assert "rounding" not in repr(bx.dominates(P, far))
+
+
+def test_an_interruption_that_a_finaliser_swallows_is_silent_and_comes_again(monkeypatch):
+    reported = []
+    monkeypatch.setattr(sys, "unraisablehook", reported.append)
+
+    class Endless:
+        def __del__(self):
+            while True:
+                time.sleep(0.001)
+
+    with pytest.raises(Undecided), stopped_after(0.2):
+        Endless()
+        while True:
+            time.sleep(0.001)
+    assert not reported
