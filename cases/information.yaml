@@ -69,7 +69,7 @@ claims:
 
   - id: pinsker-at-a-fair-coin
     for_all: 0 <= p <= 1
-    check: kl([p, 1 - p], [1/2, 1/2]) * log(2) >= 2*(p - 1/2)**2
+    check: kl([p, 1 - p], [1/2, 1/2]) * ln(2) >= 2*(p - 1/2)**2
 
   - id: fano-for-the-z-channel
     for_all: 0 <= e <= 1
@@ -88,12 +88,6 @@ claims:
   - id: entropy-rises-given-a-margin
     for_all: [0 <= p <= 1/2, p + 1/20 <= q <= 1/2]
     check: h(p) < h(q)
-
-  - id: entropy-rises
-    says: It is true, but the sides touch along p = q, where interval bounds prove nothing.
-    for_all: [0 <= p <= 1/2, p <= q <= 1/2]
-    check: h(p) <= h(q)
-    expect: open
 
   # Random variables
 

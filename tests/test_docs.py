@@ -19,6 +19,7 @@ COMMAND = re.compile(r"^\$ blackwell (.*)\n((?:(?!\$ ).*\n)*)(?:\$ echo \$\?\n(\
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_examples_run(page, tmp_path, monkeypatch, blackwell):
     shutil.copytree(ROOT / "cases", tmp_path / "cases")
+    copy = shutil.copy(page, tmp_path)
     monkeypatch.chdir(tmp_path)
     text, namespace = page.read_text(encoding="utf-8"), {}
     fences = [token for token in MarkdownIt().parse(text) if token.type == "fence"]
@@ -35,7 +36,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch, blackwell):
                 for part in shown.split("..."):
                     assert " ".join(part.split()) in printed, command
     if any(fence.info == "claims" for fence in fences):
-        assert bx.audit(shutil.copy(page, tmp_path), jobs=1).exit_status == 0
+        assert bx.audit(copy, jobs=1).exit_status == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
