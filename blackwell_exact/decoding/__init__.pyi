@@ -4,13 +4,13 @@ from .arithmetic import IDENTITY as IDENTITY
 from .arithmetic import Regulariser as Regulariser
 from .certified import certify as certify
 from .expressions import compare as compare
-from .measures import LayerGrid as LayerGrid
+from .grids import LayerGrid as LayerGrid
+from .grids import layer_grid as layer_grid
+from .grids import stream_layer_grid as stream_layer_grid
 from .measures import Similarity as Similarity
 from .measures import cka as cka
-from .measures import layer_grid as layer_grid
 from .measures import rbf_cka as rbf_cka
 from .measures import similarity as similarity
-from .measures import stream_layer_grid as stream_layer_grid
 from .measures import stream_similarity as stream_similarity
 from .tasks import Readout as Readout
 from .tasks import Readouts as Readouts

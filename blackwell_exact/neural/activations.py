@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from blackwell_exact.budget import Progress, silent
-from blackwell_exact.decoding.measures import LayerGrid, stream_layer_grid
+from blackwell_exact.decoding.grids import LayerGrid, stream_layer_grid
 from blackwell_exact.errors import InputError
 from blackwell_exact.neural import hooks
 from blackwell_exact.neural.batches import (

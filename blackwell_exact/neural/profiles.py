@@ -10,10 +10,11 @@ from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.model.display import Table
 from blackwell_exact.neural.binning import Binning, Pair
-from blackwell_exact.neural.bridge import Bridge, Direction, Standard, frame, in_order
+from blackwell_exact.neural.bridge import Bridge, in_order
 from blackwell_exact.neural.layers import Layer, WholeTable, in_threads
 from blackwell_exact.neural.maps import sketch
 from blackwell_exact.neural.readouts import Design, Readout
+from blackwell_exact.neural.verdicts import Direction, Standard, frame
 from blackwell_exact.results import as_html, as_lines
 from blackwell_exact.samples import matching
 

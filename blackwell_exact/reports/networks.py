@@ -4,10 +4,11 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from blackwell_exact.kernel.writing import to_data
-from blackwell_exact.neural.bridge import ABOUT, CERTIFIED_LABELS, Bridge, Direction
+from blackwell_exact.neural.bridge import CERTIFIED_LABELS, Bridge
 from blackwell_exact.neural.confidence import Bounds
 from blackwell_exact.neural.profiles import MARKS, Profile
 from blackwell_exact.neural.readouts import Design
+from blackwell_exact.neural.verdicts import ABOUT, Direction
 
 if TYPE_CHECKING:
     from blackwell_exact.neural.penalties import StitchSweep

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from blackwell_exact.decoding.measures import MEASURES, ON_REQUEST, LayerGrid, Similarity
+from blackwell_exact.decoding.grids import LayerGrid
+from blackwell_exact.decoding.measures import MEASURES, ON_REQUEST, Similarity
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.numbers import as_text, printable
 
