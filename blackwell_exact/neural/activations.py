@@ -24,7 +24,6 @@ from blackwell_exact.neural.batches import (
     placed,
     real_tokens,
     sample_count,
-    taken,
     torch,
 )
 from blackwell_exact.neural.graph import computed_from
@@ -61,7 +60,7 @@ class Recorder:
             )
         self.encoder = Encoder(self.model, tokenizer)
         self.names: list[str] = []
-        self._pooled_layers: set[str] = set()
+        self.pooled: set[str] = set()  # the layers of which only a part or a summary is kept
         self._inputs_by_shape: dict[Any, Any] = {}
         self._sequences = 0
 
@@ -88,22 +87,16 @@ class Recorder:
             call(self.model, placed(inputs, self.model))
         found = {name: found[name] for name in self.names}
         if self.pool == "tokens":
+            self.pooled.update(self.names)
             return self._by_token(found, inputs, labels)
         return found, None if labels is None else as_array(labels)
 
     def computed(self) -> set[tuple[str, str]]:
         """The pairs (a, b) where what was recorded of b is a function of what was recorded of a."""
-        if len(self._inputs_by_shape) != 1 or self.pool == "tokens":
-            return set()  # a shape, or a neighbouring token, could carry information past a layer
+        if len(self._inputs_by_shape) != 1:
+            return set()  # a shape could carry information past a layer
         (inputs,) = self._inputs_by_shape.values()
-        whole = [name for name in self.names if name not in self._pooled_layers]
-        if len(whole) < 2 or sample_count(inputs) < 2:
-            return set()
-        # So could the other samples of a batch, as through batch statistics.
-        half = slice(sample_count(inputs) // 2)
-        together, apart = (self.outputs(each)[0] for each in (inputs, taken(inputs, half)))
-        own = [name for name in whole if _alike(together[name][half], apart[name])]
-        return computed_from(self.model, own, inputs)
+        return computed_from(self.model, [x for x in self.names if x not in self.pooled], inputs)
 
     def activations(self, inputs: Any, labels: Any) -> Activations:
         outputs, labels = self.outputs(inputs, labels)
@@ -126,7 +119,7 @@ class Recorder:
 
     def _pooled(self, name: str, output: torch.Tensor, inputs: Any) -> torch.Tensor:
         if callable(self.pool):
-            self._pooled_layers.add(name)
+            self.pooled.add(name)
             return self.pool(output)
         if output.shape[:1] != (sample_count(inputs),):
             raise InputError(
@@ -136,7 +129,7 @@ class Recorder:
             )
         if self.pool in (None, "tokens") or output.ndim < 3:
             return output
-        self._pooled_layers.add(name)
+        self.pooled.add(name)
         positions = output if output.ndim == 3 else output.flatten(2).transpose(1, 2)
         real = real_tokens(inputs, tuple(positions.shape[:2]))
         real = (torch.ones(positions.shape[:2]).bool() if real is None else real).to(output.device)
@@ -165,13 +158,6 @@ class Recorder:
             kept = kept & (as_array(labels) != _UNLABELLED)
             labels = Grouped(as_array(labels)[kept], first + np.nonzero(kept)[0])
         return {name: output[torch.from_numpy(kept)] for name, output in found.items()}, labels
-
-
-def _alike(first: torch.Tensor, second: torch.Tensor) -> bool:
-    """Up to the rounding that another batch size may bring."""
-    slack = torch.finfo(first.dtype).eps ** 0.5 if first.is_floating_point() else 0
-    error = (first.double() - second.double()).abs().max()
-    return bool(error <= slack * first.double().abs().max())
 
 
 def _stored(output: torch.Tensor) -> np.ndarray:

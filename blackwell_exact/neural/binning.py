@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.rules.neural import BinnedSamples, HashedFile
 from blackwell_exact.model.experiment import Experiment
@@ -20,6 +22,22 @@ class Pair(NamedTuple):
     def experiments(self) -> tuple[Experiment, Experiment]:
         """Exact, for the evaluation samples."""
         return self.first.evaluation.counts.experiment(), self.second.evaluation.counts.experiment()
+
+    def copied(self) -> float:
+        """The worst label's share of evaluation samples that look like copies of others.
+
+        A readout can learn a copy by heart, and copies are not independent. Where the user gave
+        groups, or the layers have few values, equal samples are taken to be separate draws.
+        """
+        design, layers = self.first.design, [each.layer for each in self]
+        if design.is_grouped or any((x.originals == np.arange(len(x))).all() for x in layers):
+            return 0.0
+        both = layers[0].originals * len(layers[0]) + layers[1].originals
+        _, groups, sizes = np.unique(both, return_inverse=True, return_counts=True)
+        recurs, labels = (sizes[groups] > 1)[design.split.evaluation], self.first.evaluation.labels
+        if not recurs.any() or not any(x.layer.is_rich and not x.is_lossless for x in self):
+            return 0.0
+        return float((np.bincount(labels, recurs) / np.bincount(labels)).max())
 
 
 @dataclass(frozen=True)
@@ -72,7 +90,8 @@ class Binning:
 
     def notes(self) -> list[str]:
         """How the labels were taken, and what each side's cells kept or gave up."""
-        return self.design.notes + self.readouts.first.notes() + self.readouts.second.notes()
+        first, second = (each.notes() for each in self.readouts)
+        return self.design.notes + copy_notes(self.readouts.copied()) + first + second
 
     def fact(self, findings: Sequence[Fact[Any]], files: Sequence[HashedFile]) -> BinnedSamples:
         a, b = (
@@ -81,3 +100,12 @@ class Binning:
         )
         names = self.design.labels.names
         return BinnedSamples(tuple(files), self.description(), names, a, b, tuple(findings))
+
+
+def copy_notes(share: float) -> list[str]:
+    note = (
+        f"Up to {share:.1%} of a label's samples are exact copies of others, and the bounds are "
+        "widened to match. Drop the copies, or give groups: one for each original, or one for "
+        "each sample if the copies really were drawn independently."
+    )
+    return [note] if share >= 0.001 else []

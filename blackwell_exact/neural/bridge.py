@@ -100,7 +100,8 @@ class Bridge(Result[str]):
         fitting, selection, evaluation = map(len, self.binning.design.split)
         return "\n".join(
             [
-                f"With {100 * self.level:g}% confidence:",
+                f"With {100 * self.level:g}% confidence, if the samples are independent and "
+                "new to the networks:",
                 *map(repr, self.directions),
                 f"Readouts: {self.binning.description()}. They were fitted on {fitting:,} samples, "
                 f"chosen on {selection:,} and measured on {evaluation:,}.",

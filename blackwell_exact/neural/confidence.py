@@ -139,6 +139,7 @@ class Gap:
     wealth: float  # the logarithm of the product of factors, at its least over the first's rules
     stake: float
     chance: float
+    copied: float  # each such sample may have moved both risks
 
     @property
     def size(self) -> float:
@@ -146,7 +147,7 @@ class Gap:
 
     def bound(self, shared_by: int = 1) -> float:
         """What the gap exceeds in the population, with the chance of error shared so many ways."""
-        return (self.wealth + math.log(self.chance / shared_by)) / self.stake
+        return (self.wealth + math.log(self.chance / shared_by)) / self.stake - 2 * self.copied
 
     def lower(self, shared_by: int = 1) -> float:
         return _down(self.bound(shared_by))
@@ -195,6 +196,7 @@ class Bounds:
         self.pair, self.chance, self.level, self.is_mean = pair, chance, level, mean
         self.ceiling = 1.0  # an upper bound that is known otherwise
         self._is_zero, self._labels = pair.first is pair.second, pair.first.design.labels.names
+        self.copied = 0.0 if self._is_zero else pair.copied()
 
     @cached_property
     def estimate(self) -> float:
@@ -226,12 +228,17 @@ class Bounds:
     def upper(self) -> float:
         return min(self.simulation_bound(), self.ceiling)
 
+    def rate_bound(self, wrong: Array, shared_by: int) -> float:
+        """On the worst label's rate of an event, from the evaluation samples where it occurred."""
+        labels = self.pair.first.evaluation.labels
+        return min(1.0, rate_bound(labels, wrong, self.chance / shared_by) + self.copied)
+
     def simulation_bound(self, shared_by: int = 1) -> float:
         """From garblings, each fitted before its fold was seen."""
         if self._is_zero:
             return 0.0
         cost, stakes = self._simulation
-        bounds = cost + math.log(shared_by / self.chance) / stakes
+        bounds = cost + math.log(shared_by / self.chance) / stakes + self.copied
         return _up(self._over_labels(bounds, self.pair.first.evaluation.counts.table.sum(axis=1)))
 
     @cached_property
@@ -306,9 +313,8 @@ class Bounds:
         best[used] = risks.argmin(axis=1)
         both = float(risks.min(axis=1).sum()), float(sums.sum(axis=0) @ (prior / sizes))
         least = float(wealth.min(axis=1).sum())
-        return Gap(
-            self._labels, weights, losses, plain, (best, rule), *both, least, stake, self.chance
-        )
+        problem = self._labels, weights, losses, plain
+        return Gap(*problem, (best, rule), *both, least, stake, self.chance, self.copied)
 
     @cached_property
     def bootstrap(self) -> Interval:
@@ -328,8 +334,8 @@ class Bounds:
         first, second = gap.rules[0][_revealing(samples)], gap.rules[1][samples.second[held]]
         terms = (gap.losses[labels[held], first] - gap.losses[labels[held], second]) / _GRID
         lower = np.quantile(_resampled(labels[held], terms) @ gap.weights / gap.weights.sum(), tail)
-        lower = float(np.clip(lower, self.lower, self.upper))
-        return Interval(lower, float(np.clip(upper, lower, self.upper)))
+        lower = float(np.clip(lower - 2 * self.copied, self.lower, self.upper))
+        return Interval(lower, float(np.clip(upper + self.copied, lower, self.upper)))
 
     def text(self) -> str:
         return f"{self.estimate:.4f}, {Interval(self.lower, self.upper).text()}"

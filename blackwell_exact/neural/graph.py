@@ -3,6 +3,9 @@
 Each block of memory carries the set of layers that alone determine it. An input has none, a
 constant has all, and an operation gives what it writes the intersection over what it reads. So a
 skip connection or a mask takes a layer out of the set. Every doubt is settled toward "unknown".
+
+Noise, state kept between calls and the other samples of a batch look like constants to that
+reading, and other threads are hidden from it. So each pair must also pass experiments.
 """
 
 from collections.abc import Sequence
@@ -11,12 +14,13 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from blackwell_exact.neural.batches import arrays_in, call, placed, torch
+from blackwell_exact.neural.batches import arrays_in, call, placed, sample_count, taken, torch
 from blackwell_exact.neural.hooks import evaluating, tapped
 
 # Once values have left their tensors, they can steer anything that follows.
 _LEAVING_METHODS = {"tolist", "numpy", "__array__", "__dlpack__", "data_ptr", "__repr__"}
 _LEAVING_TAGS = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
+_TRIED = 16  # samples in each experiment
 
 
 def _tensors(value: Any) -> list[torch.Tensor]:
@@ -87,14 +91,64 @@ class _Exits(torch.overrides.TorchFunctionMode):
 def computed_from(
     model: torch.nn.Module, layers: Sequence[str], inputs: Any
 ) -> set[tuple[str, str]]:
-    """The pairs (a, b) of layers such that, for inputs of this shape, b is a function of a."""
-    flow, moved = _Flow(layers), placed(inputs, model)
-    if len(layers) < 2 or not all(isinstance(each, torch.Tensor) for each in arrays_in(moved)):
+    """The pairs (a, b) of layers such that, for samples of this shape, b is a function of a."""
+    inputs, count = placed(inputs, model), sample_count(inputs)
+    if len(layers) < 2 or count < 2 or not all(map(torch.is_tensor, arrays_in(inputs))):
         return set()
+    rows = torch.linspace(0, count - 1, min(count, _TRIED)).long()
+    given, others = taken(inputs, rows), taken(inputs, rows.roll(1))
+    with evaluating(model), torch.no_grad():
+        outputs = partial(_outputs, model, layers)
+        usual, half = outputs(given), len(rows) // 2
+        among_others = outputs(taken(inputs, rows.clamp(min=rows[half])))
+        moved = outputs(others)
+        own = [
+            name
+            for name in layers
+            if torch.equal(usual[name][half:], among_others[name][half:])
+            and _alike(usual[name].roll(1, 0), moved[name])
+        ]
+        pairs = _traced(model, own, given)
+        for source in {source for source, _ in pairs}:
+            with tapped(model, source, partial(_overwritten, usual[source])):
+                found = outputs(others)
+            pairs -= {(source, name) for name in own if not torch.equal(found[name], usual[name])}
+    return pairs
+
+
+def _traced(model: torch.nn.Module, layers: Sequence[str], inputs: Any) -> set[tuple[str, str]]:
+    flow, moved = _Flow(layers), placed(inputs, model)
     flow.mark(arrays_in(moved), frozenset())
-    with evaluating(model), torch.no_grad(), ExitStack() as taps:
+    with ExitStack() as taps:
         for layer in layers:
             taps.enter_context(tapped(model, layer, partial(flow.reach, layer)))
         with _Exits(flow), flow:
             call(model, moved)
     return flow.pairs
+
+
+def _outputs(model: torch.nn.Module, layers: Sequence[str], inputs: Any) -> dict[str, torch.Tensor]:
+    found: dict[str, torch.Tensor] = {}
+
+    def keep(name: str, output: torch.Tensor) -> None:
+        found[name] = output.clone()
+
+    with ExitStack() as taps:
+        for layer in layers:
+            taps.enter_context(tapped(model, layer, partial(keep, layer)))
+        call(model, placed(inputs, model))
+    return found
+
+
+def _overwritten(values: torch.Tensor, output: torch.Tensor) -> None:
+    if output.shape == values.shape:
+        output.copy_(values)  # in place, so that every view of the layer changes with it
+
+
+def _alike(first: torch.Tensor, second: torch.Tensor) -> bool:
+    """Up to the rounding that another place in the batch may bring."""
+    if first.shape != second.shape:
+        return False
+    slack = torch.finfo(first.dtype).eps ** 0.5 if first.is_floating_point() else 0
+    error = (first.double() - second.double()).abs().max()
+    return bool(error <= slack * first.double().abs().max())

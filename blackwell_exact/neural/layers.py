@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from blackwell_exact.budget import Progress, silent
 from blackwell_exact.errors import InputError
 from blackwell_exact.lp.threads import one_blas_thread
 from blackwell_exact.model.display import Table
+from blackwell_exact.neural import compiled
 from blackwell_exact.samples import Labels, Samples, require_finite
 
 S = TypeVar("S")
@@ -44,9 +46,13 @@ def labels_for(samples: Samples, given: Any) -> Labels:
 
 @dataclass(frozen=True, eq=False)
 class Layer(Samples):
-    """Samples that the kernels scan, reporting their progress."""
+    """Samples that the kernels scan, reporting their progress.
+
+    If it `is_pooled`, the values are only a part or a summary of the layer that has this name.
+    """
 
     progress: Progress = silent
+    is_pooled: bool = False
 
     @classmethod
     def of(cls, values: Any, name: str = "the activations", progress: Progress = silent) -> Self:
@@ -82,6 +88,30 @@ class Layer(Samples):
         for done, result in enumerate(in_threads(work, parts), 1):
             self.progress(f"{step} {self.name}", done, len(parts))
             yield result
+
+    def hashes(self) -> np.ndarray:
+        return np.concatenate([compiled.row_hashes(self.words(part)) for part in self.parts()])
+
+    @cached_property
+    def is_rich(self) -> bool:
+        """Do its features take so many values that samples would seldom be equal by chance?"""
+        ordered = np.sort(self.thinned(max(64, _BLOCK_VALUES // self.features)).block(), axis=0)
+        values = 1 + np.count_nonzero(np.diff(ordered, axis=0), axis=0)
+        return bool(np.log(values).sum() > np.log(10 * len(self)))
+
+    @cached_property
+    def originals(self) -> np.ndarray:
+        """For each sample, the first one with the same values."""
+        # Nearly all samples differ in a few features already, and need not be read in full.
+        few = Layer(self.columns(0, min(self.features, 4)), self.name)
+        _, groups, sizes = np.unique(few.hashes(), return_inverse=True, return_counts=True)
+        found = np.arange(len(self))
+        if len(rows := np.flatnonzero(sizes[groups] > 1)):
+            _, firsts, groups = np.unique(
+                self.subset(rows).hashes(), return_index=True, return_inverse=True
+            )
+            found[rows] = rows[firsts[groups]]
+        return found
 
     def refuse_non_finite(self, part: slice = slice(None)) -> None:
         samples = range(len(self)) if self.rows is None else self.rows

@@ -1,6 +1,7 @@
 """Every layer of a model against every other, or against those of a second model."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, product
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from blackwell_exact.budget import Progress, silent
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.model.display import Table
-from blackwell_exact.neural.binning import Binning, Pair
+from blackwell_exact.neural.binning import Binning, Pair, copy_notes
 from blackwell_exact.neural.bridge import Bridge, in_order
 from blackwell_exact.neural.layers import Layer, WholeTable, in_threads
 from blackwell_exact.neural.maps import sketch
@@ -81,7 +82,11 @@ class Profile:
         return list(zip(names, names[::-1]))
 
     def notes(self) -> list[str]:
-        return self.design.notes + [note for each in self._readouts for note in each.notes()]
+        return self._cautions() + [note for each in self._readouts for note in each.notes()]
+
+    def _cautions(self) -> list[str]:
+        copied = max(way.copied for way in self.directions.values())
+        return self.design.notes + copy_notes(copied)
 
     def readouts(self) -> dict[str, str]:
         return {each.layer.name: each.description() for each in self._readouts}
@@ -117,12 +122,14 @@ class Profile:
         lines = [
             f"{len(self.design.labels.codes):,} samples of {len(self.design.labels.names):,} "
             "labels. A risk is the readout's held-out error, with all labels equally likely.",
-            f"About the layers, all at once with {100 * level:g}% confidence: D dominates, "
-            f"d dominates within {tolerance:g}, N does not dominate.",
-            f"About readouts, pair by pair: s simulates the readout within {tolerance:g}, "
-            "f readout falls short. The rest are undecided.",
+            f"About the layers, all at once with {100 * level:g}% confidence if the samples are "
+            "independent and new to the model:",
+            f"  D dominates, d dominates within {tolerance:g}, N does not dominate.",
+            "About readouts, pair by pair:",
+            f"  s simulates the readout within {tolerance:g}, f readout falls short. "
+            "The rest are undecided.",
         ]
-        return "\n".join(lines + self.design.notes), tables
+        return "\n".join(lines + self._cautions()), tables
 
     def __repr__(self) -> str:
         return as_lines(*self._parts())
@@ -175,17 +182,18 @@ def profile(
         (layers, second_layers or layers),
     )
     if all(isinstance(each, Mapping) for each in models):
-        arrays, labels = list(map(_chosen, models, names)), data
+        arrays, labels, pooled = list(map(_chosen, models, names)), data, [set[str]()] * 2
     else:
         from blackwell_exact.neural import activations
 
         if second is None:
             recorder = activations.Recorder(model, layers, pool, tokenizer)
             found = [recorder.record(data, batch_size, progress)]
-            computed = recorder.computed()
+            computed, pooled = recorder.computed(), [recorder.pooled]
         else:
             sides = activations.recorders(models, names, pool, tokenizer)
             found = activations.record_both(*sides, data, second_data, batch_size, progress)
+            pooled = [side.pooled for side in sides]
         arrays, labels = [each.layers for each in found], found[0].labels
     if labels is None:
         raise InputError('a profile needs labels: give (inputs, labels), or a dict with "labels"')
@@ -198,7 +206,11 @@ def profile(
     if len(named) < 2:
         raise InputError("a profile needs at least two layers; name them with layers=")
     ordered, labels = in_order(named, labels)
-    scanned = [Layer.of(rows, name, progress) for name, rows in zip(named, ordered)]
+    are_pooled = [name in some for own, some in zip(arrays, pooled) for name in own]
+    scanned = [
+        replace(Layer.of(rows, name, progress), is_pooled=is_pooled)
+        for name, rows, is_pooled in zip(named, ordered, are_pooled)
+    ]
     design = Design.of(scanned[0], labels, seed, quantiles)
 
     def fitted(layer: Layer) -> Readout:

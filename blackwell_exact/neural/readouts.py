@@ -44,6 +44,8 @@ class Design:
     split: Split
     seed: int
     notes: list[str]
+    is_grouped: bool
+    is_cut: bool  # the labels are bins of a numeric target
 
     @classmethod
     def of(cls, layer: Layer, given: Any, seed: int, quantiles: int | None = None) -> "Design":
@@ -74,7 +76,9 @@ class Design:
         split = Split(*[np.flatnonzero(roles == role) for role in range(3)])
         if not all(labels.subset(rows).sizes().all() for rows in split):
             raise InputError("there are too few samples for so many quantiles; ask for fewer")
-        return cls(labels, split, seed, notes + labels.notes())
+        return cls(
+            labels, split, seed, notes + labels.notes(), groups is not None, values is not None
+        )
 
 
 def _continuous(labels: Labels, quantiles: int | None) -> np.ndarray | None:
@@ -166,6 +170,11 @@ class Readout:
         """Each cell that was fitted holds one value of the layer."""
         return type(self.discretizer) is Distinct and self.known is None
 
+    @property
+    def shows_the_layer(self) -> bool:
+        """Nothing is lost in the cells, and nothing was lost before them by pooling."""
+        return self.is_lossless and not self.layer.is_pooled
+
     @cached_property
     def selection(self) -> Cells:
         return self._cells(self.design.split.selection)
@@ -220,7 +229,8 @@ class Readout:
         ]
 
     def description(self) -> str:
-        return f"{type(self.discretizer).__name__}, {self.discretizer.n_cells_} cells"
+        cells = f"{type(self.discretizer).__name__}, {self.discretizer.n_cells_} cells"
+        return "pooled, " * self.layer.is_pooled + cells
 
     def notes(self) -> list[str]:
         """What the cells kept or gave up."""
@@ -228,5 +238,6 @@ class Readout:
         if self.is_lossless:
             others = self.evaluation.counts.table[:, -1].sum()
             loss = f"{others:,} samples with other values share a cell" if others else "no loss"
-            notes.append(f"distinct values kept, {self.discretizer.n_cells_ - 1:,} in all; {loss}.")
+            kept = "pooled values" if self.layer.is_pooled else "values"
+            notes.append(f"distinct {kept} kept, {self.discretizer.n_cells_ - 1:,} in all; {loss}.")
         return [f"{self.layer.name}: {note}" for note in notes]

@@ -12,7 +12,7 @@ from blackwell_exact.errors import InputError, import_extra
 from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.neural import maps
 from blackwell_exact.neural.binning import Binning, Pair
-from blackwell_exact.neural.confidence import STATEMENTS, Bounds, Gap, Interval, rate_bound
+from blackwell_exact.neural.confidence import STATEMENTS, Bounds, Gap, Interval
 from blackwell_exact.neural.maps import Reproduction
 from blackwell_exact.neural.words import readout_names
 from blackwell_exact.order.deficiency import Deficiency, deficiency
@@ -104,8 +104,7 @@ class Direction(Bounds):
         return 0.0 if self.computed else self.evidence.lower()
 
     def _naming_bound(self, shared_by: int) -> float:
-        held = self._namer.evaluation
-        return rate_bound(held.labels, self._namer.errors(held), self.chance / shared_by)
+        return self.rate_bound(self._namer.errors(self._namer.evaluation), shared_by)
 
     @cached_property
     def _ceilings(self) -> dict[str, float]:
@@ -114,18 +113,18 @@ class Direction(Bounds):
         if self.computed:
             return {f"the model computes {second} from {first} alone": 0.0}
         found = {f"{first} all but names the label": self._naming_bound(pairs)}
-        if self.pair.second.is_lossless:
+        if self.pair.second.shows_the_layer:
             found[f"the cells of {second} lose nothing"] = self.simulation_bound(pairs)
-        if self.trial:
+        if self.trial and not self.pair.second.layer.is_pooled:
             wrong = self.trial.wrong[self.own.design.split.evaluation]
-            bound = rate_bound(self.own.evaluation.labels, wrong, self.chance / pairs)
+            bound = self.rate_bound(wrong, pairs)
             found[f"{self.trial.report.map} reproduces {second} on held-out samples"] = bound
         return found
 
     @property
     def layers(self) -> Interval:
         """Bounds on the deficiency between the layers themselves."""
-        is_exposed = self.pair.first.is_lossless and not self.computed
+        is_exposed = self.pair.first.shows_the_layer and not self.computed
         lower = self.evidence.lower(self.standard.pairs) if is_exposed else 0.0
         return Interval(lower, min(self._ceilings.values()))
 
@@ -148,7 +147,7 @@ class Direction(Bounds):
         Bounds narrower than the tolerance settle it wherever the truth lies. A gap that is already
         likely, or a map that has not yet missed, may need fewer.
         """
-        if self.verdict != "undecided":
+        if self.verdict != "undecided" or self.copied > self.tolerance / 2:
             return None
         gap = self.evidence
         margin = gap.size - gap.bound()
@@ -161,6 +160,12 @@ class Direction(Bounds):
 
     def headline(self) -> str:
         (first, second), within = self.names, f"within {self.tolerance:g}"
+        if self.own.design.is_cut:  # a layer that names the bin may know no more of the target
+            within += f" for the target's {len(self.own.design.labels.names)} bins"
+        needed = self.samples_needed
+        remedy = (
+            f"about {needed:,} samples would settle it" if needed else "many samples are copies"
+        )
         slight = f", though it comes {within}" * (self.layers.upper <= self.tolerance)
         reason = min(self._ceilings, key=self._ceilings.__getitem__)
         return {
@@ -172,7 +177,7 @@ class Direction(Bounds):
             "readout falls short": f"The readout of {first} falls short of {second}; "
             f"{first} itself may hold more.",
             "undecided": f"Whether {first} simulates the readout of {second} {within} is "
-            f"undecided; about {self.samples_needed or 0:,} samples would settle it.",
+            f"undecided; {remedy}.",
         }[self.verdict]
 
     def details(self) -> list[str]:

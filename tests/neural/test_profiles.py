@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -39,6 +40,11 @@ def through_a_buffer(a, x):
     return a + buffer
 
 
+def through_a_thread(a, x):
+    with ThreadPoolExecutor(1) as pool:
+        return a + pool.submit(x.neg).result()
+
+
 @pytest.mark.parametrize(
     "between",
     [
@@ -46,6 +52,8 @@ def through_a_buffer(a, x):
         lambda a, x: a.add_(x),
         through_a_view,
         through_a_buffer,
+        through_a_thread,
+        lambda a, x: a + 1e-5 * a.mean(0),
         lambda a, x: a * (x > 0).long(),
         lambda a, x: a.gather(1, x.argsort(1)),
         lambda a, x: a + torch.tensor(x.tolist()),
@@ -171,3 +179,42 @@ def test_a_layer_that_mixes_the_samples_of_a_batch_is_not_dominated():
     model = Wired(lambda a, x: a.mean(0).expand_as(a))
     found = neural.profile(model, (X[order], Y[order]), batch_size=50, **QUICK)
     assert found["a", "b"].a_to_b.verdict != "dominates"
+
+
+class Padded(Wired):
+    """a is the input under heavy noise, which b has taken off again."""
+
+    def forward(self, x):
+        noise = 100 * torch.randn(x.shape, generator=self.between())
+        return self.b(self.a(x + noise) - noise)
+
+
+@pytest.mark.parametrize("generator", [lambda: None, lambda: torch.Generator().manual_seed(0)])
+def test_noise_is_no_constant(generator):
+    assert not computed_from(Padded(generator, nn.Identity()), ["a", "b"], torch.tensor(X[:9]))
+
+
+def test_state_kept_between_calls_is_no_constant():
+    earlier = [0]
+
+    def remembering(a, x):
+        earlier.append(x.mean(0))
+        return a + 1e-5 * earlier[-2]
+
+    assert not computed_from(Wired(remembering), ["a", "b"], torch.tensor(X[:9]))
+
+
+def test_a_model_left_in_training_mode_is_read_as_it_predicts():
+    model = nn.Sequential(nn.Linear(3, 3), nn.Dropout(), nn.ReLU(inplace=True), nn.BatchNorm1d(3))
+    chain = {(a, b) for a in "0123" for b in "0123" if a < b}
+    assert computed_from(model.train(), list("0123"), torch.tensor(X[:9])) == chain
+
+
+def test_what_pooling_drops_is_not_held_against_the_layer():
+    tokens = np.stack([0 * X, X > 1], axis=1).astype("f4")  # the first token is constant
+    model = Wired(lambda a, x: a.flip(1), nn.Identity())  # so a and b are equivalent
+    found = neural.profile(model, (tokens, Y), ["input", "a", "b"], pool="first")
+    assert found["a", "b"].a_to_b.verdict == "readout falls short"
+    assert found["a", "b"].b_to_a.verdict == "simulates the readout"
+    assert found["input", "a"].a_to_b.verdict == "simulates the readout"
+    assert "pooled, Distinct" in str(found)

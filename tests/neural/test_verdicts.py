@@ -126,11 +126,28 @@ def test_copies_of_a_sample_count_once_when_grouped():
     assert [way.verdict for way in alone.directions] == ["undecided"] * 2
 
 
+def test_noise_that_is_learned_by_heart_from_copies_shows_nothing():
+    rows = np.arange(3000) % 150
+    A, B = np.random.default_rng(1).normal(size=(2, 150, 100))[:, rows]
+    for first in (A, A[:, 0] > 0):
+        found = neural.compare(first, B, Y[rows], cells=("auto", "discriminant"))
+        assert [way.verdict for way in found.directions] == ["undecided"] * 2
+        assert found.a_to_b.samples_needed is None and "exact copies" in found.notes[0]
+    drawn = neural.Grouped(Y[rows], np.arange(3000))  # from a population of 150 points
+    assert verdicts(A, B, drawn, cells="distinct") == ["dominates within tolerance"] * 2
+
+
+def test_samples_that_are_equal_by_chance_are_not_taken_for_copies():
+    bits = np.random.default_rng(1).normal(size=(COUNT, 9)) + Y[:, None] > 0
+    assert verdicts(bits, bits[:, ::-1]) == ["dominates within tolerance"] * 2
+
+
 def test_a_continuous_target_is_cut_where_no_evaluated_sample_has_a_say():
     target = NOISE[:, 0] + 0.3 * OTHER[:, 0]
     found = neural.compare(NOISE[:, 0], NOISE[:, 1], target, cells="discriminant")
     design = found.binning.design
     assert found.b_to_a.lower > 0.3 and "4 bins" in found.notes[0]
+    assert "for the target's 4 bins" in found.a_to_b.headline()
     assert design.labels.sizes() == pytest.approx([2500] * 4, rel=0.1)
     target[design.split.evaluation] += 1e-3
     moved = neural.compare(Y, Y, target.astype(str), quantiles=4).binning.design
