@@ -18,15 +18,28 @@ Real = Any  # a float, or an exact number
 
 @dataclass(frozen=True)
 class Regulariser:
-    """G = a C + b I, with C the covariance of the representation. Neither may be negative."""
+    """The regulariser G = a C + b I of a linear readout, where C is the covariance.
+
+    Neither `a` nor `b` may be negative. I gives CKA, C gives CCA, and C + ridge I gives GULP.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> ridge = bx.decoding.Regulariser(a=1, b=1)
+    >>> bx.decoding.readout([-1, 1], ridge, exact=True).weights([-1, 1]).tolist()
+    [Fraction(1, 2)]
+    """
 
     a: Any = 0
     b: Any = 1
 
 
-IDENTITY = Regulariser(0, 1)  # gives CKA and Procrustes
-COVARIANCE = Regulariser(1, 0)  # gives CCA; Regulariser(1, ridge) gives GULP
-ENSD = "ensd"  # G = (Tr C^2 / Tr C) I
+IDENTITY = Regulariser(0, 1)
+"""The regulariser G = I, which gives CKA and the Procrustes distance."""
+COVARIANCE = Regulariser(1, 0)
+"""The regulariser G = C, which gives least squares and CCA."""
+ENSD = "ensd"
+"""The regulariser G = (Tr C^2 / Tr C) I, which gives the effective number of shared dimensions."""
 
 
 class Inverse(NamedTuple):

@@ -39,7 +39,28 @@ class Measure(Quantity[Any]):
 def certify(
     measure: str, X: Any, Y: Any, ridge: Any = 0, *, weights: Any = None, centre: bool = True
 ) -> Measure:
-    """The exact "cka", "cca", "gulp" or "ensd", confirmed by the standard-library checker."""
+    """Compute a similarity measure exactly, with a certificate that anyone can recheck.
+
+    Parameters
+    ----------
+    measure
+        "cka", "cca", "gulp" or "ensd".
+    X, Y
+        Small rational arrays, with a row for each sample.
+    ridge, weights, centre
+        As for `similarity`.
+
+    Returns
+    -------
+    Measure
+        `.value` is a Fraction or a square root, and `.save(path)` writes the certificate.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.decoding.certify("cka", [-2, -1, 1, 2], [0, 0, 1, 2]).value
+    Fraction(10, 11)
+    """
     recipes: dict[str, tuple[Form, Any]] = {
         "cka": ("cosine", IDENTITY),
         "cca": ("cosine", COVARIANCE),

@@ -24,9 +24,16 @@ _UNARY: dict[str, Any] = {"neg": operator.neg, "abs": abs, "sqrt": Algebraic.sqr
 
 
 def compare(left: Any, right: Any) -> int:
-    """-1, 0 or 1 as left is below, equal to or above right: decided exactly, with no tolerance.
+    """Give -1, 0 or 1 as `left` is below, equal to or above `right`, with no tolerance.
 
     Each is a rational, or a sympy expression in + - * /, square roots and real `CRootOf`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from sympy import sqrt
+    >>> bx.decoding.compare(sqrt(2) + sqrt(3), sqrt(5 + 2 * sqrt(6)))
+    0
     """
     difference: Algebraic = read_algebraic(left) - read_algebraic(right)
     return difference.sign()

@@ -18,7 +18,20 @@ Layers = Mapping[str, Any]  # activations by layer name
 
 
 class LayerGrid:
-    """`grid[a, b]` is the `Similarity` of two layers, and `values` is one measure of all pairs."""
+    """The similarity of all pairs of layers, where `grid[a, b]` is one pair's `Similarity`.
+
+    Attributes
+    ----------
+    rows, columns
+        The names of the first model's layers, and of the second's.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> first, second = {"x": [-2, -1, 1, 2]}, {"double": [-4, -2, 2, 4], "relu": [0, 0, 1, 2]}
+    >>> bx.decoding.layer_grid(first, second).values("cka").round(2).tolist()
+    [[1.0, 0.91]]
+    """
 
     def __init__(self, moments: Moments, rows: Iterable[str], columns: Iterable[str], ridge: Any):
         self.rows, self.columns, self.samples = tuple(rows), tuple(columns), moments.samples
@@ -45,6 +58,7 @@ class LayerGrid:
         return self._values[measure]
 
     def table(self, measure: str = "cka") -> Table:
+        """One measure of all pairs, as a table."""
         rows = self.values(measure).tolist()
         shown = [["undefined" if value is None else f"{value:.4f}" for value in r] for r in rows]
         return Table(shown, tuple(map(str, self.rows)), tuple(map(str, self.columns)))
@@ -57,13 +71,41 @@ class LayerGrid:
 
 
 def layer_grid(first: Layers, second: Layers, ridge: Any = 0, *, weights: Any = None) -> LayerGrid:
-    """Compare all pairs of layers. The arrays may be memory-mapped; each is read once."""
+    """Compute `similarity` for every layer of one model with every layer of another.
+
+    Parameters
+    ----------
+    first, second
+        Arrays by layer name. They may be memory-mapped, and each is read once.
+    ridge, weights
+        As for `similarity`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> first, second = {"x": [-2, -1, 1, 2]}, {"double": [-4, -2, 2, 4], "relu": [0, 0, 1, 2]}
+    >>> round(bx.decoding.layer_grid(first, second)["x", "relu"].cka, 4)
+    0.9091
+    """
     moments = moments_of_arrays(_together(first, second), weights, Plan(split=len(first)))
     return LayerGrid(moments, first, second, ridge)
 
 
 def stream_layer_grid(batches: Iterable[tuple[Layers, Layers]], ridge: Any = 0) -> LayerGrid:
-    """`layer_grid` from one pass over batches, each a pair of mappings."""
+    """Compute `layer_grid` in one pass over batches, without holding the samples.
+
+    Parameters
+    ----------
+    batches
+        Pairs of mappings, from each model's layer names to that batch's rows.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> batches = [({"x": [-2, -1]}, {"relu": [0, 0]}), ({"x": [1, 2]}, {"relu": [1, 2]})]
+    >>> round(bx.decoding.stream_layer_grid(batches)["x", "relu"].cka, 4)
+    0.9091
+    """
     stream = iter(batches)
     start = next(stream, None)
     if start is None:

@@ -56,7 +56,18 @@ _DISTANCES = ("gulp", "procrustes", "angular_procrustes")
 
 
 class Similarity:
-    """Each measure is computed when first read: a float, or exactly a Fraction or sympy number."""
+    """The similarity measures of two representations, each computed when it is first read.
+
+    Each is a float, or in exact mode a Fraction or a sympy number. Rows are the M samples, C is the
+    covariance, and K = X G^+ X^T / M is the readout kernel of a regulariser G.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> found = bx.decoding.similarity([[1, 0], [0, 1], [2, 2]], [1, 0, 2], exact=True)
+    >>> found.ranks, found.sum_squared_cca
+    ((2, 1), Fraction(1, 1))
+    """
 
     def __init__(self, moments: Moments, places: tuple[int, int], ridge: Any = 0) -> None:
         x, y = self._places = places
@@ -70,6 +81,7 @@ class Similarity:
         self.features = (moments.widths[x], moments.widths[y])
 
     def kernels(self, G: Regulariser | str) -> KernelPair:
+        """The two readout kernels for this regulariser."""
         if G not in self._pairs:
             moments = self._moments
             own = (moments.kernels.setdefault((i, G), Kernel(moments, i, G)) for i in self._places)
@@ -150,6 +162,7 @@ class Similarity:
 
     @property
     def ranks(self) -> tuple[int, int]:
+        """The ranks of the two covariances."""
         return self.kernels(COVARIANCE).x.rank, self.kernels(COVARIANCE).y.rank
 
     @property
@@ -207,13 +220,7 @@ class Similarity:
     def permutation_test(
         self, measure: str = "cka", permutations: int = 199, seed: int = 0
     ) -> Chance:
-        """Is the measure more than chance? The p-value is exact if the samples are exchangeable.
-
-        >>> noise = np.random.default_rng(0).normal(size=(2, 50, 38))
-        >>> found = similarity(*noise).permutation_test("cca")
-        >>> round(found.value, 1), round(found.mean, 1), found.p_value > 0.05
-        (0.8, 0.8, True)
-        """
+        """Is the measure more than chance? The p-value is exact if the samples are exchangeable."""
         return self.chances([measure], permutations, seed)[measure]
 
     def chances(self, measures: Sequence[str], permutations: int, seed: int) -> dict[str, Chance]:
@@ -261,6 +268,7 @@ class Similarity:
         return notes
 
     def table(self) -> Table:
+        """The measures as a table."""
         from blackwell_exact.decoding.expressions import show_number
 
         values = map(self.measure, MEASURES)
@@ -284,9 +292,35 @@ def similarity(
     centre: bool = True,
     names: tuple[str, str] = ("X", "Y"),
 ) -> Similarity:
-    """Compare two representations of the same samples. The ridge is GULP's.
+    """Measure how alike two representations are to a linear probe: CKA, CCA, GULP and more.
 
-    A weight counts its sample that many times; probabilities give the population's measures.
+    Rows are the M samples, and columns are centred first. Each measure compares the two readout
+    kernels K = X G^+ X^T / M, for its own regulariser G.
+
+    Parameters
+    ----------
+    X, Y
+        Arrays with a row for each sample. Further axes are flattened.
+    ridge
+        GULP's ridge, in units of variance.
+    exact
+        Whether to compute without rounding, for small rational arrays.
+    weights
+        Each counts its sample that many times. Probabilities give the population's measures.
+    centre
+        Whether to subtract each column's mean.
+
+    Returns
+    -------
+    Similarity
+        It has `.cka`, `.debiased_cka`, `.rbf_cka`, `.cca`, `.gulp`, `.ensd`, `.procrustes` and
+        `.angular_procrustes`, and for each a `.bootstrap` and a `.permutation_test`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.decoding.similarity([-2, -1, 1, 2], [0, 0, 1, 2], exact=True).cka
+    Fraction(10, 11)
     """
     named = dict(zip(names if names[0] != names[1] else ("X", "Y"), (X, Y)))
     if exact:
@@ -297,12 +331,41 @@ def similarity(
 def stream_similarity(
     batches: Iterable[Sequence[Any]], ridge: Any = 0, *, centre: bool = True
 ) -> Similarity:
-    """`similarity` from one pass over batches (x, y) or (x, y, weights), of any sizes."""
+    """Compute `similarity` in one pass over batches, without holding the samples.
+
+    Parameters
+    ----------
+    batches
+        Pairs (x, y) or triples (x, y, weights), of any sizes.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> batches = [([-2, -1], [0, 0]), ([1, 2], [1, 2])]
+    >>> round(bx.decoding.stream_similarity(batches).cka, 4)
+    0.9091
+    """
     return similarity_of(moments_of_batches(map(_named, batches), Plan(centre=centre)), ridge)
 
 
 def cka(X: Any, Y: Any, *, products: Literal["float64", "float32"] = "float64") -> float:
-    """Linear CKA alone. Products in float32 are twice as fast, and good to about 6 digits."""
+    """Linear centred kernel alignment, from 0 for uncorrelated representations to 1 for alike.
+
+    With centred columns and Frobenius norms, it is
+
+        |X^T Y|^2 / (|X^T X| |Y^T Y|)
+
+    Parameters
+    ----------
+    products
+        "float32" is twice as fast, and good to about 6 digits.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> round(bx.decoding.cka([-2, -1, 1, 2], [0, 0, 1, 2]), 4)
+    0.9091
+    """
     if products not in ("float64", "float32"):
         raise InputError(f"products must be 'float64' or 'float32', not {products!r}")
     return float(
@@ -317,8 +380,8 @@ def rbf_cka(X: Any, Y: Any, bandwidth: float = 1.0) -> float:
 
     Examples
     --------
-    >>> X = np.arange(20.0)
-    >>> round(rbf_cka(X, 3 - 2 * X), 6)
+    >>> import blackwell_exact as bx
+    >>> round(bx.decoding.rbf_cka([0, 1, 2, 5], [3, 1, -1, -7]), 6)
     1.0
     """
     layers = [Samples.of(values, name) for name, values in in_one_order({"X": X, "Y": Y}).items()]

@@ -39,7 +39,14 @@ class Extreme(NamedTuple):
 
 
 class Readout:
-    """The optimal linear readouts of one representation."""
+    """The optimal linear readouts of one representation, as `readout` gives them.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.decoding.readout([-1, 1], exact=True).kernel.tolist()
+    [[Fraction(1, 2), Fraction(-1, 2)], [Fraction(-1, 2), Fraction(1, 2)]]
+    """
 
     def __init__(self, moments: HeldMoments, place: int, G: Any) -> None:
         self._moments, self._arithmetic = moments, moments.arithmetic
@@ -81,7 +88,20 @@ class Readout:
 
 
 class Readouts:
-    """The optimal linear readouts `.x` and `.y` of two representations, compared."""
+    """The optimal linear readouts of two representations, compared, as `readouts` gives them.
+
+    Attributes
+    ----------
+    x, y
+        The `Readout` of each side.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> pair = bx.decoding.readouts([-1, 1], [-2, 2], exact=True)
+    >>> pair.best.value, pair.worst.value
+    (Fraction(4, 1), Fraction(0, 1))
+    """
 
     def __init__(
         self, mode: Arithmetic, X: Any, Y: Any, G: Any, H: Any, weights: Any, centre: bool
@@ -148,6 +168,7 @@ class Readouts:
 
     @cached_property
     def bounds(self) -> ProcrustesBounds:
+        """The bounds of Proposition 3 on the squared Procrustes distance, with their slack."""
         return procrustes_bounds(self.kernels)
 
     def _inner(self, first: Array, second: Array) -> Real:
@@ -191,7 +212,33 @@ class Readouts:
 def readout(
     X: Any, G: Any = IDENTITY, *, exact: bool = False, weights: Any = None, centre: bool = True
 ) -> Readout:
-    """G is a `Regulariser`, ENSD, or a symmetric positive definite matrix."""
+    """Find the optimal linear readouts of one representation.
+
+    A task z gives each of the M samples a target. Its readout w maximises
+
+        z^T X w / M - w^T G w / 2
+
+    and so predicts K z, where K = X G^+ X^T / M is the readout kernel.
+
+    Parameters
+    ----------
+    G
+        A `Regulariser`, `ENSD`, or a symmetric positive definite matrix.
+    exact, weights, centre
+        As for `similarity`.
+
+    Returns
+    -------
+    Readout
+        It has `.weights(z)`, `.predict(z)` and `.kernel`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> least_squares = bx.decoding.readout([-1, 0, 1], bx.decoding.COVARIANCE, exact=True)
+    >>> least_squares.weights([1, 3, 5]).tolist()
+    [Fraction(2, 1)]
+    """
     return Readout(_held(arithmetic(exact), {"X": X}, [G], weights, centre), 0, G)
 
 
@@ -205,7 +252,29 @@ def readouts(
     weights: Any = None,
     centre: bool = True,
 ) -> Readouts:
-    """G regularises the readouts of X, and those of Y too unless H is given."""
+    """Compare the optimal linear readouts of two representations, task by task.
+
+    Their alignment on a task z is z^T K_X K_Y z, and their distance is |K_X z - K_Y z|, where each
+    K is the kernel of `readout`.
+
+    Parameters
+    ----------
+    G, H
+        The regularisers of X and of Y. H is G by default.
+    exact, weights, centre
+        As for `similarity`.
+
+    Returns
+    -------
+    Readouts
+        It has `.alignment(z)`, `.distance(z)`, their means over tasks, and their extremes.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.decoding.readouts([-1, 1], [-2, 2], exact=True).alignment([-1, 1])
+    Fraction(8, 1)
+    """
     return Readouts(arithmetic(exact), X, Y, G, H, weights, centre)
 
 
@@ -240,5 +309,6 @@ def _read_task(moments: HeldMoments, task: Any) -> Array:
     return z[:, 0]
 
 
+@np.errstate(invalid="ignore")  # exact arithmetic may leave the processor's flag set
 def _published(mode: Arithmetic, array: Array) -> Array:
     return np.frompyfunc(mode.publish, 1, 1)(array) if mode.exact else array

@@ -170,7 +170,6 @@ def trace(matrix: Any) -> Any:
 
 
 def eigenvalues(matrix: Any) -> list[Any]:
-    """Of a symmetric matrix, in rising order."""
     square = _square(matrix)
     spend(STEP * len(square) ** 3)
     return list(_arithmetic().eigenvalues(square))
@@ -202,6 +201,44 @@ WORDS = {
     "trace": trace,
     "eigenvalues": eigenvalues,
 }
+_KERNELS = """
+
+X and Y are matrices with a row for each of M samples, or finite random variables. Columns are
+centred unless `centre` is false, and C is the covariance. K = X G^+ X^T / M is the readout kernel,
+which turns a task z into the optimal linear readout's predictions. A regulariser G or H is
+`regulariser(a, b)`, 'ensd' or a matrix. H serves Y, and is G by default."""
+_SUMMARIES = {
+    "cka": "Linear centred kernel alignment: the cosine between the kernels for G = I.",
+    "cca": "The sum of squared canonical correlations, over sqrt(rank X rank Y).",
+    "ensd": "The effective number of shared dimensions: Tr(K_X K_Y) for G = (Tr C^2 / Tr C) I.",
+    "gulp": "The GULP distance: the Frobenius norm of K_X - K_Y for G = C + ridge I.",
+    "debiased_cka": "Linear CKA from the unbiased estimate of HSIC, which can be negative.",
+    "participation_ratio": "The effective number of dimensions: (Tr C)^2 / Tr C^2.",
+    "procrustes": "The distance up to rotation between X G^-1/2 / sqrt(M) and its like for Y.",
+    "bures": "The Bures distance between the two readout kernels, which equals `procrustes`.",
+    "procrustes_bounds": "Bounds `.lower` and `.upper` on `.squared_procrustes`, from K_X - K_Y.",
+    "readout_kernel": "The matrix K that turns a task into the optimal readout's predictions.",
+    "readout_weights": "The weights G^+ X^T z / M of the optimal linear readout for the task z.",
+    "alignment": "The inner product z^T K_X K_Y z of the two readouts' predictions for the task z.",
+    "readout_distance": "The distance |K_X z - K_Y z| between the two readouts' predictions.",
+    "mean_alignment": "The mean alignment Tr(K_X K_z K_Y) over tasks, where K_z = E[z z^T].",
+    "mean_squared_distance": "The mean over tasks of the squared distance between the readouts.",
+    "best_alignment": "The greatest alignment of the two readouts, over tasks of length 1.",
+    "worst_alignment": "The least alignment of the two readouts, over tasks of length 1.",
+    "largest_readout_distance": "The greatest `readout_distance` over tasks of length 1.",
+    "best_task": "A task of length 1 on which the two readouts align most.",
+    "worst_task": "A task of length 1 on which the two readouts align least.",
+}
+MEANINGS = {name: summary + _KERNELS for name, summary in _SUMMARIES.items()} | {
+    "covariance": "The covariance matrix of X with Y, or with itself, as a mean over the samples.",
+    "trace": "The sum of a square matrix's diagonal.",
+    "eigenvalues": "The exact eigenvalues of a symmetric matrix, in rising order.",
+}
+for _name in ("mean_alignment", "mean_squared_distance"):
+    MEANINGS[_name] += (
+        "\n\nK_z is I unless you give it, or `tasks` with an equally likely one in each column, "
+        "or `labels` for one 0-1 task a class."
+    )
 ATTRIBUTES = {
     "ProcrustesBounds": "lower squared_procrustes upper lower_slack upper_slack squared_distance "
     "total_trace participation_ratio"

@@ -49,7 +49,28 @@ LAYERS = 500  # of one model
 
 
 def read_array(source: Source) -> np.ndarray:
-    """A read-only array of at least one axis, whose values stay on disk until they are used."""
+    """Open an array of activations, whose values stay on disk until they are used.
+
+    Nothing is unpickled, so `.pt` files and arrays of Python objects are refused.
+
+    Parameters
+    ----------
+    source
+        A `.npy`, `.npz` or `.safetensors` file. Write `FILE:NAME` for one of several arrays.
+
+    Returns
+    -------
+    numpy.ndarray
+        Read-only and memory-mapped, with at least one axis.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> import numpy as np
+    >>> np.savez("layers.npz", early=np.zeros((5, 3)), late=np.ones((5, 2)))
+    >>> bx.read_array("layers.npz:late").shape
+    (5, 2)
+    """
     file, name = split_source(source)
     reader = {".npy": _npy, ".npz": _npz, ".safetensors": _safetensors}.get(file.suffix.lower())
     if reader is None:

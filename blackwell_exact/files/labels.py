@@ -29,7 +29,24 @@ _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.0|\.00|\.0{4,})?|-?[0-9]\.[0-
 
 
 def read_labels(source: Source) -> np.ndarray:
-    """The labels in a file. `FILE:NAME` picks one of several arrays or columns."""
+    """Read one label for each sample, as numbers or strings.
+
+    A missing label is refused. In a single column, a first line that never recurs is a heading.
+
+    Parameters
+    ----------
+    source
+        An array file, or a `.txt`, `.csv` or `.tsv` file. Write `FILE:NAME` for one of several
+        arrays or columns, unless it is the column headed label, labels, class, target or y.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from pathlib import Path
+    >>> _ = Path("pets.csv").write_text("text,label\\nIt purrs,cat\\nIt barks,dog\\n")
+    >>> bx.read_labels("pets.csv").tolist()
+    ['cat', 'dog']
+    """
     file, column = split_source(source)
     if file.suffix.lower() not in (".txt", ".csv", ".tsv"):
         return np.asarray(read_array(source))

@@ -202,21 +202,36 @@ def record(
     batch_size: int = 256,
     progress: Progress = silent,
 ) -> Activations:
-    """Run the model over the data once, on its own device, and keep these layers' outputs.
+    """Run a model over the data once, on its own device, and keep some layers' outputs.
+
+    The model runs in evaluation mode, and is left as it was found.
 
     Parameters
     ----------
-    model : torch.nn.Module, or the name or folder of a Hugging Face model
-    layers : names or patterns, or None for the model's blocks
-    data : a batch, a Dataset, or an iterable of batches
-        A batch is inputs, (inputs, labels), or a dict by argument name with "labels".
-    pool : "mean", "first", "last", "tokens" or a function
-        Padding is left out. With "tokens", each token is a sample.
-    tokenizer : for texts, if it is not the one saved with the model
+    model
+        A `torch.nn.Module`, or the name or folder of a Hugging Face model.
+    layers
+        Names from `named_modules()`, or patterns with `*`. None means the model's blocks.
+    data
+        A batch, a Dataset, or an iterable of batches. A batch is inputs, (inputs, labels), or a
+        dict by argument name with "labels". Inputs may be a list of texts or images.
+    pool
+        "mean", "first" or "last" of the positions, with padding left out; "tokens", to make each
+        token a sample; or a function of the layer's output.
+    tokenizer
+        For texts, if it is not the one saved with the model.
+
+    Returns
+    -------
+    Activations
+        `.layers` has an array for each name, with a row for each sample. `.labels` may be None.
 
     Examples
     --------
-    >>> record(torch.nn.Sequential(torch.nn.ReLU()), "0", torch.tensor([[-1.0, 2.0]])).layers
+    >>> import blackwell_exact as bx
+    >>> import torch
+    >>> model = torch.nn.Sequential(torch.nn.ReLU())
+    >>> bx.neural.record(model, "0", torch.tensor([[-1.0, 2.0]])).layers
     {'0': array([[0., 2.]], dtype=float32)}
     """
     return Recorder(model, layers, pool, tokenizer).record(data, batch_size, progress)
@@ -232,7 +247,17 @@ def stream(
     batch_size: int = 256,
     progress: Progress = silent,
 ) -> Iterator[Activations]:
-    """`record`, one batch at a time."""
+    """Yield what `record` gives, one batch at a time, so that it need not fit in memory.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> import torch
+    >>> model = torch.nn.Sequential(torch.nn.ReLU())
+    >>> parts = bx.neural.stream(model, "0", torch.ones(5, 3), batch_size=2)
+    >>> [part.layers["0"].shape for part in parts]
+    [(2, 3), (2, 3), (1, 3)]
+    """
     return Recorder(model, layers, pool, tokenizer).stream(data, batch_size, progress)
 
 
@@ -286,10 +311,34 @@ def layer_similarity(
     batch_size: int = 256,
     progress: Progress = silent,
 ) -> LayerGrid:
-    """The decoding measures of all pairs of layers. Both models see each batch, so it may shuffle.
+    """Measure CKA and its kin between every layer of one model and every layer of another.
 
-    `layers` and `data` serve both models unless `second_layers` and `second_data` are given.
-    The other options are those of `record`; `tokenizer` may be a pair.
+    Both models see each batch in turn, so the data may be shuffled, and is never held whole.
+
+    Parameters
+    ----------
+    first, second
+        Modules, or the names of Hugging Face models.
+    data, layers
+        As for `record`. They serve both models unless `second_data` and `second_layers` are given.
+    ridge
+        GULP's ridge.
+    tokenizer
+        One for both models, or a pair. By default each model uses its own.
+
+    Returns
+    -------
+    LayerGrid
+        `grid[a, b]` is the `Similarity` of two layers.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> import torch
+    >>> first, second = torch.nn.Identity(), torch.nn.ReLU()
+    >>> inputs = torch.tensor([[-2.0], [-1.0], [1.0], [2.0]])
+    >>> round(bx.neural.layer_similarity(first, second, inputs)["", ""].cka, 4)
+    0.9091
     """
     sides = recorders((first, second), (layers, second_layers or layers), pool, tokenizer)
     pairs = side_by_side(*sides, data, second_data, batch_size, progress)

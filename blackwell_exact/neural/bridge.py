@@ -39,16 +39,30 @@ class Step(NamedTuple):
 
 
 class Bridge(Result[str]):
-    """`.a_to_b` and `.b_to_a`. `.relation` is certified for the binned evaluation samples.
+    """The result of `compare`: a verdict and confidence bounds in each direction.
 
-    `computed` says of each direction whether a model's graph shows it.
+    Attributes
+    ----------
+    a_to_b, b_to_a
+        Each has a `.verdict`. `.lower`, `.estimate` and `.upper` concern the deficiency between
+        the readouts, `.mean` its mean over the labels, and `.layers` the layers themselves.
+    notes
+        What a reader of the figures should know.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> labels = [0, 1, 2] * 500
+    >>> bridge = bx.neural.compare(labels, [label > 0 for label in labels], labels)
+    >>> bridge.b_to_a.lower < bridge.b_to_a.estimate == 0.5 < bridge.b_to_a.upper
+    True
     """
 
     def __init__(
         self,
         binning: Binning,
         standard: Standard,
-        computed: Sequence[bool] = (False, False),
+        computed: Sequence[bool] = (False, False),  # whether a model's graph shows each direction
         sweep: bool = True,
         files: Sequence[HashedFile] = (),
     ) -> None:
@@ -59,16 +73,19 @@ class Bridge(Result[str]):
 
     @cached_property
     def experiments(self) -> tuple[Experiment, Experiment]:
+        """The two readouts of the evaluation samples, as exact experiments."""
         return self.binning.evaluation.experiments()
 
     @cached_property
     def binned(self) -> dominance.Comparison:
+        """The certified comparison of those two experiments."""
         if len(self.binning.design.labels.names) > CERTIFIED_LABELS:
             raise InputError(f"only comparisons of up to {CERTIFIED_LABELS} labels are certified")
         return dominance.compare(*self.experiments, names=readout_names(*self.names))
 
     @property
     def relation(self) -> str:
+        """How those two experiments are ordered. It is no verdict on the layers."""
         return self.binned.relation
 
     @cached_property
@@ -84,6 +101,7 @@ class Bridge(Result[str]):
 
     @cached_property
     def sweep(self) -> list[Step]:
+        """The bounds again, with fewer and more cells."""
         if not self._sweeps:
             return []
         rows = {
@@ -153,21 +171,46 @@ def compare(
     files: Sequence[HashedFile] = (),
     progress: Progress = silent,
 ) -> Bridge:
-    """Bound d(A, B) and d(B, A): the most by which one layer's risk can exceed the other's.
+    """Say which of two layers is more informative about the labels, with confidence bounds.
+
+    The deficiency d(A, B) is the most by which A's risk can exceed B's, over all decision problems
+    with losses in [0, 1]. Each layer is read through cells fitted on 40% of the samples and chosen
+    on 20%. The other 40% bound d(A, B) and d(B, A). The samples must be independent, and must not
+    be those on which the networks were trained.
 
     Parameters
     ----------
-    A, B : arrays with one row for each sample
-    labels : one for each sample; `Grouped` if samples are not independent within groups
-    cells : a discretizer, its name, a function, or a pair of those
-    quantiles : into how many bins a numeric target is cut
-    level : the confidence with which all bounds hold together
-    a_to_b, b_to_a : maps, not fitted on these samples, believed to give one layer from the other
+    A, B
+        Arrays with one row for each sample. Further axes are flattened.
+    labels
+        One for each sample. Give `Grouped` if samples depend on each other within groups.
+    seed
+        Chooses the three splits.
+    cells
+        A discretizer, its name, a function, or a pair of those with one for each side.
+    size
+        Bins for each class or axis, or the number of k-means centres.
+    quantiles
+        Into how many bins a numeric target is cut.
+    level
+        The confidence with which all the bounds hold together.
+    tolerance
+        A deficiency that counts as small.
+    a_to_b, b_to_a
+        Maps, not fitted on these samples, that are believed to give one layer from the other.
+    sweep
+        Whether to try other numbers of cells too.
+
+    Returns
+    -------
+    Bridge
+        `.a_to_b` and `.b_to_a` each have a `.verdict`, `.lower`, `.estimate` and `.upper`.
 
     Examples
     --------
+    >>> import blackwell_exact as bx
     >>> labels = [0, 1, 2] * 500
-    >>> found = compare(labels, [label > 0 for label in labels], labels)
+    >>> found = bx.neural.compare(labels, [label > 0 for label in labels], labels)
     >>> found.a_to_b.verdict, found.b_to_a.verdict
     ('dominates within tolerance', 'does not dominate')
     """

@@ -58,6 +58,7 @@ class Discretizer(ABC):
     """Sends each sample to a cell. Fitting sets `n_cells_`, and `notes_` on what was given up."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the cells from samples, and from their labels if this kind needs them."""
         X, y = in_one_order({"X": X, "y": y}).values()
         samples = Layer.of(X)
         self.notes_: list[str] = []
@@ -70,6 +71,7 @@ class Discretizer(ABC):
         return np.concatenate([cells for _, cells in self._assigned(Layer.of(X))])
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Learn the cells, and give each of these samples' own."""
         return self.fit(X, y).transform(X)
 
     def count(self, X: Any, y: Any = None) -> Counts:
@@ -89,6 +91,7 @@ class Discretizer(ABC):
         return Counts(labels.names, np.zeros((len(labels.names), self.n_cells_), np.int64), self)
 
     def experiment(self, X: Any, y: Any) -> Experiment:
+        """The exact experiment from label to cell, on these samples."""
         return self.count(X, y).experiment()
 
     @property
@@ -97,6 +100,7 @@ class Discretizer(ABC):
         return self.n_cells_
 
     def cell_name(self, cell: int) -> str:
+        """What the cell is called among an experiment's signals."""
         return f"cell {cell + 1}"
 
     def resized(self, samples: Layer, labels: Labels) -> Sequence["Discretizer"]:
@@ -104,9 +108,11 @@ class Discretizer(ABC):
         return ()
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters by name, as in scikit-learn."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def set_params(self, **params: Any) -> Self:
+        """Change parameters by name, as in scikit-learn."""
         for name in params.keys() - self.get_params().keys():
             raise InputError(f"{type(self).__name__} has no parameter {name!r}")
         vars(self).update(params)

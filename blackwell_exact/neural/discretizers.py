@@ -31,7 +31,21 @@ class TooManyValues(InputError):
 
 @dataclass(eq=False)
 class Distinct(Discretizer):
-    """One cell for each value, in order of appearance, and a last one for values not fitted."""
+    """Give each value a cell of its own, which loses nothing.
+
+    The cells are in order of appearance, and a last one holds all values not seen in fitting.
+
+    Parameters
+    ----------
+    most
+        More distinct values than this are refused.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.neural.Distinct().fit([7, 3, 7]).transform([3, 7, 5])
+    array([1, 0, 2])
+    """
 
     most: int = 4096
 
@@ -90,7 +104,21 @@ class Distinct(Discretizer):
 
 @dataclass(eq=False, init=False)
 class Function(Distinct):
-    """The distinct values of your own function, from a block of samples to a number for each."""
+    """Take as cells the distinct values of your own function.
+
+    Parameters
+    ----------
+    function
+        From a block of samples to a number for each. It may run in several threads.
+    most
+        More distinct values than this are refused.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.neural.Function(lambda rows: rows.argmax(axis=1)).fit_transform([[2, 1], [0, 3], [5, 4]])
+    array([0, 1, 0])
+    """
 
     function: Callable[[np.ndarray], Any]  # type: ignore[misc]
 
@@ -156,7 +184,25 @@ class Classifier(Discretizer):
 
 @dataclass(eq=False)
 class Discriminant(Classifier):
-    """The class that linear discriminant analysis predicts, and the quantile of its margin."""
+    """Take as a cell the class that a linear discriminant predicts, and how sure it is.
+
+    Sureness is the quantile of the best score's margin over the next. With at least two samples
+    for each feature, an invertible affine map of the features leaves the cells as they are.
+
+    Parameters
+    ----------
+    bins
+        Quantiles for each class. The default is 4, or fewer with more than 32 classes.
+    shrinkage
+        How far the covariance within classes is moved toward the total covariance.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> cells = bx.neural.Discriminant(bins=1).fit([0, 1, 2, 7, 8, 9], list("aaabbb"))
+    >>> cells.transform([3, 6])
+    array([0, 1])
+    """
 
     shrinkage: float = 0.01
 
@@ -190,7 +236,24 @@ class Discriminant(Classifier):
 
 @dataclass(eq=False)
 class Probe(Classifier):
-    """The class that a small network predicts, and the quantile of its margin."""
+    """Take as a cell the class that a small network predicts, and how sure it is.
+
+    The network has two hidden layers. It is trained in numpy, on up to 20,000 samples.
+
+    Parameters
+    ----------
+    bins
+        Quantiles of the margin, for each class.
+    hidden
+        Units in each hidden layer.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> corners, xor = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    >>> bx.neural.Probe(bins=1).fit(corners * 25, xor * 25).transform(corners)
+    array([0, 1, 1, 0])
+    """
 
     hidden: int = 64
     seed: int = 0
@@ -209,7 +272,22 @@ class Probe(Classifier):
 
 @dataclass(eq=False)
 class KMeans(Discretizer):
-    """The nearest of `cells` k-means centres. An affine map of the features changes them."""
+    """Take as a cell the nearest k-means centre, which needs no labels.
+
+    An affine map of the features changes these cells.
+
+    Parameters
+    ----------
+    cells
+        The number of centres.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> low, near, high = bx.neural.KMeans(cells=2).fit([0, 1, 9, 10]).transform([0, 2, 8])
+    >>> bool(low == near != high)
+    True
+    """
 
     cells: int = 32
     seed: int = 0
@@ -240,7 +318,21 @@ class KMeans(Discretizer):
 
 @dataclass(eq=False)
 class QuantileGrid(Discretizer):
-    """`bins` quantiles along each feature, or along `axes` principal axes if there are more."""
+    """Cut each feature at its quantiles, or each leading principal axis if there are many.
+
+    Parameters
+    ----------
+    bins
+        Quantiles along each axis.
+    axes
+        With more features than this, so many principal axes stand for them.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.neural.QuantileGrid(bins=2).fit_transform([1, 2, 30, 40])
+    array([0, 0, 1, 1])
+    """
 
     bins: int = 4
     axes: int = 2
@@ -276,7 +368,19 @@ class QuantileGrid(Discretizer):
 
 @dataclass(eq=False)
 class SignPatterns(Discretizer):
-    """Which features are positive: all of them, or those at these flattened positions."""
+    """Take as a cell the set of features that are positive.
+
+    Parameters
+    ----------
+    features
+        Up to 20 flattened positions. By default, all of them.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.neural.SignPatterns().fit_transform([[-1, -1], [2, 0], [2, 3]])
+    array([0, 1, 3])
+    """
 
     features: Sequence[int] | None = None
 

@@ -33,9 +33,24 @@ MARKS = {
 
 
 class Profile:
-    """`profile[a, b]` is the `Bridge` of two layers, and `.risks` has each readout's error.
+    """The result of `profile`: each layer's risk, and a `Bridge` for each pair as `profile[a, b]`.
 
     The bounds of each pair hold at the level. The verdicts about layers hold for all pairs at once.
+
+    Attributes
+    ----------
+    risks
+        By layer name, its readout's held-out error, with all labels equally likely.
+    rows, columns
+        The names of the first model's layers, and of the second's or again the first's.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> labels = [0, 1, 2] * 500
+    >>> found = bx.neural.profile({"all": labels, "none": [0] * 1500}, labels)
+    >>> found.rows, round(found.risks["none"], 2)
+    (('all', 'none'), 0.67)
     """
 
     def __init__(
@@ -82,6 +97,7 @@ class Profile:
         return list(zip(names, names[::-1]))
 
     def notes(self) -> list[str]:
+        """What a reader of the figures should know."""
         return self._cautions() + [note for each in self._readouts for note in each.notes()]
 
     def _cautions(self) -> list[str]:
@@ -89,6 +105,7 @@ class Profile:
         return self.design.notes + copy_notes(copied)
 
     def readouts(self) -> dict[str, str]:
+        """The kind and number of each layer's cells."""
         return {each.layer.name: each.description() for each in self._readouts}
 
     def to_pandas(self) -> Any:
@@ -157,22 +174,38 @@ def profile(
     tolerance: float = 0.05,
     progress: Progress = silent,
 ) -> Profile:
-    """Each layer's risk, and d(a, b) for all pairs of layers, with each layer fitted once.
+    """Compare every layer of a model with every other, or with those of a second model.
+
+    Each layer is fitted once. This gives its risk, and bounds on the deficiency d(a, b) for all
+    pairs. Where the model computes b from a alone, the verdict is "dominates".
 
     Parameters
     ----------
-    model : a module, the name of a Hugging Face model, or arrays by layer name
-    data : labelled data, as for `record`; with arrays, the labels
-    layers : names or patterns; by default, the model's blocks
-    second : another model, whose layers are the columns
-        `layers` and `data` serve it too, unless `second_layers` and `second_data` are given.
+    model
+        A module, the name of a Hugging Face model, or a dict of arrays by layer name.
+    data
+        Labelled data, as for `record`. With arrays, just the labels.
+    layers
+        Names or patterns. By default, the model's blocks.
+    second
+        Another model. `layers` and `data` serve it too, unless `second_layers` and `second_data`
+        are given.
+    pool, tokenizer, batch_size
+        As for `record`. Pooling counts as a part of the readout.
+    seed, cells, size, quantiles, level, tolerance
+        As for `compare`.
 
-    The other options are those of `record` and `compare`.
+    Returns
+    -------
+    Profile
+        It has `.risks`, `.to_pandas()` and `.plot()`, and `profile[a, b]` is a `Bridge`.
 
     Examples
     --------
+    >>> import blackwell_exact as bx
     >>> labels = [0, 1, 2] * 500
-    >>> found = profile({"all": labels, "some": [label > 0 for label in labels]}, labels)
+    >>> layers = {"all": labels, "some": [label > 0 for label in labels]}
+    >>> found = bx.neural.profile(layers, labels)
     >>> round(found.risks["some"], 2), found["some", "all"].a_to_b.verdict
     (0.33, 'does not dominate')
     """

@@ -20,10 +20,16 @@ Custom = torch.nn.Module | Callable[[tuple[int, ...], tuple[int, ...]], torch.nn
 
 @dataclass(frozen=True)
 class Schedule:
-    """Adam in rounds, each of which decays its rate along a cosine.
+    """How a stitcher is trained: by Adam, in rounds that each decay the rate along a cosine.
 
     After a round that lowers the held-out loss by `tolerance` comes one twice as long. One that
     raises it by as much is undone and tried at a fifth of the rate. Any other ends the training.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.neural.Schedule(first_steps=50).most_rounds
+    6
     """
 
     learning_rate: float = 0.02
@@ -40,7 +46,18 @@ class Schedule:
 
 
 class ShufflePositions(torch.nn.Module):
-    """One fixed permutation of the positions of (samples, channels, ...), for every channel."""
+    """A module that applies one fixed permutation to the positions of every channel.
+
+    It takes tensors of samples x channels x positions, with any number of axes for the positions.
+    It is invertible, so it loses no information.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> import torch
+    >>> bx.neural.ShufflePositions(seed=1)(torch.tensor([[[1, 2], [3, 4]]])).tolist()
+    [[[2, 1], [4, 3]]]
+    """
 
     def __init__(self, seed: int = 0) -> None:
         super().__init__()

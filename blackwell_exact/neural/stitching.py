@@ -35,6 +35,31 @@ class Top:
     """A frozen network above one of its layers, into which other layers can be stitched.
 
     It holds the data and the layer's activations in memory, and fits each self-stitch once.
+
+    Parameters
+    ----------
+    network
+        It must give one score for each class, or one logit.
+    layer
+        The name of the layer that is replaced.
+    train, test
+        Labelled data, as for `record`. The labels are class numbers from 0.
+    seeds
+        How many stitchers to train.
+    loss
+        What training lowers, as a function of scores and labels.
+    channels_first
+        True for one-dimensional convolutions. By default, only images have their channels first.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> import torch
+    >>> network = torch.nn.Sequential(torch.nn.Identity(), torch.nn.ReLU())
+    >>> data = torch.eye(2), torch.tensor([0, 1])
+    >>> top = bx.neural.Top(network, "0", data, data)
+    >>> top.own_error, top.stitch(torch.nn.Threshold(9, 0), method="identity").penalty
+    (0.0, 0.5)
     """
 
     def __init__(
@@ -99,6 +124,7 @@ class Top:
 
     @cached_property
     def own_train(self) -> torch.Tensor:
+        """The network's own layer, on the training samples."""
         return self._recorded(self.network, self.layer, self.train)
 
     @cached_property
@@ -230,7 +256,37 @@ def stitch(
     stitcher: Custom | None = None,
     **options: Any,
 ) -> Stitch:
-    """Put a layer of `bottom` in place of a layer of `network`. The options are those of `Top`."""
+    """Measure what it costs to put a layer of `bottom` in place of a layer of `network`.
+
+    The penalty is the test error of top(stitcher(layer)) minus the network's own, where only the
+    stitcher is fitted (Bansal, Nakkiran and Barak, 2021). It is a measurement, with no certificate.
+
+    Parameters
+    ----------
+    train, test
+        Labelled data, as for `record`.
+    method
+        "trained" trains an affine map of the channels on the task. "least-squares" takes the one
+        that comes closest to the network's own layer. "identity" fits nothing.
+    stitcher
+        A module to train in place of the affine map, or a function that makes one from two shapes.
+    **options
+        Those of `Top`.
+
+    Returns
+    -------
+    Stitch
+        `.penalty`, its `.interval`, and the same for the network's own layer as `.self_stitch`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> import torch
+    >>> network = torch.nn.Sequential(torch.nn.Identity(), torch.nn.ReLU())
+    >>> data = torch.eye(2), torch.tensor([0, 1])
+    >>> bx.neural.stitch(network, "1", network, "0", data, data, method="least-squares").penalty
+    0.0
+    """
     top = Top(network, layer, train, test, **options)
     return top.stitch(bottom, bottom_layer, method=method, stitcher=stitcher)
 
@@ -247,19 +303,32 @@ def stitch_sweep(
     stitcher: Custom | None = None,
     **options: Any,
 ) -> StitchSweep:
-    """The penalty of `bottom` in `network` at each depth: Bansal, Nakkiran and Barak's main figure.
+    """Measure the stitching penalty of `bottom` in `network` at each depth.
+
+    Its picture is the main figure of Bansal, Nakkiran and Barak (2021).
 
     Parameters
     ----------
-    layers, bottom_layers : names or patterns, paired in order
-        By default each model's blocks. `layers` serves both unless `bottom_layers` is given.
-    method, stitcher, options : as for `stitch`
+    layers, bottom_layers
+        Names or patterns, paired in order. By default, each model's blocks. `layers` serves both
+        models unless `bottom_layers` is given.
+    method, stitcher
+        As for `stitch`.
+    **options
+        Those of `Top`.
+
+    Returns
+    -------
+    StitchSweep
+        A dict of results by layer name, with `.to_pandas()` and `.plot()`.
 
     Examples
     --------
+    >>> import blackwell_exact as bx
+    >>> import torch
     >>> network = torch.nn.Sequential(torch.nn.Identity(), torch.nn.ReLU())
     >>> data = torch.eye(2), torch.tensor([0, 1])
-    >>> found = stitch_sweep(network, network, data, data, method="least-squares")
+    >>> found = bx.neural.stitch_sweep(network, network, data, data, method="least-squares")
     >>> {layer: each.penalty for layer, each in found.items()}
     {'0': 0.0, '1': 0.0}
     """

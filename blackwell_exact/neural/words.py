@@ -75,3 +75,14 @@ WORDS = {
     "binned_relation": _on_binned(compare),
     "binned_deficiency": _on_binned(deficiency),
 }
+_ON_FILES = """
+
+A, B and `labels` name files with a row for each sample. Each layer is sent to `cells` that are
+fitted on some of the samples, and the answer is exact for the counts of the held-out ones. It is
+no verdict on the layers: for that, use `blackwell bridge`. `size` sets the number of cells, and
+`seed` chooses the split."""
+MEANINGS = {
+    "binned_dominates": "Do the binned samples of layer A dominate those of layer B?" + _ON_FILES,
+    "binned_relation": "How the binned samples of two layers are ordered." + _ON_FILES,
+    "binned_deficiency": "How far A's binned samples are from simulating B's." + _ON_FILES,
+}
