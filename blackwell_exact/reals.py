@@ -1,5 +1,7 @@
 """Exact real numbers for users. Each remembers how it was made, so it has a certificate."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from fractions import Fraction
 from math import isinf
@@ -171,7 +173,7 @@ def log2(x: Number) -> RealQuantity:
 
 
 def exp(x: Number) -> RealQuantity:
-    """The exponential.
+    """The exponential function, as an exact real number.
 
     Examples
     --------
@@ -184,7 +186,7 @@ def exp(x: Number) -> RealQuantity:
 
 
 def sqrt(x: Number) -> RealQuantity:
-    """The square root that is at least 0.
+    """The square root that is at least 0, as an exact real number.
 
     Examples
     --------

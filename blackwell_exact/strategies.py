@@ -4,6 +4,8 @@ A size is a number, or a range or list of numbers to choose from. Examples shrin
 states and signals and smaller denominators. Pairs are built, never filtered, so none is rejected.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -13,10 +15,13 @@ from hypothesis import strategies as st
 from blackwell_exact.errors import require_known
 from blackwell_exact.kernel.rules.order import RELATIONS
 from blackwell_exact.model.experiment import Experiment
+from blackwell_exact.model.matrix import Rows
+from blackwell_exact.model.numbers import Number
 from blackwell_exact.model.problem import DecisionProblem, Prior
 from blackwell_exact.search import catalogue
 from blackwell_exact.search.catalogue import Sizes, read_sizes, signal_counts
-from blackwell_exact.search.space import Choose, Space
+from blackwell_exact.search.rows import Choose
+from blackwell_exact.search.space import Space
 from blackwell_exact.search.suites import Pair, RelatedPairs
 
 __all__ = ["decision_problems", "experiments", "garblings", "pairs", "priors"]
@@ -25,31 +30,76 @@ _FEW, _DENOMINATORS = range(2, 5), range(1, 13)
 
 
 def priors(states: Sizes = _FEW, denominator: Sizes = _DENOMINATORS) -> st.SearchStrategy[Prior]:
-    """Tuples of Fractions that sum to 1, in multiples of 1/denominator."""
+    """Draws priors: tuples of Fractions that sum to 1, in multiples of 1 / denominator.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from hypothesis import given
+    >>> @given(bx.strategies.priors(states=3))
+    ... def sums_to_one(prior):
+    ...     assert sum(prior) == 1
+    >>> sums_to_one()
+    """
     return _members(catalogue.priors, {"states": states}, denominator)
 
 
 def experiments(
     states: Sizes = _FEW, signals: Sizes = range(1, 6), denominator: Sizes = _DENOMINATORS
 ) -> st.SearchStrategy[Experiment]:
-    """Experiments whose rows are each in multiples of 1/denominator."""
+    """Draws experiments whose rows are each in multiples of 1 / denominator.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from hypothesis import given
+    >>> @given(bx.strategies.experiments(states=2))
+    ... def beats_a_coin(P):
+    ...     assert bx.bayes_risk(P) <= 0.5
+    >>> beats_a_coin()
+    """
     return _members(catalogue.experiments, {"states": states, "signals": signals}, denominator)
 
 
 def garblings(
-    source: Any, signals: Sizes = range(1, 6), denominator: Sizes = _DENOMINATORS
+    source: Rows | Sizes, signals: Sizes = range(1, 6), denominator: Sizes = _DENOMINATORS
 ) -> st.SearchStrategy[Experiment]:
-    """Garblings that apply to `source`: an experiment, or its number of signals."""
+    """Draws stochastic matrices with a row for each signal of `source`.
+
+    The source is an experiment, or its number of signals.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from hypothesis import given
+    >>> P = bx.bec("1/3")
+    >>> @given(bx.strategies.garblings(P))
+    ... def never_helps(K):
+    ...     assert bx.bayes_risk(P) <= bx.bayes_risk(P @ K)
+    >>> never_helps()
+    """
     return experiments(signal_counts(source), signals, denominator)
 
 
 def decision_problems(
     states: Sizes = _FEW,
     actions: Sizes = _FEW,
-    losses: Sequence[Any] = range(5),
+    losses: Sequence[Number] = range(5),
     denominator: Sizes | None = _DENOMINATORS,
 ) -> st.SearchStrategy[DecisionProblem]:
-    """Problems with entries from `losses`. With `denominator=None` the prior is uniform."""
+    """Draws decision problems whose losses are among `losses`.
+
+    The prior is in multiples of 1 / denominator, or uniform with `denominator=None`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from hypothesis import given
+    >>> @given(bx.strategies.decision_problems(states=2))
+    ... def signals_never_hurt(problem):
+    ...     assert bx.value_of_information(bx.bsc("1/4"), problem) >= 0
+    >>> signals_never_hurt()
+    """
     sizes = {"states": states, "actions": actions}
     return _members(catalogue.decision_problems, sizes, losses, denominator)
 
@@ -57,10 +107,23 @@ def decision_problems(
 def pairs(
     relation: str, states: Sizes = _FEW, signals: Sizes = _FEW, denominator: Sizes = _DENOMINATORS
 ) -> st.SearchStrategy[Pair]:
-    """Pairs (P, Q) for which `compare(P, Q).relation == relation`.
+    """Draws pairs (P, Q) for which `compare(P, Q).relation == relation`.
 
-    "dominates" and "dominated" are strict. `denominator` governs the rows that are drawn; a row
-    computed from them may have a larger one.
+    Parameters
+    ----------
+    relation
+        `"dominates"` or `"dominated"`, which are strict, `"equivalent"` or `"incomparable"`.
+    denominator
+        Of the rows that are drawn. A row computed from them may have a larger one.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from hypothesis import given
+    >>> @given(bx.strategies.pairs("equivalent", states=2))
+    ... def risk_the_same(pair):
+    ...     assert bx.bayes_risk(pair[0]) == bx.bayes_risk(pair[1])
+    >>> risk_the_same()
     """
     require_known(relation, list(RELATIONS.values()), "relation")
     least = 1 if relation == "equivalent" else 2

@@ -1,8 +1,10 @@
 """Claims about real parameters, from Python. sympy matrices and symbols become claim text."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 from blackwell_exact.claims.judge import judge_all
 from blackwell_exact.claims.outcome import Outcome
@@ -21,6 +23,9 @@ from blackwell_exact.model.numbers import exact
 from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.parametric.line import Region, divide_line
 from blackwell_exact.results import Truth
+
+Expressions: TypeAlias = Any  # claim text or a sympy expression, or a list of them
+Ranges: TypeAlias = Any  # the same, or (parameter, low, high)
 
 _SYMPY_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<="}
 
@@ -56,11 +61,34 @@ class Proof(Truth):
         return self.outcome.tables
 
 
-def truth_set(check: Any, over: Any = (), /, *, assume: Any = (), **let: Any) -> Region:
-    """Exactly where a claim about one real parameter holds.
+def truth_set(
+    check: Expressions, over: Ranges = (), /, *, assume: Expressions = (), **let: Any
+) -> Region:
+    """The set of values of one real parameter at which a claim holds, with exact ends.
 
-    `check` and `assume` are in the claim language, and `let` defines their names. The range `over`
-    is "0 <= e <= 1/2", a sympy inequality or (e, 0, "1/2"). By default it is the whole real line.
+    Parameters
+    ----------
+    check
+        An expression of the claim language, or a list of them.
+    over
+        The parameter's range: `"0 <= e <= 1/2"`, a sympy inequality, or `(e, 0, "1/2")`. By default
+        it is the whole real line.
+    assume
+        Expressions that narrow the range.
+    **let
+        Values for the other names in the claim. They may be text, experiments or sympy matrices.
+
+    Returns
+    -------
+    Region
+        It prints as inequalities, and has a certificate.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.truth_set("dominates(bec(e), Q)", "0 <= e <= 1", Q=bx.bsc("1/10"))
+    It holds exactly for 0 <= e <= 1/5.
+    It fails for 1/5 < e <= 1.
     """
     claim = _claim(check, "for_all", over, assume, let)
     with judging(_access()) as run:
@@ -79,9 +107,46 @@ def truth_set(check: Any, over: Any = (), /, *, assume: Any = (), **let: Any) ->
 
 
 def prove(
-    check: Any, /, *, for_all: Any = None, exists: Any = None, assume: Any = (), **let: Any
+    check: Expressions,
+    /,
+    *,
+    for_all: Ranges = None,
+    exists: Ranges = None,
+    assume: Expressions = (),
+    **let: Any,
 ) -> Proof:
-    """Judge a quantified claim. Ranges, as for `truth_set`, go in `for_all` or `exists`."""
+    """Prove or refute a claim with a quantifier, as `blackwell audit` does.
+
+    The variables may be real parameters, members of finite spaces, or experiments, problems and
+    random variables of every finite size.
+
+    Parameters
+    ----------
+    check
+        An expression of the claim language, or a list of them.
+    for_all, exists
+        Give one of the two: a range such as `"0 <= e <= 1/2"` or `"P in all_experiments()"`, or a
+        list of ranges. sympy inequalities serve too.
+    assume
+        Expressions that the variables must meet.
+    **let
+        Values for the other names in the claim. They may be text, experiments or sympy matrices.
+
+    Returns
+    -------
+    Proof
+        True if proved, false if refuted, and neither if open. It has the `.verdict`, its `.scope`,
+        an `.explanation` and a `.certificate`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.prove("dominates(bec(2*e), bsc(e))", for_all="0 <= e <= 1/2").verdict
+    'proved'
+    >>> spaces = ["P in all_experiments()", "K in all_garblings(P)"]
+    >>> bx.prove("risk(P) <= risk(P @ K)", for_all=spaces).scope
+    'every finite size'
+    """
     if (for_all is None) == (exists is None):
         raise InputError("give the parameters' ranges in either for_all or exists")
     quantifier, ranges = ("for_all", for_all) if exists is None else ("exists", exists)

@@ -1,12 +1,9 @@
-"""How far one law is from another.
+"""How far one law is from another."""
 
-A law is a list of probabilities, a mapping from names to them, a row of an experiment or a random
-variable. Laws that name their outcomes are matched by name.
-"""
+from __future__ import annotations
 
 from fractions import Fraction
 from math import inf
-from typing import Any
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.arithmetic import INFINITY
@@ -15,13 +12,16 @@ from blackwell_exact.kernel.numbers import show
 from blackwell_exact.kernel.rules.information import Divergence
 from blackwell_exact.model.names import matched
 from blackwell_exact.model.numbers import Number, exact
-from blackwell_exact.model.problem import is_uniform, read_law
+from blackwell_exact.model.problem import Weights, is_uniform, read_law
 from blackwell_exact.model.variables import has_variable, joint, prior_of
 from blackwell_exact.reals import RealQuantity
 
 
-def kl(p: Any, q: Any) -> RealQuantity:
-    """Kullback and Leibler's divergence in bits: the sum of p log2(p / q), which may be infinite.
+def kl(p: Weights, q: Weights) -> RealQuantity:
+    """Kullback and Leibler's divergence in bits: the sum of p log2(p / q). It may be infinite.
+
+    Each of p and q is a list of probabilities, a mapping from names to them, a row of an experiment
+    or a random variable. Laws that name their outcomes are matched by name.
 
     Examples
     --------
@@ -32,10 +32,11 @@ def kl(p: Any, q: Any) -> RealQuantity:
     return RealQuantity(Divergence("kl", _laws(p, q), None), "bits")
 
 
-def renyi(p: Any, q: Any, order: Number) -> RealQuantity:
+def renyi(p: Weights, q: Weights, order: Number) -> RealQuantity:
     """Renyi's divergence in bits: log2(sum of p^order q^(1 - order)) / (order - 1).
 
     The order is at least 0. Order 1 is `kl`, and order `inf` is log2 of the greatest p / q.
+    The laws are given as for `kl`.
 
     Examples
     --------
@@ -50,8 +51,10 @@ def renyi(p: Any, q: Any, order: Number) -> RealQuantity:
     return RealQuantity(Divergence("renyi", _laws(p, q), alpha), "bits")
 
 
-def total_variation(p: Any, q: Any) -> RealQuantity:
-    """Half the sum of |p - q|.
+def total_variation(p: Weights, q: Weights) -> RealQuantity:
+    """The total variation distance between two laws: half the sum of |p - q|.
+
+    It is the most by which they differ on any event. The laws are given as for `kl`.
 
     Examples
     --------
@@ -62,8 +65,10 @@ def total_variation(p: Any, q: Any) -> RealQuantity:
     return RealQuantity(Divergence("total_variation", _laws(p, q), None))
 
 
-def chi_squared(p: Any, q: Any) -> RealQuantity:
-    """The sum of (p - q)^2 / q, which may be infinite.
+def chi_squared(p: Weights, q: Weights) -> RealQuantity:
+    """The chi-squared divergence: the sum of (p - q)^2 / q. It may be infinite.
+
+    The laws are given as for `kl`.
 
     Examples
     --------
@@ -74,8 +79,10 @@ def chi_squared(p: Any, q: Any) -> RealQuantity:
     return RealQuantity(Divergence("chi_squared", _laws(p, q), None))
 
 
-def squared_hellinger(p: Any, q: Any) -> RealQuantity:
-    """1 less the sum of sqrt(p q). It lies between 0 and 1.
+def squared_hellinger(p: Weights, q: Weights) -> RealQuantity:
+    """The squared Hellinger distance between two laws: 1 less the sum of sqrt(p q).
+
+    It lies between 0 and 1. The laws are given as for `kl`.
 
     Examples
     --------
@@ -86,7 +93,7 @@ def squared_hellinger(p: Any, q: Any) -> RealQuantity:
     return RealQuantity(Divergence("squared_hellinger", _laws(p, q), None))
 
 
-def _laws(p: Any, q: Any) -> Matrix:
+def _laws(p: Weights, q: Weights) -> Matrix:
     if has_variable(p) and has_variable(q):
         laws = joint(p), joint(q)
         return Matrix([[law.get(x, Fraction(0)) for x in laws[0] | laws[1]] for law in laws])

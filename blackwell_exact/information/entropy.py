@@ -1,5 +1,7 @@
 """Entropy, mutual information and independence, of experiments and of random variables."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
@@ -9,8 +11,9 @@ from blackwell_exact.kernel.arithmetic import describe
 from blackwell_exact.kernel.meter import spend
 from blackwell_exact.kernel.rules.information import ChannelMeasure, OfVariables
 from blackwell_exact.model.experiment import as_experiment
-from blackwell_exact.model.problem import read_law, read_prior
-from blackwell_exact.model.variables import Value, has_variable, joint
+from blackwell_exact.model.matrix import Rows
+from blackwell_exact.model.problem import Weights, read_law, read_prior
+from blackwell_exact.model.variables import Value, Variable, has_variable, joint
 from blackwell_exact.reals import RealQuantity
 from blackwell_exact.results import Truth
 
@@ -31,14 +34,16 @@ class Dependence(Truth):
         return _FINDINGS[self.fact.name][self.value].format(" given the third" * is_given)
 
 
-def entropy(law: Any, *, given: Value = None) -> RealQuantity:
+def entropy(law: Weights | Variable, *, given: Variable = None) -> RealQuantity:
     """Shannon's entropy in bits: H(X | given) = -sum of p(x, g) log2 p(x | g).
 
     Parameters
     ----------
-    law : list of probabilities, or random variable
-        A tuple of variables stands for all of them together.
-    given : random variable, optional
+    law
+        A list of probabilities, or a random variable. A tuple of variables stands for all of them
+        together.
+    given
+        A random variable, or a tuple of them, to condition on.
 
     Examples
     --------
@@ -56,14 +61,19 @@ def entropy(law: Any, *, given: Value = None) -> RealQuantity:
     return RealQuantity(OfVariables("entropy", outcomes, tuple(masses)), "bits")
 
 
-def mutual_information(experiment: Any, prior: Any = None, *, given: Value = None) -> RealQuantity:
+def mutual_information(
+    experiment: Rows | Variable, prior: Weights | Variable = None, *, given: Variable = None
+) -> RealQuantity:
     """I(state; signal) of an experiment, or I(X; Y | given) of two random variables, in bits.
 
     Parameters
     ----------
-    experiment : matrix, or the variable X
-    prior : list or mapping, uniform by default, or the variable Y
-    given : random variable, optional
+    experiment
+        An experiment, or the variable X.
+    prior
+        The law of the state, uniform by default. Or the variable Y.
+    given
+        A random variable, or a tuple of them, to condition on.
 
     Examples
     --------
@@ -82,8 +92,10 @@ def mutual_information(experiment: Any, prior: Any = None, *, given: Value = Non
     return RealQuantity(ChannelMeasure("mutual_information", P, weights), "bits")
 
 
-def independent(X: Value, Y: Value, *, given: Value = None) -> Dependence:
-    """Is p(x, y | g) = p(x | g) p(y | g), wherever p(g) > 0?
+def independent(X: Variable, Y: Variable, *, given: Variable = None) -> Dependence:
+    """Are X and Y independent, or independent given a third variable G?
+
+    That is, is p(x, y | g) = p(x | g) p(y | g) wherever p(g) > 0?
 
     Examples
     --------
@@ -95,8 +107,10 @@ def independent(X: Value, Y: Value, *, given: Value = None) -> Dependence:
     return Dependence(_question("independent", X, Y, _or_constant(given)))
 
 
-def markov(X: Value, Y: Value, Z: Value, *others: Value) -> Dependence:
-    """Is each variable independent of all before its neighbour, given that neighbour?
+def markov(X: Variable, Y: Variable, Z: Variable, *others: Variable) -> Dependence:
+    """Do the variables form a Markov chain X -> Y -> Z -> ...?
+
+    That is, given the one just before it, is each independent of all the earlier ones?
 
     Examples
     --------
@@ -109,7 +123,7 @@ def markov(X: Value, Y: Value, Z: Value, *others: Value) -> Dependence:
     return Dependence(_question("markov", X, Y, Z, *others))
 
 
-def function_of(Y: Value, X: Value) -> Dependence:
+def function_of(Y: Variable, X: Variable) -> Dependence:
     """Is Y = f(X) with probability 1, for some f?
 
     Examples
@@ -122,11 +136,11 @@ def function_of(Y: Value, X: Value) -> Dependence:
     return Dependence(_question("function_of", Y, X))
 
 
-def _or_constant(given: Value) -> Value:
+def _or_constant(given: Variable) -> Variable:
     return () if given is None else given
 
 
-def _question(name: Any, *variables: Value) -> OfVariables:
+def _question(name: Any, *variables: Variable) -> OfVariables:
     for each in variables:  # a table or a law would pass for a constant
         is_constant = isinstance(each, int | Fraction | str) or (type(each) is tuple and not each)
         if not has_variable(each) and not (is_constant and has_variable(variables)):

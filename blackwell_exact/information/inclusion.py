@@ -4,6 +4,8 @@ Inclusion is a linear program with a column for each code, and there are exponen
 it is solved on a few, and its prices, read as a game, show which code to add next.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import chain
@@ -78,11 +80,11 @@ class InputDominance(Truth):
 
 
 def input_dominates(P: Rows, Q: Rows, *, names: Names = ("P", "Q")) -> InputDominance:
-    """Is there a stochastic K with K P = Q?
+    """Is every row of Q a mixture of P's rows, so that K P = Q for a stochastic K?
 
     Parameters
     ----------
-    P, Q : experiments
+    P, Q
         They share their signals, which are matched by name. Their states may differ.
 
     Returns
@@ -92,7 +94,8 @@ def input_dominates(P: Rows, Q: Rows, *, names: Names = ("P", "Q")) -> InputDomi
 
     Examples
     --------
-    >>> input_dominates("1 0; 1/4 3/4", "1 0; 1/2 1/2").mixing
+    >>> import blackwell_exact as bx
+    >>> bx.input_dominates("1 0; 1/4 3/4", "1 0; 1/2 1/2").mixing
     Experiment('1 0; 1/3 2/3')
     """
     Q = with_signals_of(P := as_experiment(P), Q)
@@ -186,10 +189,10 @@ def includes(
 
     Parameters
     ----------
-    P, Q : experiments
+    P, Q
         Of any two shapes. The names and the order of states and signals make no difference.
-    seconds : number
-        The time allowed, after which `Undecided` is raised.
+    seconds
+        The time allowed, after which the question stays undecided.
 
     Returns
     -------
@@ -198,9 +201,10 @@ def includes(
 
     Examples
     --------
-    >>> bool(includes("1 0; 1/4 3/4", "1/2 1/2; 0 1"))
+    >>> import blackwell_exact as bx
+    >>> bool(bx.includes("1 0; 1/4 3/4", "1/2 1/2; 0 1"))
     True
-    >>> includes("3/4 1/4; 1/4 3/4", "4/5 1/5; 1/5 4/5").game
+    >>> bx.includes("3/4 1/4; 1/4 3/4", "4/5 1/5; 1/5 4/5").game
     Matrix('1 0; 0 1')
     """
     P, Q, budget = as_experiment(P), as_experiment(Q), Budget(seconds)

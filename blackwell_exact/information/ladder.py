@@ -1,5 +1,7 @@
 """All the orders by name: one pair through each of them, or many experiments through one."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -164,9 +166,9 @@ def compare_orders(
 
     Parameters
     ----------
-    P, Q : experiments
+    P, Q
         On the same states. The input order applies only if they have the same signals too.
-    seconds : number
+    seconds
         The time allowed to each search.
 
     Returns
@@ -178,7 +180,7 @@ def compare_orders(
     Examples
     --------
     >>> import blackwell_exact as bx
-    >>> ladder = compare_orders(bx.bec("2/5"), bx.bsc("1/10"))
+    >>> ladder = bx.compare_orders(bx.bec("2/5"), bx.bsc("1/10"))
     >>> [bool(ladder[name][0]) for name in ("dominates", "less_noisy", "more_capable")]
     [False, False, True]
     """
@@ -213,28 +215,34 @@ def partial_order(
     experiments: Mapping[Any, Rows] | Iterable[Rows],
     *,
     order: str | Callable[..., Any] = "dominates",
-    solver: Any = None,
+    solver: str | None = None,
     seconds: Number = SECONDS,
 ) -> PartialOrder:
-    """The relation of every pair, in Blackwell's order or another.
+    """The relation of every pair of some experiments, in Blackwell's order or another.
 
     Parameters
     ----------
-    experiments : mapping by name, or list
-        Those in a list are named E1, E2, ...
-    order : str or function
+    experiments
+        A mapping by name, or a list. Those in a list are named E1, E2, ...
+    order
         `dominates`, `less_noisy`, `more_capable`, `max_case_dominates`, `privacy_dominates`,
-        `input_dominates` or `includes`.
-    solver : str, optional
+        `input_dominates` or `includes`: the function, or its name.
+    solver
         A cvxpy solver to make the first proposals in Blackwell's order.
-    seconds : number
+    seconds
         The time allowed to each pair, in the orders whose functions take it.
+
+    Returns
+    -------
+    PartialOrder
+        `.classes` groups the equivalent experiments. `.edges` has each pair (upper, lower) with
+        nothing between them.
 
     Examples
     --------
     >>> import blackwell_exact as bx
     >>> channels = {"erasing": bx.bec("3/10"), "flipping": bx.bsc("1/10")}
-    >>> partial_order(channels).edges, partial_order(channels, order="less_noisy").edges
+    >>> bx.partial_order(channels).edges, bx.partial_order(channels, order="less_noisy").edges
     ((), (('erasing', 'flipping'),))
     """
     chosen = order_named(order)

@@ -1,5 +1,7 @@
 """The less-noisy order: does P tell more than Q about every cause of the state?"""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Sequence
 from fractions import Fraction
@@ -106,10 +108,10 @@ def less_noisy(
 
     Parameters
     ----------
-    P, Q : experiments
+    P, Q
         On the same states, of which there may be any number.
-    seconds : number
-        The time allowed, after which `Undecided` is raised.
+    seconds
+        The time allowed, after which the question stays undecided.
 
     Returns
     -------
@@ -118,8 +120,9 @@ def less_noisy(
 
     Examples
     --------
-    >>> from blackwell_exact import erasure, randomised_response
-    >>> [bool(less_noisy(erasure(3, e), randomised_response(3, 0.8))) for e in (0.45, 0.5)]
+    >>> import blackwell_exact as bx
+    >>> Q = bx.randomised_response(3, 0.8)
+    >>> [bool(bx.less_noisy(bx.erasure(3, e), Q)) for e in (0.45, 0.5)]
     [True, False]
     """
     pair, budget = aligned(P, Q), Budget(seconds)

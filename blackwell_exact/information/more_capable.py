@@ -1,5 +1,7 @@
 """The more-capable order: does P tell more than Q about the state, whatever its prior?"""
 
+from __future__ import annotations
+
 from blackwell_exact.budget import SECONDS, Budget
 from blackwell_exact.information.capable_cells import settle_more_capable
 from blackwell_exact.kernel.numbers import show
@@ -67,10 +69,10 @@ def more_capable(
 
     Parameters
     ----------
-    P, Q : experiments
+    P, Q
         On the same states, of which there may be any number.
-    seconds : number
-        The time allowed, after which `Undecided` is raised.
+    seconds
+        The time allowed, after which the question stays undecided.
 
     Returns
     -------
@@ -79,8 +81,8 @@ def more_capable(
 
     Examples
     --------
-    >>> from blackwell_exact import bec, bsc
-    >>> [bool(more_capable(bec(e), bsc(0.1))) for e in (0.4689, 0.469)]
+    >>> import blackwell_exact as bx
+    >>> [bool(bx.more_capable(bx.bec(e), bx.bsc(0.1))) for e in (0.4689, 0.469)]
     [True, False]
     """
     pair, budget = aligned(P, Q), Budget(seconds)

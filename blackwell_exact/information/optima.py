@@ -1,5 +1,7 @@
 """Capacity, the KL deficiencies and unique information: convex optima, within proved bounds."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -24,7 +26,7 @@ from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment, aligned, as_experiment, state_names
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number, exact
-from blackwell_exact.model.problem import Law, read_prior
+from blackwell_exact.model.problem import Law, Weights, read_prior
 from blackwell_exact.order.dominance import named_garbling
 from blackwell_exact.reals import RealQuantity
 from blackwell_exact.results import Question, ask
@@ -38,7 +40,7 @@ UNASKED_DIGITS = 40  # to which a comparison tightens the bounds
 
 
 def _tightening(name: str) -> Callable[..., Any]:
-    def compare(self: "Optimised", other: Any) -> Any:
+    def compare(self: Optimised, other: Any) -> Any:
         digits = 20
         while digits <= UNASKED_DIGITS:
             with suppress(Undecided):
@@ -63,7 +65,7 @@ class Optimised(RealQuantity):
         _tightening, ["__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"]
     )
 
-    def __init__(self, search: "_Search", width: Number, names: Names = ("P", "Q")) -> None:
+    def __init__(self, search: _Search, width: Number, names: Names = ("P", "Q")) -> None:
         allowed = width if width is WIDTH else _read_width(width)
         fact = ask(search.question, lambda: search.find(allowed), f"width {as_text(allowed)}")
         super().__init__(fact, "bits")
@@ -153,8 +155,7 @@ def capacity(P: Rows, *, width: Number = WIDTH) -> CapacityResult:
 
     Parameters
     ----------
-    P : experiment
-    width : number
+    width
         The most by which the proved bounds may differ.
 
     Returns
@@ -165,9 +166,9 @@ def capacity(P: Rows, *, width: Number = WIDTH) -> CapacityResult:
     Examples
     --------
     >>> import blackwell_exact as bx
-    >>> bool(capacity(bx.z_channel("1/2")) == bx.log2("5/4"))
+    >>> bool(bx.capacity(bx.z_channel("1/2")) == bx.log2("5/4"))
     True
-    >>> round(capacity(bx.z_channel("3/10")), 8)
+    >>> round(bx.capacity(bx.z_channel("3/10")), 8)
     0.50369193
     """
     E = as_experiment(P)
@@ -201,17 +202,17 @@ class InputKlDeficiencyResult(Optimised):
 
 
 def kl_deficiency(
-    P: Rows, Q: Rows, prior: Any = None, *, width: Number = WIDTH, names: Names = ("P", "Q")
+    P: Rows, Q: Rows, prior: Weights = None, *, width: Number = WIDTH, names: Names = ("P", "Q")
 ) -> KlDeficiencyResult:
     """The least, over garblings K, of the greatest kl(row of Q, that row of P K), in bits.
 
     Parameters
     ----------
-    P, Q : experiments
+    P, Q
         On the same states.
-    prior : list or mapping, optional
+    prior
         With a prior, its mean over the states replaces the greatest.
-    width : number
+    width
         The most by which the proved bounds may differ.
 
     Returns
@@ -222,7 +223,7 @@ def kl_deficiency(
     Examples
     --------
     >>> import blackwell_exact as bx
-    >>> gap = kl_deficiency(bx.bsc("1/4"), bx.bsc("1/10"))
+    >>> gap = bx.kl_deficiency(bx.bsc("1/4"), bx.bsc("1/10"))
     >>> bool(gap == bx.kl(["9/10", "1/10"], ["3/4", "1/4"]))
     True
     """
@@ -233,17 +234,17 @@ def kl_deficiency(
 
 
 def input_kl_deficiency(
-    P: Rows, Q: Rows, prior: Any = None, *, width: Number = WIDTH, names: Names = ("P", "Q")
+    P: Rows, Q: Rows, prior: Weights = None, *, width: Number = WIDTH, names: Names = ("P", "Q")
 ) -> InputKlDeficiencyResult:
     """The least, over stochastic K, of the greatest kl(row of Q, that row of K P), in bits.
 
     Parameters
     ----------
-    P, Q : experiments
+    P, Q
         They share their signals, which are matched by name. Their states may differ.
-    prior : list or mapping, optional
+    prior
         With a prior on Q's states, its mean over them replaces the greatest.
-    width : number
+    width
         The most by which the proved bounds may differ.
 
     Returns
@@ -253,7 +254,8 @@ def input_kl_deficiency(
 
     Examples
     --------
-    >>> input_kl_deficiency("1/2 1/2; 1/4 3/4", "1 0; 1/3 2/3", prior=["1/2", "1/2"]).value
+    >>> import blackwell_exact as bx
+    >>> bx.input_kl_deficiency("1/2 1/2; 1/4 3/4", "1 0; 1/3 2/3", prior=["1/2", "1/2"]).value
     Fraction(1, 2)
     """
     Q = with_signals_of(P := as_experiment(P), Q)
@@ -277,7 +279,7 @@ class UniqueInformationResult(Optimised):
 
 
 def unique_information(
-    P: Rows, Q: Rows, prior: Any = None, *, width: Number = WIDTH, names: Names = ("P", "Q")
+    P: Rows, Q: Rows, prior: Weights = None, *, width: Number = WIDTH, names: Names = ("P", "Q")
 ) -> UniqueInformationResult:
     """The least I(state; P's signal | Q's signal) over all ways to run P and Q together, in bits.
 
@@ -286,11 +288,11 @@ def unique_information(
 
     Parameters
     ----------
-    P, Q : experiments
+    P, Q
         On the same states.
-    prior : list or mapping
+    prior
         Uniform by default.
-    width : number
+    width
         The most by which the proved bounds may differ.
 
     Returns
@@ -301,9 +303,9 @@ def unique_information(
     Examples
     --------
     >>> import blackwell_exact as bx
-    >>> unique_information(bx.bsc("1/4"), bx.bsc("1/10")).value
+    >>> bx.unique_information(bx.bsc("1/4"), bx.bsc("1/10")).value
     Fraction(0, 1)
-    >>> round(unique_information(bx.bec("1/2"), bx.bsc("1/10")), 6)
+    >>> round(bx.unique_information(bx.bec("1/2"), bx.bsc("1/10")), 6)
     0.108032
     """
     P, Q = aligned(P, Q)

@@ -4,6 +4,8 @@ Blackwell's order implies the max-case order, which implies the privacy order. A
 here the experiment that reveals more comes first, as it does in qif's `max_refined_by`.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations
@@ -65,7 +67,25 @@ class MaxCaseRefinement(Truth):
 def max_case_dominates(
     P: Rows, Q: Rows, *, names: tuple[str, str] = ("P", "Q")
 ) -> MaxCaseRefinement:
-    """Is every posterior of Q a mixture of P's? Then Q's worst leak is no worse than P's."""
+    """Is every posterior of Q a mixture of P's posteriors?
+
+    Then no signal of Q leaks more than P's worst signal does. Equivalently, P W = Q for some W >= 0
+    whose rows need not sum to 1. Blackwell's order implies this one, which implies the privacy
+    order.
+
+    Returns
+    -------
+    MaxCaseRefinement
+        A "yes" has the `.mixing` W. A "no" has a `.bet` on the state, which pays after some signal
+        of Q and after none of P.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> P, Q = bx.bec("9/10"), bx.bsc("1/10")
+    >>> bool(bx.max_case_dominates(P, Q)), bool(bx.dominates(P, Q))
+    (True, False)
+    """
     P, Q = aligned(P, Q)
     return MaxCaseRefinement(ask(("max_case_dominates", P, Q), lambda: _settle(P, Q)), P, Q, names)
 
@@ -166,5 +186,20 @@ class PrivacyRefinement(Truth):
 def privacy_dominates(
     P: Rows, Q: Rows, *, names: tuple[str, str] = ("P", "Q")
 ) -> PrivacyRefinement:
-    """Is Q d-private for every metric d on the states for which P is?"""
+    """Does Q have every differential-privacy guarantee that P has?
+
+    That is, is Q d-private for every metric d on the states for which P is? It holds when, for each
+    two states, the greatest likelihood ratio between them, either way, is no greater under Q.
+
+    Notes
+    -----
+    A "no" has the positions of two states that Q leaves more `.exposed`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> P, Q = bx.truncated_geometric(3, "1/2"), bx.randomised_response(3, "1/2")
+    >>> bool(bx.privacy_dominates(P, Q)), bx.privacy_dominates(Q, P).exposed
+    (True, (0, 2))
+    """
     return PrivacyRefinement(*aligned(P, Q), names)

@@ -1,5 +1,7 @@
 """Experiments: exact stochastic matrices, with states as rows and signals as columns."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from fractions import Fraction
@@ -19,7 +21,15 @@ from blackwell_exact.model.numbers import Number, whole
 
 
 class NamedMatrix(UserMatrix):
-    """A matrix whose rows may be named as `states`, and its columns as `signals`."""
+    """A matrix of any exact numbers, such as a loss or a table of features.
+
+    Parameters
+    ----------
+    rows
+        A list of rows.
+    states, signals
+        Names for the rows, and for the columns.
+    """
 
     states: Names = None
     signals: Names = None
@@ -98,7 +108,36 @@ class NamedMatrix(UserMatrix):
 
 
 class Experiment(NamedMatrix):
-    """Row s is the law of the signal in state s. A garbling is an experiment on signals."""
+    """A stochastic matrix, whose row s is the law of the signal in state s.
+
+    The entries are exact and at least 0, and each row sums to exactly 1. A garbling is an
+    experiment too, whose states are another's signals. Where two things both name their states or
+    signals, these are matched by name, and otherwise by position.
+
+    Parameters
+    ----------
+    rows
+        A list of rows, or text such as `"1 0; 1/2 1/2"`.
+    states, signals
+        Names for the rows, and for the columns.
+
+    Notes
+    -----
+    `rows` may also be a numpy array, a sympy matrix or a pandas frame, whose names are kept. An
+    entry is a whole number, a Fraction, or text such as `"1/3"` or `"25%"`. A float means the short
+    decimal or small fraction that it stands for, and any other is refused: see `from_floats`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> test = bx.Experiment("9/10 1/10; 1/5 4/5", ["sick", "well"], ["pos", "neg"])
+    >>> print(test)
+           pos   neg
+    sick  9/10  1/10
+    well   1/5   4/5
+    >>> test[1, 0]
+    Fraction(1, 5)
+    """
 
     rounding = Fraction(0)  # the most that rounding on input has moved a row, in total variation
 
@@ -118,7 +157,16 @@ class Experiment(NamedMatrix):
     def from_counts(
         cls, rows: Rows, states: Iterable[Any] | None = None, signals: Iterable[Any] | None = None
     ) -> Self:
-        """Divide each row of counts, or of other exact weights, by its sum."""
+        """The experiment whose rows are these counts, each divided by its row's sum.
+
+        Any exact weights of at least 0 serve as counts.
+
+        Examples
+        --------
+        >>> import blackwell_exact as bx
+        >>> bx.Experiment.from_counts([[85, 15], [10, 190]])
+        Experiment('17/20 3/20; 1/20 19/20')
+        """
         weights = UserMatrix(rows)
         experiment = cls.from_integers(weights.numerators, weights.denominators)
         experiment._take_names(rows, states, signals)
@@ -143,9 +191,16 @@ class Experiment(NamedMatrix):
         states: Iterable[Any] | None = None,
         signals: Iterable[Any] | None = None,
     ) -> Self:
-        """Round to `digits` decimals, and move each row's rounding error to its largest entry.
+        """The experiment whose entries are these floats, rounded to `digits` decimals.
 
-        Verdicts are then about the rounded experiment.
+        Each row's rounding error moves to its largest entry. Verdicts are then about the rounded
+        experiment.
+
+        Examples
+        --------
+        >>> import blackwell_exact as bx
+        >>> bx.Experiment.from_floats([[0.123456, 0.876544]], digits=2)
+        Experiment('3/25 22/25')
         """
         scale = 10 ** min(whole(digits, "digits", least=1), 1100)
         counts = [_rounded_law(row, scale, index) for index, row in enumerate(rectangle(rows))]

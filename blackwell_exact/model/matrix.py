@@ -42,6 +42,7 @@ class UserMatrix(Matrix):
     __hash__ = Matrix.__hash__
 
     def tolist(self) -> list[list[Fraction]]:
+        """The rows, as lists of Fractions."""
         return [list(row) for row in self]
 
     def to_numpy(self, exact: bool = False) -> Any:
@@ -52,12 +53,14 @@ class UserMatrix(Matrix):
         return self.to_numpy(exact=True).astype(dtype or object)
 
     def to_sympy(self) -> Any:
+        """A sympy matrix with the same exact entries."""
         return import_module("sympy").Matrix(self.tolist())
 
     def table(self) -> Table:
         return Table(self)
 
     def to_latex(self) -> str:
+        """A LaTeX array, for math mode."""
         return self.table().latex()
 
     def __str__(self) -> str:

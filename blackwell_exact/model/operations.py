@@ -1,5 +1,7 @@
 """Named families of experiments, and new experiments from old ones."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
@@ -20,7 +22,7 @@ from blackwell_exact.model.experiment import (
 from blackwell_exact.model.matrix import Rows, cells
 from blackwell_exact.model.names import ValueNames, listed, matched
 from blackwell_exact.model.numbers import Number, exact, probability, whole
-from blackwell_exact.model.problem import Law, read_prior
+from blackwell_exact.model.problem import Law, Weights, read_prior
 from blackwell_exact.model.products import LABELLED, Product, condensed
 
 STATES = 2_000
@@ -29,37 +31,101 @@ DRAWS = 5_000
 
 
 def bsc(flip: Number) -> Experiment:
-    """The binary symmetric channel, [1-e e; e 1-e]."""
+    """The binary symmetric channel, which flips a bit with the probability e = `flip`.
+
+        1 - e    e
+          e    1 - e
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.bsc("1/10")
+    Experiment('9/10 1/10; 1/10 9/10')
+    """
     return randomised_response(2, 1 - probability(flip, "the flip probability"))
 
 
 def bec(erase: Number) -> Experiment:
-    """The binary erasure channel, [1-e 0 e; 0 1-e e]."""
+    """The binary erasure channel, which erases a bit with the probability e = `erase`.
+
+    The erasure is the last signal:
+
+        1 - e    0     e
+          0    1 - e   e
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.bec("1/4")
+    Experiment('3/4 0 1/4; 0 3/4 1/4')
+    """
     return erasure(2, erase)
 
 
 def z_channel(flip: Number) -> Experiment:
-    """[1 0; e 1-e]: only the second state is ever misreported."""
+    """The Z channel, which misreports only the second state, with the probability e = `flip`.
+
+        1     0
+        e   1 - e
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.z_channel("1/4")
+    Experiment('1 0; 1/4 3/4')
+    """
     e = probability(flip, "the flip probability")
     return Experiment([[1, 0], [e, 1 - e]])
 
 
 def erasure(states: Number, erase: Number) -> Experiment:
-    """The state itself, or with probability `erase` a last signal that says nothing."""
+    """The state itself, or with the probability `erase` a last signal that says nothing.
+
+    `states` is the number of states. `erasure(2, e)` is `bec(e)`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.erasure(3, "1/4")
+    Experiment('3/4 0 0 1/4; 0 3/4 0 1/4; 0 0 3/4 1/4')
+    """
     each, e = _states(states), probability(erase, "the erasure probability")
     kept = 1 - e
     return Experiment([[*(kept if s == x else 0 for x in each), e] for s in each])
 
 
 def randomised_response(states: Number, truth: Number) -> Experiment:
-    """The state itself with probability `truth`, else one of the others, uniformly."""
+    """The state itself with the probability `truth`, and else any other with equal chance.
+
+    With k = `states`, each false signal has the probability (1 - truth) / (k - 1).
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.randomised_response(3, "1/2")
+    Experiment('1/2 1/4 1/4; 1/4 1/2 1/4; 1/4 1/4 1/2')
+    """
     each, p = _states(states, least=2), probability(truth, "the probability of the truth")
     lie = (1 - p) / (len(each) - 1)
     return Experiment([[p if s == x else lie for x in each] for s in each])
 
 
 def truncated_geometric(states: Number, decay: Number) -> Experiment:
-    """The state plus two-sided geometric noise of ratio `decay`, clamped to the states' range."""
+    """The state plus two-sided geometric noise, clamped to the range of the states.
+
+    With a = `decay`, state s gives signal x with the probability
+
+        a^|s - x| (1 - a) / (1 + a)
+
+    and without the factor 1 - a at the two ends. Neighbouring states then have likelihood ratios
+    between a and 1/a, which is differential privacy with epsilon = log(1/a).
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.truncated_geometric(3, "1/2")
+    Experiment('2/3 1/6 1/6; 1/3 1/3 1/3; 1/6 1/6 2/3')
+    """
     each, a = _states(states, least=2), probability(decay, "the decay")
     limits.computed_matrix(len(each) ** 2, a.denominator.bit_length() * len(each))
     at_end = [a**distance / (1 + a) for distance in each]
@@ -69,13 +135,31 @@ def truncated_geometric(states: Number, decay: Number) -> Experiment:
 
 
 def perfect(states: Number) -> Experiment:
-    """The signal is the state."""
+    """The identity matrix, whose signal is the state.
+
+    It dominates every experiment with that number of states.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.perfect(2)
+    Experiment('1 0; 0 1')
+    """
     each = _states(states)
     return Experiment([[int(s == x) for x in each] for s in each])
 
 
 def blank(states: Number) -> Experiment:
-    """One signal, which says nothing."""
+    """The experiment with one signal, which says nothing.
+
+    Every experiment with that number of states dominates it.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.blank(2)
+    Experiment('1; 1')
+    """
     return Experiment([[1] for _ in _states(states)])
 
 
@@ -86,7 +170,16 @@ def _states(states: Number, least: int = 1) -> range:
 
 
 def garble(experiment: Rows, garbling: Rows) -> Experiment:
-    """P K: pass the signal through a stochastic matrix with one row for each signal."""
+    """The product P K: the signal of P, passed through the stochastic matrix K.
+
+    K has a row for each signal of P. Unlike `P @ K`, this insists that both are stochastic.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.garble(bx.bec("1/5"), "1 0; 0 1; 1/2 1/2") == bx.bsc("1/10")
+    True
+    """
     P = as_experiment(experiment)
     K = garbling_of(P, garbling)
     limits.computed_matrix(len(P) * K.shape[1], bits(P) + bits(K))
@@ -107,7 +200,17 @@ def garbling_of(P: Experiment, garbling: Rows) -> Experiment:
 
 
 def product(first: Rows, *others: Rows) -> Experiment:
-    """See every experiment's signal, independently given the state."""
+    """The experiment that shows every factor's signal, drawn independently given the state.
+
+    In state s the signal (x, y) has the probability P[s, x] Q[s, y]. The first factor's signal
+    varies slowest along the columns.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.product(bx.bsc("1/4"), bx.z_channel("1/2"))
+    Experiment('3/4 0 1/4 0; 1/8 1/8 3/8 3/8')
+    """
     return reduce(_product_of_two, others, as_experiment(first))
 
 
@@ -128,17 +231,40 @@ def _product_of_two(first: Rows, second: Rows) -> Experiment:
 
 
 def copies(experiment: Rows, draws: Number) -> Experiment:
-    """n independent draws. A signal is the vector of counts, which loses nothing.
+    """Several independent draws from one experiment, all in the same state.
 
+    A signal says how often each of the experiment's signals came up, which loses nothing, so each
+    row is a multinomial law. The first signal's count falls along the columns.
+
+    Notes
+    -----
     The entries are worked out only when they are read. A question about order seldom reads them.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> print(bx.copies(bx.Experiment("3/4 1/4; 1/2 1/2", signals=["pos", "neg"]), 2))
+    {pos: 2}  {pos: 1, neg: 1}  {neg: 2}
+        9/16               3/8      1/16
+         1/4               1/2       1/4
     """
     P, n = as_experiment(experiment), whole(draws, "the number of draws")
     limits.at_most(DRAWS, n, "draws")
     return Product((Factor(P, n),), P.states, None)
 
 
-def mixture(experiments: Iterable[Rows], weights: Any = None) -> Experiment:
-    """Run one of the experiments, chosen by the weights whatever the state, and see which."""
+def mixture(experiments: Iterable[Rows], weights: Weights = None) -> Experiment:
+    """Run one of several experiments, chosen at random whatever the state, and see which.
+
+    The matrices stand side by side, each times its weight. The weights sum to 1, and are equal by
+    default. To hide which one was run, write a weighted sum of the matrices instead.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.mixture([bx.perfect(2), bx.blank(2)], ["3/4", "1/4"]) == bx.bec("1/4")
+    True
+    """
     if not (given := cells(experiments)):
         raise InputError("a mixture needs at least one experiment")
     parts = on_shared_states(given)
@@ -160,7 +286,16 @@ def mixture(experiments: Iterable[Rows], weights: Any = None) -> Experiment:
 
 
 def restrict(experiment: Rows, states: Iterable[Any]) -> Experiment:
-    """Keep some states: by name if the experiment names them, else by position from 0."""
+    """The experiment on some of its states: those rows, in the order given.
+
+    States are given by name, or by position from 0.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.restrict(bx.randomised_response(3, "1/2"), [0, 2])
+    Experiment('1/2 1/4 1/4; 1/4 1/4 1/2')
+    """
     P, wanted = as_experiment(experiment), cells(states)
     names, texts = P.states or (), list(map(str, wanted))
     numerals = any(name.lstrip("-").isdigit() and name != str(s) for s, name in enumerate(names))
@@ -207,7 +342,17 @@ def merge_signals(experiment: Experiment, classes: Sequence[Sequence[int]]) -> E
 
 
 def minimal(experiment: Rows) -> Experiment:
-    """The equivalent experiment with no empty signal and no two signals of one posterior."""
+    """The equivalent experiment with the fewest signals.
+
+    Signals that never occur are dropped. Those with proportional columns give the same posterior
+    under every prior, and are merged.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.minimal("1/2 1/4 1/4 0; 0 1/2 1/2 0")
+    Experiment('1/2 1/2; 0 1')
+    """
     given = as_experiment(experiment)
     P = condensed(given) if given.signals is None else given
     classes, names = signal_classes(P), given.shown_signals if P is given else None
@@ -223,8 +368,24 @@ class Posterior(NamedTuple):
     belief: tuple[Fraction, ...]
 
 
-def posteriors(experiment: Rows, prior: Any = None) -> list[Posterior]:
-    """For each signal that can occur, its probability and the law of the state given it."""
+def posteriors(experiment: Rows, prior: Weights = None) -> list[Posterior]:
+    """For each signal that can occur, its probability and the law of the state given it.
+
+    By Bayes' rule, the belief in state s after signal x is proportional to prior[s] P[s, x]. The
+    prior is uniform by default.
+
+    Returns
+    -------
+    list of Posterior
+        Each has the position of its `.signal`, that signal's `.probability`, and the `.belief`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> first = bx.posteriors(bx.z_channel("1/2"))[0]
+    >>> print(first.probability, *first.belief)
+    3/4 2/3 1/3
+    """
     P = as_experiment(experiment)
     weights = read_prior(prior, len(P), P.states)
     found = []

@@ -1,10 +1,12 @@
 """Decision problems: a prior over states, and a loss of states x actions."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
@@ -17,6 +19,7 @@ from blackwell_exact.model.names import numbered as numbered
 from blackwell_exact.model.numbers import probability
 
 Prior = tuple[Fraction, ...]
+Weights: TypeAlias = Any  # probabilities as users give them: a list, or a mapping from names
 
 
 class Law(tuple[Fraction, ...]):
@@ -32,12 +35,29 @@ class Law(tuple[Fraction, ...]):
 
 
 class DecisionProblem:
-    """Action a costs loss[s][a] in state s. The prior is uniform unless given."""
+    """A prior over the states, and a loss: action a costs `loss[s][a]` in state s.
+
+    Parameters
+    ----------
+    loss
+        A row for each state and a column for each action. A gain is a negative loss.
+    prior
+        A list in the order of the states, or a mapping from their names. Uniform by default.
+    states, actions
+        Names for the rows of the loss, and for its columns.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> treat = bx.DecisionProblem([[0, 10], [1, 0]], prior=["1/5", "4/5"])
+    >>> print(bx.bayes_risk(bx.bsc("1/10"), treat))
+    7/25
+    """
 
     def __init__(
         self,
         loss: Rows,
-        prior: Any = None,
+        prior: Weights = None,
         states: Iterable[Any] | None = None,
         actions: Iterable[Any] | None = None,
     ) -> None:
@@ -50,7 +70,7 @@ class DecisionProblem:
         self._has_prior = prior is not None
 
     @classmethod
-    def classification(cls, experiment: Experiment, prior: Any = None) -> Self:
+    def classification(cls, experiment: Experiment, prior: Weights = None) -> Self:
         """Name the experiment's state, under 0-1 loss."""
         count = len(experiment)
         loss = _zero_one(count)
@@ -59,7 +79,7 @@ class DecisionProblem:
             loss, prior if states is None else read_prior(prior, count, states), states, states
         )
 
-    def on_states_of(self, experiment: Experiment) -> "DecisionProblem":
+    def on_states_of(self, experiment: Experiment) -> DecisionProblem:
         """This problem with its rows in the order of the experiment's named states."""
         if len(self.loss) != len(experiment):
             raise InputError(
@@ -89,6 +109,7 @@ class DecisionProblem:
         )
 
     def to_latex(self) -> str:
+        """The prior and the loss as a LaTeX array, for math mode."""
         return self.table().latex()
 
     def __eq__(self, other: object) -> bool:
@@ -115,7 +136,7 @@ def _zero_one(count: int) -> UserMatrix:
     return UserMatrix([[int(state != guess) for guess in range(count)] for state in range(count)])
 
 
-def has_names(prior: Any) -> bool:
+def has_names(prior: Weights) -> bool:
     in_pandas = hasattr(prior, "to_dict") and type(prior.index).__name__ != "RangeIndex"
     return in_pandas or isinstance(prior, Mapping) or bool(getattr(prior, "states", None))
 
@@ -124,7 +145,7 @@ def is_uniform(weights: Sequence[Fraction]) -> bool:
     return all(weight == weights[0] for weight in weights)
 
 
-def read_prior(prior: Any, count: int, states: Names = None) -> Prior:
+def read_prior(prior: Weights, count: int, states: Names = None) -> Prior:
     """A prior from a list in the states' order, or by name. None, or "uniform", is uniform."""
     if prior is None and not is_uniform(getattr(states, "law", ())):
         raise InputError(
@@ -144,7 +165,7 @@ def read_prior(prior: Any, count: int, states: Names = None) -> Prior:
     return tuple(law if order is None else [law[s] for s in order])
 
 
-def read_law(law: Any, what: str) -> Law:
+def read_law(law: Weights, what: str) -> Law:
     """Probabilities from a list, or by name. Their names are kept."""
     names = getattr(law, "states", None)
     if has_names(law) and not names:

@@ -3,6 +3,8 @@
 The space is a product of independent sources. A variable is a table over the sources it depends on.
 """
 
+from __future__ import annotations
+
 import itertools
 import operator
 import re
@@ -12,7 +14,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
 from math import prod
-from typing import Any
+from typing import Any, TypeAlias
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
@@ -21,11 +23,12 @@ from blackwell_exact.model.experiment import Experiment, as_experiment
 from blackwell_exact.model.matrix import Rows, cells
 from blackwell_exact.model.names import RowNumbers, ValueNames, listed, matched, positions
 from blackwell_exact.model.numbers import Number, exact, probability
-from blackwell_exact.model.problem import Law, read_prior
+from blackwell_exact.model.problem import Law, Weights, read_prior
 
 OUTCOMES = 1_000_000  # of a joint probability space
 
-Value = Any  # a number, a word, or a tuple of values
+Value: TypeAlias = Any  # a number, a word, or a tuple of values
+Variable: TypeAlias = Any  # a random variable, a value, or a tuple of these
 _SHARED_POINTS = "points"
 _NUMERAL = re.compile(r"-?[0-9]{1,99}(?:/[1-9][0-9]{0,98})?")
 
@@ -82,7 +85,7 @@ class RandomVariable:
     def __abs__(self) -> Any:
         return self * (2 * (self > 0) - 1)
 
-    def __getitem__(self, index: int) -> "RandomVariable":
+    def __getitem__(self, index: int) -> RandomVariable:
         if not all(isinstance(v, tuple) and -len(v) <= index < len(v) for v in self.values):
             raise InputError(f"this variable's values have no position {index}")
         return replace(
@@ -101,31 +104,71 @@ class RandomVariable:
 
 
 def uniform(*values: Value) -> RandomVariable:
-    """A new variable, independent of all others, uniform on the values."""
+    """A new random variable, independent of all others, that takes each value equally often.
+
+    A value is a number, a word in quotes, or a tuple of these. Arithmetic and comparisons act on
+    variables outcome by outcome, and a truth is 0 or 1.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> X, Y = bx.uniform(0, 1), bx.uniform(0, 1)
+    >>> X + Y
+    RandomVariable(0: 1/4, 1: 1/2, 2: 1/4)
+    >>> X + X
+    RandomVariable(0: 1/2, 2: 1/2)
+    """
     _refuse_lone_list("uniform", values)
     return distribution(values, None)
 
 
 def bernoulli(chance: Number) -> RandomVariable:
-    """A new independent variable: 1 with the given probability, else 0."""
+    """A new independent random variable that is 1 with the probability `chance`, and else 0.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.bernoulli("1/3")
+    RandomVariable(0: 2/3, 1: 1/3)
+    """
     p = probability(chance, "the probability of 1")
     return distribution((0, 1), (1 - p, p))
 
 
-def distribution(values: Sequence[Value], probabilities: Any = None) -> RandomVariable:
-    """A new independent variable with the given law, uniform by default."""
+def distribution(values: Sequence[Value], probabilities: Weights = None) -> RandomVariable:
+    """A new independent random variable that takes these values with these probabilities.
+
+    The probabilities sum to 1, and are equal by default.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.distribution(["sick", "well"], ["1/10", "9/10"])
+    RandomVariable(sick: 1/10, well: 9/10)
+    """
     variable = _on_source(object(), cells(values), probabilities)
     return replace(variable, in_rising_order=_are_rising(variable.values))
 
 
-def points(*values: Value, weights: Any = None) -> RandomVariable:
-    """Values on the points that every `points(...)` shares, equally likely unless weighted."""
+def points(*values: Value, weights: Weights = None) -> RandomVariable:
+    """A random variable given by its value at each point of one shared sample space.
+
+    Every `points(...)` lives on the same points, so several of them are the columns of one data
+    set. They all need the same length and `weights`. The points are equally likely by default.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> label, feature = bx.points(0, 0, 1, 1), bx.points(5, 7, 7, 7)
+    >>> label * feature
+    RandomVariable(0: 1/2, 7: 1/2)
+    """
     if weights is None:
         _refuse_lone_list("points", values)
     return _on_source(_SHARED_POINTS, values, weights)
 
 
-def through(variable: Value, channel: Rows) -> RandomVariable:
+def through(variable: Variable, channel: Rows) -> RandomVariable:
     """The channel's output when the variable is its input: a law of row x wherever X = x.
 
     Its noise is new, and independent of all else. A channel that names its states is matched to
@@ -201,7 +244,7 @@ def _are_rising(values: Sequence[Value]) -> bool:
     return distinct == sorted(distinct, key=value_order)
 
 
-def _on_source(key: object, values: Sequence[Value], probabilities: Any) -> RandomVariable:
+def _on_source(key: object, values: Sequence[Value], probabilities: Weights) -> RandomVariable:
     if not values:
         raise InputError("a random variable needs at least one value")
     try:
@@ -219,7 +262,7 @@ def _read_value(value: Value) -> Value:
     return exact(value)
 
 
-def as_variable(value: Value) -> RandomVariable:
+def as_variable(value: Variable) -> RandomVariable:
     """A variable from a variable, a constant, or nested tuples of these."""
     if isinstance(value, RandomVariable):
         return value
@@ -230,14 +273,14 @@ def as_variable(value: Value) -> RandomVariable:
     return RandomVariable((), (_read_value(value),))
 
 
-def apply(function: Callable[..., Value], *variables: Value) -> RandomVariable:
+def apply(function: Callable[..., Value], *variables: Variable) -> RandomVariable:
     """The variable function(X, Y, ...), outcome by outcome."""
     sources, columns = _on_one_space(variables)
     values = tuple(map(_read_value, map(function, *columns)))
     return RandomVariable(sources, values, not any(map(_has_word, values)))
 
 
-def joint(*variables: Value) -> dict[tuple[Value, ...], Fraction]:
+def joint(*variables: Variable) -> dict[tuple[Value, ...], Fraction]:
     """The joint law: each tuple of values that has positive probability, with that probability."""
     sources, columns = _on_one_space(variables)
     masses: Sequence[Fraction] = [Fraction(1)]
@@ -252,8 +295,22 @@ def joint(*variables: Value) -> dict[tuple[Value, ...], Fraction]:
     return law
 
 
-def about(label: Value, representation: Value) -> Experiment:
-    """The law of the representation given each label. States are the labels, in rising order."""
+def about(label: Variable, representation: Variable) -> Experiment:
+    """The experiment that one random variable is about another.
+
+    Its entry for the state y and the signal z is P(representation = z | label = y). The values of
+    each stand in rising order, and name the states and the signals. A tuple of variables stands for
+    all of them together.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> Y = bx.uniform(0, 1)
+    >>> print(bx.about(Y, Y + bx.bernoulli("1/4")))
+         0    1    2
+    0  3/4  1/4    0
+    1    0  3/4  1/4
+    """
     Y, Z = as_variable(label), as_variable(representation)
     law = joint(Y, Z)
     (labels, states), (values, signals) = _margin(Y, law, 0), _margin(Z, law, 1)
@@ -262,8 +319,16 @@ def about(label: Value, representation: Value) -> Experiment:
     return Experiment.from_counts(weights, states, signals)
 
 
-def prior_of(label: Value) -> Law:
-    """The label's law, with the states of `about`."""
+def prior_of(label: Variable) -> Law:
+    """The law of a random variable, as a prior over the states of `about(label, ...)`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> Y = bx.bernoulli("1/10")
+    >>> print(bx.bayes_risk(bx.about(Y, 0), prior=bx.prior_of(Y)))
+    1/10
+    """
     _, states = _values_of(as_variable(label))
     return Law.of(states.law, states)
 

@@ -1,5 +1,7 @@
 """Garblings within a class: is there one that turns P into Q, and how near can one come?"""
 
+from __future__ import annotations
+
 import ast
 import operator
 from collections import defaultdict
@@ -35,7 +37,7 @@ from blackwell_exact.model.experiment import Experiment, NamedMatrix, aligned, p
 from blackwell_exact.model.matrix import Rows, cells
 from blackwell_exact.model.names import matched
 from blackwell_exact.model.numbers import Number, exact
-from blackwell_exact.model.problem import DecisionProblem, read_prior
+from blackwell_exact.model.problem import DecisionProblem, Weights, read_prior
 from blackwell_exact.order.dominance import dominates, named_garbling
 from blackwell_exact.order.witnesses import best_actions, unit_problem
 from blackwell_exact.restricted.class_search import EMPTY, ClassSearch
@@ -52,6 +54,7 @@ KINDS = {
 _SIGNS = {ast.LtE: "<=", ast.Eq: "==", ast.GtE: ">="}
 _GRAMMAR = "use numbers, K[x, y], sum(K[x, :]), sum(K[:, y]), + - * / and one of <= == >="
 
+Constraints = str | Iterable[str | tuple[Rows, str, Number]]
 Form = dict[tuple[int, int] | None, Fraction]  # a coefficient for each entry; None is the constant
 
 
@@ -128,16 +131,40 @@ def dominates_within(
     kind: str = "any",
     *,
     support: Rows = None,
-    constraints: Any = (),
+    constraints: Constraints = (),
     solver: str | None = None,
     seconds: Number = SECONDS,
     names: tuple[str, str] = ("P", "Q"),
 ) -> RestrictedDominance:
-    """Is there a K in the class with P K = Q?
+    """Is there a stochastic K with P K = Q in a given class of garblings?
 
-    `kind` is "any", "deterministic", "permutation" or "doubly_stochastic". `support` is a mask of
-    the entries that may be positive. A constraint is text such as "K[0, 1] <= K[1, 0] / 2", or
-    (matrix, "<=", bound). Raises Undecided if the search has not finished after `seconds`.
+    A "no" concerns that class only, and does not say whether P dominates Q.
+
+    Parameters
+    ----------
+    kind
+        `"any"`, `"deterministic"`, `"permutation"` or `"doubly_stochastic"`.
+    support
+        A matrix of K's shape, with 1 where K may be positive and 0 elsewhere.
+    constraints
+        Linear conditions on K. Each is text such as `"K[0, 1] <= K[1, 0] / 2"` or
+        `"sum(K[:, 0]) == 1"`, or a triple `(matrix, "<=", bound)`.
+    solver
+        The name of a cvxpy solver to make the proposals. The verdict is exact with any.
+    seconds
+        The time allowed, after which the question stays undecided.
+
+    Returns
+    -------
+    RestrictedDominance
+        A "yes" has the `.garbling` K.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> P, Q = bx.bec("1/5"), bx.bsc("1/10")
+    >>> bool(bx.dominates(P, Q)), bool(bx.dominates_within(P, Q, "deterministic"))
+    (True, False)
     """
     P, Q = aligned(P, Q)
     within = read_class(P, Q, kind, support, constraints)
@@ -156,15 +183,34 @@ def deficiency_within(
     kind: str = "any",
     *,
     support: Rows = None,
-    constraints: Any = (),
-    prior: Any = None,
+    constraints: Constraints = (),
+    prior: Weights = None,
     solver: str | None = None,
     seconds: Number = SECONDS,
     names: tuple[str, str] = ("P", "Q"),
 ) -> RestrictedDeficiency:
-    """The deficiency with K confined to a class, given as for `dominates_within`.
+    """The least, over K in a class, of the greatest total variation between rows of P K and Q.
 
-    After `seconds` it returns proved bounds, or raises Undecided if it has met no member.
+    The class is given as for `dominates_within`.
+
+    Parameters
+    ----------
+    prior
+        With a prior, its mean over the states replaces the greatest.
+    seconds
+        The time allowed. After it the result holds proved bounds, or the question stays undecided
+        if no member of the class has been found.
+
+    Returns
+    -------
+    RestrictedDeficiency
+        The value lies from `.lower` to `.upper`, and `.garbling` attains the upper end.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> print(bx.deficiency_within(bx.bec("1/5"), bx.bsc("1/10"), "deterministic").value)
+    1/10
     """
     P, Q = aligned(P, Q)
     within = read_class(P, Q, kind, support, constraints)

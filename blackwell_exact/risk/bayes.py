@@ -4,6 +4,8 @@ An optimal rule randomises after few signals. So the exact program is given only
 have been best under some prior so far, and more are added until its prior calls for no others.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -24,6 +26,7 @@ from blackwell_exact.model.problem import (
     DecisionProblem,
     Law,
     Prior,
+    Weights,
     has_names,
     is_uniform,
     numbered,
@@ -61,7 +64,10 @@ class OptimalRule(Quantity[Fraction]):
 
 
 def problem_for(
-    experiment: Experiment, problem: DecisionProblem | None, loss: Rows = None, prior: Any = None
+    experiment: Experiment,
+    problem: DecisionProblem | None,
+    loss: Rows = None,
+    prior: Weights = None,
 ) -> DecisionProblem:
     """The problem that a call names: given whole, or by loss (0-1) and prior (uniform)."""
     if _is_score(loss):
@@ -90,10 +96,30 @@ def optimal_rule(
     problem: DecisionProblem | None = None,
     *,
     loss: Rows = None,
-    prior: Any = None,
-    rules: Any = None,
+    prior: Weights = None,
+    rules: Sequence[Rows] | None = None,
 ) -> Any:
-    """The Bayes risk with a rule that attains it, and a certificate. See `bayes_risk`."""
+    """The Bayes risk, with a rule that attains it.
+
+    After the signal x, the rule takes the first action a that minimises
+
+        sum over s of  prior[s] P[s, x] loss[s, a]
+
+    The arguments are those of `bayes_risk`.
+
+    Returns
+    -------
+    OptimalRule
+        `.value` is the risk, and `.actions` has the position of the action after each signal. With
+        `rules=`, it has the best `.rule` and all their `.risks` instead.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> best = bx.optimal_rule(bx.bec("1/2"), prior=["1/4", "3/4"])
+    >>> print(best.value, best.actions)
+    1/8 (0, 1, 1)
+    """
     P = as_experiment(experiment)
     P = condensed(P) if rules is None else P
     if _is_score(loss) and problem is None and rules is None:
@@ -109,20 +135,32 @@ def bayes_risk(
     problem: DecisionProblem | None = None,
     *,
     loss: Rows = None,
-    prior: Any = None,
-    rules: Any = None,
+    prior: Weights = None,
+    rules: Sequence[Rows] | None = None,
 ) -> Any:
-    """The least expected loss, over all ways of acting on the signal, as a Fraction.
+    """The Bayes risk: the least expected loss, over all ways of acting on the signal.
+
+        sum over x of  min over a of  sum over s of  prior[s] P[s, x] loss[s, a]
+
+    By default it is the chance of guessing the state wrongly, with all states equally likely.
 
     Parameters
     ----------
-    loss : matrix of states x actions, or str
-        The default is 0-1 loss. "log" gives the conditional entropy in bits, as an exact real
-        number; "brier" the mean squared error of the posterior, summed over the states; and
-        "guesses" the expected number of guesses.
-    prior : list or mapping, uniform by default
-    rules : list of stochastic matrices of signals x actions, optional
-        Only these ways of acting are allowed.
+    problem
+        A `DecisionProblem`, in place of `loss` and `prior`.
+    loss
+        A matrix of states x actions, 0-1 by default. `"log"` gives the conditional entropy in bits,
+        `"brier"` the mean squared error of the posterior, summed over the states, and `"guesses"`
+        the expected number of guesses.
+    prior
+        A list in the order of the states, or a mapping from their names. Uniform by default.
+    rules
+        Stochastic matrices of signals x actions. Only these ways of acting are then allowed.
+
+    Notes
+    -----
+    In Python the result is a Fraction, or under log loss an exact real number. `optimal_rule` gives
+    the rule and a certificate with it.
 
     Examples
     --------
@@ -166,9 +204,24 @@ def value_of_information(
     problem: DecisionProblem | None = None,
     *,
     loss: Rows = None,
-    prior: Any = None,
+    prior: Weights = None,
 ) -> Any:
-    """The expected value of sample information. The defaults are 0-1 loss and a uniform prior."""
+    """The Bayes risk with no signal, less the Bayes risk with the experiment's signal.
+
+    It is never negative. Under log loss it is the mutual information. The arguments are those of
+    `bayes_risk`, so the defaults are 0-1 loss and a uniform prior.
+
+    Returns
+    -------
+    InformationValue
+        Under a matrix of losses, `.blind_risk` is the risk with no signal.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> print(bx.value_of_information(bx.bsc("1/10")).value)
+    2/5
+    """
     P = as_experiment(experiment)
     if _is_score(loss) and problem is None:
         return _scoring().scored_saving(P, loss, prior)
@@ -203,7 +256,25 @@ class Minimax(Quantity[Fraction]):
 def minimax_risk(
     experiment: Rows, problem: DecisionProblem | None = None, *, loss: Rows = None
 ) -> Minimax:
-    """The least worst-case expected loss. The default loss is 0-1; a problem's prior is unused."""
+    """The least, over randomised rules, of the expected loss in the worst state.
+
+        min over R of  max over s of  sum over x, a of  P[s, x] R[x, a] loss[s, a]
+
+    It equals the Bayes risk under a least favourable prior. The loss is 0-1 by default, and a
+    problem's own prior is not used.
+
+    Returns
+    -------
+    Minimax
+        With the `.rule` R, of signals x actions, and a least favourable `.prior`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> worst = bx.minimax_risk(bx.z_channel("1/2"))
+    >>> print(worst.value, *worst.prior)
+    1/3 1/3 2/3
+    """
     P = condensed(as_experiment(experiment))
     if isinstance(problem, DecisionProblem) and loss is None:
         problem = problem_for(P, None, problem.loss, "uniform")

@@ -1,7 +1,9 @@
 """Families of decision problems, and who wins where across one."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -31,7 +33,7 @@ from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, Names, aligned
 from blackwell_exact.model.matrix import Rows, cells
 from blackwell_exact.model.numbers import Number, exact, whole
-from blackwell_exact.model.problem import DecisionProblem, read_prior
+from blackwell_exact.model.problem import DecisionProblem, Weights, read_prior
 from blackwell_exact.order.dominance import dominates
 from blackwell_exact.order.witnesses import complexity
 from blackwell_exact.results import Tabular, Truth, as_html, as_lines, ask
@@ -60,6 +62,9 @@ class GridProblems:
     priors: tuple[Any, ...]
 
 
+Problems = GridProblems | Family | DecisionProblem | Iterable[DecisionProblem]
+
+
 class _GivenProblem(Problem):
     """Remembers the user's own problem, whose names a certificate leaves out."""
 
@@ -72,10 +77,24 @@ def as_decision_problem(problem: Problem, states: Names) -> DecisionProblem:
     return DecisionProblem(problem.loss, problem.prior, states)
 
 
-def grid_problems(actions: Number = 2, losses: Any = (0, 1), priors: Any = None) -> GridProblems:
-    """Every problem with up to `actions` actions and each loss among `losses`.
+def grid_problems(
+    actions: Number = 2, losses: Sequence[Number] = (0, 1), priors: Sequence[Weights] | None = None
+) -> GridProblems:
+    """The family of all problems with up to `actions` actions and each loss among `losses`.
 
-    `priors` is a list of priors. By default there is only the uniform one.
+    It is for `dominates_on` and `enumerate_risks`, which give it its states.
+
+    Parameters
+    ----------
+    priors
+        A list of priors, each of which meets every loss. By default, only the uniform one.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> P, Q = bx.bsc("1/5"), bx.bec("1/2")
+    >>> [bool(bx.dominates_on(P, Q, bx.grid_problems(losses=range(n)))) for n in (2, 4)]
+    [True, False]
     """
     given = list(islice(losses, GRID_VALUES + 1)) if isinstance(losses, range) else cells(losses)
     limits.at_most(GRID_VALUES, len(given), "losses on a grid")
@@ -87,13 +106,23 @@ def grid_problems(actions: Number = 2, losses: Any = (0, 1), priors: Any = None)
 
 
 def classification_problems(denominator: Number = None) -> Classification:
-    """Naming the state under every prior, or under each prior in steps of 1 / `denominator`."""
+    """The family of problems of naming the state under 0-1 loss, one for each prior.
+
+    It is for `dominates_on` and `enumerate_risks`. With a `denominator`, it has only the priors in
+    steps of 1 / denominator.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bool(bx.dominates_on(bx.bsc("1/5"), bx.bec("1/2"), bx.classification_problems()))
+    False
+    """
     if denominator is None:
         return Classification(None)
     return Classification(whole(denominator, "the denominator", least=1))
 
 
-def read_family(problems: Any, experiment: Experiment) -> Family:
+def read_family(problems: Problems, experiment: Experiment) -> Family:
     """The family on the experiment's states."""
     if isinstance(problems, Family):
         return problems
@@ -262,20 +291,63 @@ class RiskTable:
 
 
 def enumerate_risks(
-    P: Rows, Q: Rows, problems: Any, *, names: tuple[str, str] = ("P", "Q")
+    P: Rows, Q: Rows, problems: Problems, *, names: tuple[str, str] = ("P", "Q")
 ) -> RiskTable:
-    """Both exact risks over `grid_problems(...)`, `classification_problems()` or a list.
+    """Both exact Bayes risks in each problem of a family, and who wins where.
 
-    Problems that differ only by a symmetry or by dominated actions are counted once.
+    Problems that differ only by a symmetry, or by dominated actions, are counted once.
+
+    Parameters
+    ----------
+    problems
+        `grid_problems(...)`, `classification_problems(...)`, or a list of decision problems.
+
+    Returns
+    -------
+    RiskTable
+        `.counts` and `.simplest` go by the winner: `"P"`, `"Q"` or `"tie"`. Each of the simplest
+        has its `.problem`, `.risk_P` and `.risk_Q`.
+
+    Notes
+    -----
+    `.rows()` streams the whole table. `.forward` and `.backward` are the certified answers of
+    `dominates_on`, each way.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> table = bx.enumerate_risks(bx.bsc("1/5"), bx.bec("1/2"), bx.classification_problems(10))
+    >>> table.counts
+    {'P': 1, 'Q': 3, 'tie': 2}
     """
     P, Q = aligned(P, Q)
     return RiskTable(P, Q, read_family(problems, P if P.states else Q), names)
 
 
 def dominates_on(
-    P: Rows, Q: Rows, problems: Any, *, names: tuple[str, str] = ("P", "Q")
+    P: Rows, Q: Rows, problems: Problems, *, names: tuple[str, str] = ("P", "Q")
 ) -> FamilyDominance:
-    """Does P risk no more than Q in every problem of the family? If not, the simplest it loses."""
+    """Does P risk no more than Q in every decision problem of a family?
+
+    A "yes" concerns that family only. A "no" also shows that P does not dominate Q.
+
+    Parameters
+    ----------
+    problems
+        `grid_problems(...)`, `classification_problems(...)`, or a list of decision problems.
+
+    Returns
+    -------
+    FamilyDominance
+        A "no" has the simplest `.problem` that Q wins.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> answer = bx.dominates_on(bx.bec("1/2"), bx.bsc("1/5"), bx.grid_problems())
+    >>> bool(answer), answer.problem.loss
+    (False, Matrix('0 1; 1 0'))
+    """
     P, Q = aligned(P, Q)
     family = read_family(problems, P if P.states else Q)
     fact = ask(

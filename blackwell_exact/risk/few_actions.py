@@ -4,6 +4,8 @@ It is when P dominates each way of pooling Q's signals into k groups. The search
 a signal at a time, and leaves a branch once P dominates it or no problem can call for it.
 """
 
+from __future__ import annotations
+
 from functools import cached_property
 from typing import Literal, cast
 
@@ -77,9 +79,27 @@ def dominates_with_actions(
     seconds: Number = SECONDS,
     names: tuple[str, str] = ("P", "Q"),
 ) -> FewActions:
-    """Does P risk no more than Q in every problem with at most this many actions?
+    """Does P risk no more than Q in every decision problem with at most this many actions?
 
-    Raises Undecided if the search has not finished after `seconds`.
+    That holds when P dominates each way of pooling Q's signals into so many groups. With two states
+    it is Blackwell's order already at two actions. With more states it can be weaker.
+
+    Parameters
+    ----------
+    seconds
+        The time allowed, after which the question stays undecided.
+
+    Returns
+    -------
+    FewActions
+        A "no" has a `.problem`, with at most so many actions, that Q wins.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> P, Q = bx.erasure(3, "1/2"), bx.randomised_response(3, 0)
+    >>> bool(bx.dominates_with_actions(P, Q, 2)), bool(bx.dominates_with_actions(P, Q, 3))
+    (True, False)
     """
     P, Q = aligned(P, Q)
     k, budget = whole(actions, "the number of actions", least=1), Budget(seconds)

@@ -1,9 +1,11 @@
 """The named spaces. A size is a number, or a range or list of numbers."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import product
-from typing import Any
+from typing import Any, TypeAlias
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
@@ -11,12 +13,13 @@ from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import as_text
 from blackwell_exact.kernel.rules.search import MEMBER_ENTRIES, SHAPES
 from blackwell_exact.model.experiment import Experiment, as_experiment
-from blackwell_exact.model.matrix import UserMatrix
-from blackwell_exact.model.numbers import exact, whole
+from blackwell_exact.model.matrix import Rows, UserMatrix
+from blackwell_exact.model.numbers import Number, exact, whole
 from blackwell_exact.model.problem import DecisionProblem
-from blackwell_exact.model.variables import RandomVariable, joint, show_value
+from blackwell_exact.model.variables import RandomVariable, Variable, joint, show_value
 from blackwell_exact.model.variables import points as on_points
-from blackwell_exact.search.space import Code, Grid, Laws, Shape, Space, Vectors
+from blackwell_exact.search.rows import Laws, Vectors
+from blackwell_exact.search.space import Code, Grid, Shape, Space
 
 _SIGNS = range(-1, 2)
 _BITS = (Fraction(0), Fraction(1))
@@ -24,11 +27,21 @@ _BITS = (Fraction(0), Fraction(1))
 CHOICES = 1_000  # in one range or list of sizes or values
 LARGEST_SIZE = 1_000_000
 
-Sizes = Any  # a whole number, or a range or list of them
+Sizes: TypeAlias = Any  # a whole number, or a range or list of them
 
 
 def experiments(states: Sizes = 2, signals: Sizes = 2, denominator: Sizes = 4) -> Space:
-    """Every experiment whose rows are in multiples of 1/denominator. Signals may be empty."""
+    """The finite space of experiments whose rows are in multiples of 1 / denominator.
+
+    Each size is a number, or a range or list of them. A signal may be empty. With several
+    denominators, each row may use any one of them.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.search.experiments(states=2, signals=2, denominator=4)
+    <space of 25 experiments>
+    """
     denominators = read_sizes(denominator, "denominator")
     return Grid(
         "experiments",
@@ -41,13 +54,30 @@ def experiments(states: Sizes = 2, signals: Sizes = 2, denominator: Sizes = 4) -
     )
 
 
-def garblings(source: Any, signals: Sizes = 2, denominator: Sizes = 4) -> Space:
-    """Every garbling that applies to `source`: an experiment, or its number of signals."""
+def garblings(source: Rows | Sizes, signals: Sizes = 2, denominator: Sizes = 4) -> Space:
+    """The finite space of garblings of `source`, with rows in multiples of 1 / denominator.
+
+    The source is an experiment, or its number of signals. With the denominator 1, these are the
+    functions of its signal.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.search.garblings(bx.bec("1/2"), signals=2, denominator=1).count
+    8
+    """
     return experiments(signal_counts(source), signals, denominator)
 
 
 def priors(states: Sizes = 2, denominator: Sizes = 4) -> Space:
-    """Every prior in multiples of 1/denominator."""
+    """The finite space of priors in multiples of 1 / denominator, zeros included.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> [str(prior[0]) for prior in bx.search.priors(states=2, denominator=4)]
+    ['1', '0', '1/2', '3/4', '1/4']
+    """
     denominators = read_sizes(denominator, "denominator")
     return Grid(
         "priors",
@@ -61,11 +91,20 @@ def priors(states: Sizes = 2, denominator: Sizes = 4) -> Space:
 def decision_problems(
     states: Sizes = 2,
     actions: Sizes = 2,
-    losses: Sequence[Any] = range(2),
+    losses: Sequence[Number] = range(2),
     denominator: Sizes | None = None,
 ) -> Space:
-    """Every loss with entries from `losses`: under the uniform prior, or under every prior in
-    multiples of 1/denominator."""
+    """The finite space of decision problems whose losses are among `losses`.
+
+    The prior is uniform. With a `denominator`, each loss meets every prior in multiples of
+    1 / denominator instead.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.search.decision_problems(states=2, actions=2, losses=[0, 1])
+    <space of 16 decision problems>
+    """
     values = read_values(losses, "losses")
     denominators = None if denominator is None else read_sizes(denominator, "denominator")
 
@@ -90,8 +129,15 @@ def decision_problems(
     )
 
 
-def matrices(rows: Sizes = 3, columns: Sizes = 1, values: Sequence[Any] = _SIGNS) -> Space:
-    """Every matrix with entries from `values`."""
+def matrices(rows: Sizes = 3, columns: Sizes = 1, values: Sequence[Number] = _SIGNS) -> Space:
+    """The finite space of matrices whose entries are among `values`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.search.matrices(rows=3, columns=1, values=[0, 1])
+    <space of 8 matrices>
+    """
     entries = read_values(values, "values")
     return Grid(
         "matrices",
@@ -102,10 +148,23 @@ def matrices(rows: Sizes = 3, columns: Sizes = 1, values: Sequence[Any] = _SIGNS
     )
 
 
-def representations(points: Any = 2, values: Sequence[Any] = _SIGNS, width: Sizes = 1) -> Space:
-    """Every variable on some equally likely points: their number, or a network or variable on them.
+def representations(
+    points: Sizes | Variable = 2, values: Sequence[Number] = _SIGNS, width: Sizes = 1
+) -> Space:
+    """The finite space of random variables on equally likely points, with these values.
 
-    With a width above 1, each value is a tuple.
+    Parameters
+    ----------
+    points
+        The number of points, or a network or a variable that was made with `points(...)`.
+    width
+        The number of positions. Above 1, each value is a tuple.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.search.representations(points=2, values=[0, 1])
+    <space of 4 representations>
     """
     entries, sizes = read_values(values, "values"), _point_counts(points)
     return Grid(
@@ -119,13 +178,20 @@ def representations(points: Any = 2, values: Sequence[Any] = _SIGNS, width: Size
 
 def networks(
     points: Sizes = range(2, 5),
-    values: Sequence[Any] = _SIGNS,
+    values: Sequence[Number] = _SIGNS,
     width: Sizes = 1,
-    thresholds: Sequence[Any] = (0,),
+    thresholds: Sequence[Number] = (0,),
 ) -> Space:
-    """Every 0-or-1 label and bottom on equally likely points, with every head `z > threshold`.
+    """The finite space of networks on equally likely points, with the head `z > threshold`.
 
-    With a width above 1, the head first weights the positions by numbers from `values`.
+    The label is 0 or 1 at each point, and the bottom takes its entries from `values`. With a
+    `width` above 1, the head first weights the positions by numbers from `values`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.search.networks(points=2, values=[0, 1])
+    <space of 16 networks>
     """
     entries, cuts = read_values(values, "values"), read_values(thresholds, "thresholds")
 
@@ -144,7 +210,18 @@ def networks(
 
 
 def nondegenerate(space: Space) -> Space:
-    """The space without its constant or useless members. A verdict's scope says so."""
+    """A finite space without its constant or useless members.
+
+    It keeps experiments and matrices with two rows that differ, priors with no zero, problems with
+    no action that is best in every possible state, representations that are not constant, and
+    networks that beat the best constant guess. A verdict's scope names the filter.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> len(list(bx.search.nondegenerate(bx.search.priors(states=2, denominator=4))))
+    3
+    """
     if not isinstance(space, Grid):
         raise InputError("nondegenerate takes a named space, such as networks(points=3)")
     description, keep = space.nondegenerate
@@ -188,7 +265,7 @@ def _network(code: Code) -> Any:
     from blackwell_exact.stitching import network, z
 
     label, bottom, weights, (cut,) = code[:1], code[1:-2], code[-2], code[-1]
-    score = z if len(weights) == 1 else sum(w * z[i] for i, w in enumerate(weights))
+    score: Any = z if len(weights) == 1 else sum(w * z[i] for i, w in enumerate(weights))
     return network(bottom=_variable(bottom), head=score > cut, label=_variable(label))
 
 

@@ -16,7 +16,8 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.rules.search import Quantifier
 from blackwell_exact.model.numbers import whole
-from blackwell_exact.search.space import Choose, Code, Member, Size, Space
+from blackwell_exact.search.rows import Choose
+from blackwell_exact.search.space import Code, Member, Size, Space
 
 LIMIT = 50_000
 SAMPLES = 500

@@ -20,10 +20,27 @@ SpellListed = Callable[[str, int, Any], str]  # a variable, its position in its 
 
 
 class SearchOutcome(Truth):
-    """`.verdict` is "proved", "refuted" or "open", within `.scope`.
+    """What a search of a finite space found: true if proved, false if refuted, else neither.
 
-    `.example` holds the values that were found, if any, and `.smallest` says whether every smaller
-    instance was ruled out. `.tried` counts the instances judged.
+    Attributes
+    ----------
+    verdict : str
+        "proved", "refuted" or "open".
+    scope : str
+        What the verdict covers, such as one instance or an exhausted finite space.
+    example : dict or None
+        The values that were found, by the names of the variables.
+    smallest : bool
+        Whether every smaller instance was ruled out.
+    tried : int
+        The number of instances that were judged.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> found = bx.search.exists(lambda n: n * n > 50, n=range(100))
+    >>> found.verdict, found.example, found.smallest
+    ('proved', {'n': 8}, True)
     """
 
     def __init__(self, search: Search) -> None:
@@ -59,17 +76,47 @@ class SearchOutcome(Truth):
 
 
 def for_all(check: Sentence, /, **spaces: Any) -> SearchOutcome:
-    """Look for values that meet `assume` and fail `check`.
+    """Does `check` hold at every member of the finite spaces that meets `assume`?
 
-    Each keyword gives a variable its space, or a function from all the earlier variables to a
-    space. `check` and `assume=` take all the variables, in order. `limit=`, `samples=` and `seed=`
-    set the effort.
+    The smallest instances are tried first. A counterexample refutes the sentence, and an exhausted
+    space proves it for that space alone. Otherwise it stays open.
+
+    Parameters
+    ----------
+    check
+        A function of all the variables, in order. It returns a result of the library, True, False,
+        or None for undecided.
+    **spaces
+        For each variable its space, or a function from all the earlier variables to a space.
+        `assume=` is a function like `check`. A space of up to `limit=` instances is exhausted. In a
+        larger one, `samples=` random ones are tried too, by `seed=`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.search.for_all(
+    ...     lambda P, K: bx.dominates(P, P @ K),
+    ...     P=bx.search.experiments(denominator=2),
+    ...     K=lambda P: bx.search.garblings(P, denominator=2),
+    ... ).scope
+    'an exhausted finite space'
     """
     return _search("for_all", check, **spaces)
 
 
 def exists(check: Sentence, /, **spaces: Any) -> SearchOutcome:
-    """Look for values that meet `assume` and pass `check`. The arguments are as for `for_all`."""
+    """Does `check` hold at some member of the finite spaces that meets `assume`?
+
+    An example proves the sentence, and an exhausted space refutes it for that space alone. The
+    arguments are those of `for_all`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> found = bx.search.exists(lambda P: bx.bayes_risk(P) == 0.25, P=bx.search.experiments())
+    >>> found.example["P"]
+    Experiment('1 0; 1/2 1/2')
+    """
     return _search("exists", check, **spaces)
 
 

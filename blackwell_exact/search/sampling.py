@@ -9,7 +9,7 @@ from itertools import combinations, product
 from random import Random
 from typing import TypeVar
 
-from blackwell_exact.search.space import Choose
+from blackwell_exact.search.rows import Choose
 
 T = TypeVar("T")
 Choices = list[int]

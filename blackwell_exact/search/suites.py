@@ -29,7 +29,7 @@ from blackwell_exact.order.dominance import Comparison, compare, dominates
 from blackwell_exact.results import Result
 from blackwell_exact.risk.bayes import bayes_risk, optimal_rule
 from blackwell_exact.search.catalogue import spell_list
-from blackwell_exact.search.space import Choose, draw_law
+from blackwell_exact.search.rows import Choose, draw_law
 
 Pair = tuple[Experiment, Experiment]
 Builder = Callable[["RelatedPairs"], "KnownCase | None"]
@@ -123,7 +123,24 @@ def _ruling_out(experiment: Experiment, state: int) -> Experiment:
 
 @dataclass(frozen=True)
 class KnownCase:
-    """`.P`, `.Q` and their `.relation`; `.answers` holds every result, with its certificate."""
+    """A pair of experiments whose relation is certified, as `generate` makes them.
+
+    Attributes
+    ----------
+    P, Q : Experiment
+        The pair.
+    answers : dict
+        Every result about the pair, by name, each with its certificate.
+    checks : tuple of str
+        With the definitions in `let`, the case as a claim.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> (case,) = bx.search.generate("outside", count=1, margin="1/1000")
+    >>> print(case.id, case.answers["deficiency"].value)
+    outside-1 1/1000
+    """
 
     P: Experiment
     Q: Experiment
@@ -150,6 +167,7 @@ class KnownCase:
 
     @property
     def relation(self) -> str:
+        """ "dominates", "dominated", "equivalent" or "incomparable", in the case's own order."""
         return RELATIONS[self.verdicts]
 
 
@@ -302,10 +320,32 @@ def generate(
     margin: Number = None,
     seed: int = 0,
 ) -> list[KnownCase]:
-    """`count` cases of each kind. P has `signals` signals, and Q `target_signals` (the same).
+    """Seeded pairs of experiments with certified answers, for testing other programs.
 
     A case depends on its kind, its number, the sizes and the seed, and not on the other cases.
-    `order` is as in `partial_order`. The margin is 1e-9 in Blackwell's order, and else 1/100.
+
+    Parameters
+    ----------
+    kinds
+        Any of "dominates", "dominated", "equivalent", "incomparable", "inside" and "outside". In
+        Blackwell's order there are also "boundary", "equal-risk" and "stitching".
+    count
+        The number of cases of each kind.
+    order
+        The order that the cases are about, as in `partial_order`.
+    signals, target_signals
+        Of P, and of Q. By default Q has as many as P.
+    denominator
+        Random rows are in multiples of 1 over this.
+    margin
+        How far an inside or outside case is from the boundary. By default it is 1e-9 in Blackwell's
+        order, and 1/100 in the others.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> [case.relation for case in bx.search.generate(["dominates", "equal-risk"], count=1)]
+    ['dominates', 'incomparable']
     """
     chosen = order_named(order)
     known, is_blackwell = _kinds_in(chosen), chosen.name == "dominates"

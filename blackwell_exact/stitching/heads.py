@@ -1,5 +1,7 @@
 """A representation's positions and channels, and the heads that are written in them."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -49,7 +51,7 @@ class Layout:
     name: str
 
     @classmethod
-    def of(cls, variable: RandomVariable, name: str) -> "Layout":
+    def of(cls, variable: RandomVariable, name: str) -> Layout:
         first, *others = [_shape(value, name) for value in variable.values]
         for shape, value in zip(others, variable.values[1:]):
             if shape != first:
@@ -107,8 +109,8 @@ def _shape(value: Value, name: str) -> Shape:
     )
 
 
-def _comparison(symbol: str) -> Callable[["Expression", Any], "Threshold"]:
-    def compare(left: "Expression", right: Any) -> "Threshold":
+def _comparison(symbol: str) -> Callable[[Expression, Any], Threshold]:
+    def compare(left: Expression, right: Any) -> Threshold:
 
         return Threshold(left, symbol, as_expression(right))
 
@@ -126,12 +128,12 @@ class Expression:
     __iter__ = None  # indexing alone would make Python treat it as an endless sequence
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
 
-    def __getitem__(self, index: int) -> "Expression":
+    def __getitem__(self, index: int) -> Expression:
         if not hasattr(index, "__index__"):
             raise InputError(f"index z with one whole number at a time, as in z[0][1], not {index}")
         return Expression("index", (self, int(index)))
 
-    def __add__(self, other: Any) -> "Expression":
+    def __add__(self, other: Any) -> Expression:
         added = as_expression(other)
         both_tuples = self.operation == added.operation == "tuple"
         if both_tuples and len(self.operands) == len(added.operands):
@@ -139,16 +141,16 @@ class Expression:
         earlier = self.operands if self.operation == "sum" else (self,)
         return Expression("sum", (*earlier, added))
 
-    def __radd__(self, other: Any) -> "Expression":
+    def __radd__(self, other: Any) -> Expression:
         return as_expression(other) + self
 
-    def __sub__(self, other: Any) -> "Expression":
+    def __sub__(self, other: Any) -> Expression:
         return self + -as_expression(other)
 
-    def __rsub__(self, other: Any) -> "Expression":
+    def __rsub__(self, other: Any) -> Expression:
         return as_expression(other) + -self
 
-    def __mul__(self, factor: Number) -> "Expression":
+    def __mul__(self, factor: Number) -> Expression:
         number = _rational(factor)
         if self.operation == "number":
             return Expression("number", (number * self.operands[0],))
@@ -158,15 +160,15 @@ class Expression:
 
     __rmul__ = __mul__
 
-    def __neg__(self) -> "Expression":
+    def __neg__(self) -> Expression:
         return self * -1
 
-    def __truediv__(self, divisor: Number) -> "Expression":
+    def __truediv__(self, divisor: Number) -> Expression:
         if not (number := _rational(divisor)):
             raise InputError(f"{self} is divided by zero")
         return self * (1 / number)
 
-    def __rmatmul__(self, weights: Rows) -> "Expression":
+    def __rmatmul__(self, weights: Rows) -> Expression:
         rows = list(weights) if isinstance(weights, Matrix) else cells(weights)
         if rows and hasattr(rows[0], "__len__") and not isinstance(rows[0], str):
             return Expression("tuple", tuple([self.__rmatmul__(row) for row in rows]))
@@ -251,8 +253,17 @@ def as_expression(value: Any) -> Expression:
     return Expression("number", (_rational(value),))
 
 
-def scores(weights: Rows, bias: Any = None) -> Expression:
-    """weights @ z + bias, on flattened z: one score for each row of the weights."""
+def scores(weights: Rows, bias: Sequence[Number] | Number = None) -> Expression:
+    """The scores `weights @ z + bias` of the flattened z, one for each row of the weights.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from blackwell_exact.stitching import argmax, scores
+    >>> A = bx.network(bx.points(0, 1), argmax(scores([[-1], [1]], [1, 0])), bx.points(0, 1))
+    >>> print(A.own_loss)
+    0
+    """
     product = z.__rmatmul__(weights)
     return product if bias is None else product + bias
 
@@ -350,19 +361,49 @@ class Lookup(HeadRule):
 
 
 def threshold(weights: Rows, bias: Number = None) -> Threshold:
-    """The head weights @ z + bias > 0, on flattened z."""
+    """The head that gives 1 where `weights @ z + bias > 0`, and else 0. It flattens z.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.stitching.threshold([1, -1], "1/2")
+    [1, -1] @ z + 1/2 > 0
+    """
     return Threshold(scores(weights, bias), ">", as_expression(0))
 
 
-def argmax(*scores: Any, ties: str = "first") -> Argmax:
-    """The head that gives the number, from 0, of the highest score. A tuple is several scores."""
+def argmax(*scores: Expression | Number, ties: str = "first") -> Argmax:
+    """The head that gives the position, from 0, of the highest score.
+
+    Each score is affine in z, and a tuple stands for several scores. A tie goes to the first of the
+    best scores, or with `ties="last"` to the last.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> head = bx.stitching.argmax(-bx.z, "1/2", bx.z)
+    >>> print(bx.network(bx.points(-1, 0, 1), head, label=bx.points(0, 1, 2)).own_loss)
+    0
+    """
     if ties not in ("first", "last"):
         raise InputError(f'ties go to the "first" or the "last" of the best scores, not {ties!r}')
     return Argmax(as_expression(scores), ties)
 
 
-def lookup(table: Any, otherwise: Value | None = None) -> Lookup:
-    """The head given by (input, action) pairs, or a dict. `otherwise` serves every other input."""
+def lookup(
+    table: Mapping[Value, Value] | Sequence[tuple[Value, Value]], otherwise: Value | None = None
+) -> Lookup:
+    """The head given by a table: a list of (input, action) pairs, or a mapping.
+
+    `otherwise` is the action at every other input. Without it, the bottom and every map of a class
+    must stay inside the table.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.stitching.lookup({-1: 0, 1: 1}, otherwise=0)
+    lookup([(-1, 0), (1, 1)], otherwise=0)
+    """
     pairs = list(table.items()) if isinstance(table, Mapping) else cells(table)
     if not pairs or any(not isinstance(pair, tuple | list) or len(pair) != 2 for pair in pairs):
         raise InputError("a table is a list of (input, action) pairs, such as [(-1, 0), (1, 1)]")

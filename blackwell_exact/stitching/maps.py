@@ -1,10 +1,11 @@
 """Classes of stitching maps as users name them, and one map to read and to apply."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from operator import mul
-from typing import Any
 
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel.matrix import Matrix
@@ -61,6 +62,10 @@ class MapClass:
         return self.name
 
 
+MapChoice = MapClass | list[Member]  # a class, or the maps of a finite one
+Padding = str | tuple[int, int] | None
+
+
 class _Permutations(MapClass):
     def __call__(self, of: str) -> MapClass:
         """Only those that move whole "positions", or the "channels" of all positions alike."""
@@ -80,11 +85,28 @@ linear = MapClass("linear", "affine", bias=False)
 functions = MapClass("functions", "functions")
 
 
-def conv(width: Number, padding: Any = None, bias: bool = True) -> MapClass:
-    """Convolutions along the positions, with stride 1, from any channels to any channels.
+def conv(width: Number, padding: Padding = None, bias: bool = True) -> MapClass:
+    """The class of convolutions along the positions, from any channels to any channels.
 
-    `padding` puts width - 1 zeros on the "left", on the "right", or half on "both" sides (the
-    default for an odd width). It may also be "none", "circular", or a pair (left, right).
+    The stride is 1, and output position p reads the padded positions from p to p + width - 1. So
+    `conv(1)` is one affine map of the channels, shared by all positions.
+
+    Parameters
+    ----------
+    padding
+        `"left"` or `"right"` adds width - 1 zeros there. `"both"`, the default for an odd width,
+        adds half on each side. It may also be `"none"`, `"circular"`, or a pair `(left, right)`.
+    bias
+        Whether each output channel may add a constant.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> Y, coin = bx.uniform(-1, 1), bx.uniform(-1, 1)
+    >>> bool(bx.reproduces((coin, Y), (Y, coin), bx.conv(1)))
+    False
+    >>> bool(bx.reproduces((coin, Y), (Y, coin), bx.conv(3)))
+    True
     """
     size = whole(width, "the width of a convolution", 1)
     if not isinstance(bias, bool):
@@ -94,7 +116,7 @@ def conv(width: Number, padding: Any = None, bias: bool = True) -> MapClass:
     return MapClass(f"conv({size}{details})", "convolution", bias, kernel)
 
 
-def _padding(extra: int, padding: Any) -> tuple[int, int]:
+def _padding(extra: int, padding: Padding) -> tuple[int, int]:
     if isinstance(padding, tuple | list) and len(padding) == 2:
         return whole(padding[0], "the left padding"), whole(padding[1], "the right padding")
     if padding in (None, "both") and extra % 2:
@@ -115,7 +137,7 @@ def _padding(extra: int, padding: Any) -> tuple[int, int]:
     return named[padding or "both"]
 
 
-def as_class(maps: Any) -> MapClass:
+def as_class(maps: MapChoice) -> MapClass:
     """A class from a class, or from a list of expressions in z and Python functions."""
     if isinstance(maps, MapClass):
         return maps

@@ -1,5 +1,8 @@
 """A network is a bottom, a head, a label and a loss."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -14,6 +17,7 @@ from blackwell_exact.model.matrix import Rows, UserMatrix, cells
 from blackwell_exact.model.variables import (
     RandomVariable,
     Value,
+    Variable,
     as_variable,
     joint,
     names_of,
@@ -25,13 +29,32 @@ from blackwell_exact.stitching.maps import MapClass, identity
 
 
 class Network:
-    """The head reads the bottom and acts; the loss compares its action with the label.
+    """A head that reads a bottom and acts, and a loss that compares its action with the label.
 
-    `labels` and `actions` name the rows and the columns of `loss`.
+    `network` makes one, and explains the arguments.
+
+    Attributes
+    ----------
+    bottom, label : RandomVariable
+        What the head reads, and what it should tell.
+    labels, actions : list
+        What the rows and the columns of `loss` stand for.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> A = bx.network(bx.points(-1, 1, 1), head=bx.z > 0, label=bx.points(0, 0, 1))
+    >>> A.own_loss
+    Fraction(1, 3)
     """
 
     def __init__(
-        self, bottom: Any, head: HeadRule, label: Any, loss: Rows = None, actions: Any = None
+        self,
+        bottom: Variable,
+        head: HeadRule,
+        label: Variable,
+        loss: Rows = None,
+        actions: Sequence[Value] | None = None,
     ) -> None:
         if not isinstance(head, HeadRule):
             raise InputError(
@@ -102,6 +125,7 @@ class Network:
 
     @cached_property
     def own_loss(self) -> Fraction:
+        """The expected loss of the head on the network's own bottom."""
         problem = self.problem(self.bottom, self.layout, identity)
         return problem.loss_of(problem.maps.bottom)
 
@@ -115,11 +139,41 @@ class Network:
         )
 
 
-def network(bottom: Any, head: Any, label: Any, loss: Rows = None, actions: Any = None) -> Network:
-    """A network, with 0-1 loss unless `loss` has a row for each label and a column for each action.
+def network(
+    bottom: Variable,
+    head: HeadRule,
+    label: Variable,
+    loss: Rows = None,
+    actions: Sequence[Value] | None = None,
+) -> Network:
+    """A network: a bottom, a head that reads it, a label to predict, and a loss.
 
-    Labels count in rising order. `actions` renames the head's outputs 0, 1, ..., for labels such
-    as -1 and 1. In Python, `loss` may also be a function of the label and the action.
+    Its own loss is the mean of loss(label, head(bottom)).
+
+    Parameters
+    ----------
+    bottom
+        A random variable with rational values. A tuple lists positions, and a tuple inside it lists
+        that position's channels.
+    head
+        A comparison such as `z[0] > 0`, or `threshold`, `argmax` or `lookup`. In it, `z` stands for
+        the head's input.
+    label
+        A random variable.
+    loss
+        A row for each label, in rising order, and a column for each action. It is 0-1 by default.
+    actions
+        Other names for the head's outputs 0, 1, ..., for labels such as -1 and 1.
+
+    Notes
+    -----
+    In Python, `loss` may also be a function of the label and the action.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.network(bottom=bx.points(-1, 1, 1), head=bx.z > 0, label=bx.points(0, 0, 1))
+    a network with head z > 0 and error 1/3
     """
     return Network(bottom, head, label, loss, actions)
 

@@ -1,5 +1,7 @@
 """The stitching penalty: the least loss of head(s(r)) over a class, less the network's own."""
 
+from __future__ import annotations
+
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, islice
@@ -20,11 +22,12 @@ from blackwell_exact.kernel.rules.stitching import (
 )
 from blackwell_exact.model.display import show_with_decimal
 from blackwell_exact.model.numbers import Number, whole
+from blackwell_exact.model.variables import Variable
 from blackwell_exact.results import Amount, Quantity, Tabular, ask
 from blackwell_exact.stitching.branching import plainest, solve_or_refute
 from blackwell_exact.stitching.heads import Layout
 from blackwell_exact.stitching.linear_search import Found, best_linear_map
-from blackwell_exact.stitching.maps import MapClass, StitchingMap, as_class
+from blackwell_exact.stitching.maps import MapChoice, MapClass, StitchingMap, as_class
 from blackwell_exact.stitching.networks import Network, representation
 from blackwell_exact.stitching.reproduction import matching_order
 
@@ -41,15 +44,34 @@ class PenaltyPart(Quantity[Amount]):
         return f"The {self.fact.part} is {show_with_decimal(self.value)}."
 
 
-def _part(name: Part) -> "cached_property[Amount]":
+def _part(name: Part) -> cached_property[Amount]:
     return cached_property(lambda self: self.part(name).value)
 
 
 class Penalty(Quantity[Amount]):
-    """penalty = stitched_loss - own_loss = information_gap + stitch_slack - head_slack.
+    """A stitching penalty, with the parts that it is made of.
 
-    The gap is the Bayes risk of the representation less that of the bottom. A slack is a loss less
-    the Bayes risk of what the head was fed from. `.map` attains `.upper`.
+        penalty = stitched_loss - own_loss = information_gap + stitch_slack - head_slack
+
+    Attributes
+    ----------
+    own_loss, stitched_loss : Fraction or Interval
+        The head's loss on its own bottom, and its least loss after a map of the inputs.
+    information_gap : Fraction
+        The Bayes risk of the inputs, less that of the bottom.
+    stitch_slack : Fraction or Interval
+        The stitched loss, less the Bayes risk of the inputs.
+    head_slack : Fraction
+        The own loss, less the Bayes risk of the bottom.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> Y = bx.points(0, 0, 1, 1)
+    >>> A = bx.network(bx.points(-1, 1, 1, 1), head=bx.z > 0, label=Y)
+    >>> found = bx.penalty(Y, A, bx.affine)
+    >>> print(found.value, found.information_gap, found.stitch_slack, found.head_slack)
+    -1/4 -1/4 0 0
     """
 
     fact: StitchingPenalty
@@ -57,7 +79,7 @@ class Penalty(Quantity[Amount]):
     information_gap = _part("information gap")
     stitch_slack, head_slack = _part("stitch slack"), _part("head slack")
 
-    def __init__(self, inputs: Any, network: Network, within: MapClass, budget: int) -> None:
+    def __init__(self, inputs: Variable, network: Network, within: MapClass, budget: int) -> None:
         variable = representation(inputs)
         self.network, self.within, self.budget = network, within, budget
         self._source = Layout.of(variable, "the representation")
@@ -82,6 +104,7 @@ class Penalty(Quantity[Amount]):
 
     @cached_property
     def map(self) -> StitchingMap:
+        """The best map found, which attains `.upper`. Call it on a value or a random variable."""
         maps = self.fact.problem.maps
         return StitchingMap(self.fact.map, self.within, maps, self._source, self.network.layout)
 
@@ -118,19 +141,52 @@ class Penalty(Quantity[Amount]):
         return {} if self.map.is_brief else {title: self.map}
 
 
-def penalty(inputs: Any, network: Network, maps: Any, *, budget: Number = BUDGET) -> Penalty:
-    """The least loss of the network's head after a map of the inputs, less the network's own loss.
+def penalty(
+    inputs: Variable, network: Network, maps: MapChoice, *, budget: Number = BUDGET
+) -> Penalty:
+    """The least loss of a network's head after a map of the inputs, less the network's own loss.
 
-    The least is over the whole class, for all real parameters. Past `budget` steps of search the
-    result holds proved bounds. A network given as `inputs` stands for its bottom.
+        min over s in maps of  E loss(label, head(s(inputs)))  -  E loss(label, head(bottom))
+
+    The least is over the whole class, for all real parameters. The penalty may be negative.
+
+    Parameters
+    ----------
+    inputs
+        A random variable, or a tuple of them. A network stands for its bottom.
+    maps
+        `identity`, `permutations`, `linear`, `affine`, `conv(width)`, `functions`, or a list of
+        single maps such as `[z, -z]`.
+    budget
+        The steps that the search may take, each about one exact dot product. Past them, the result
+        holds proved bounds, from `.lower` to `.upper`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> Y, coin = bx.uniform(0, 1), bx.uniform(0, 1)
+    >>> A = bx.network(bottom=(Y, coin), head=bx.z[0] > 0, label=Y)
+    >>> print(bx.penalty((coin, Y), A, bx.conv(1)).value, bx.penalty((coin, Y), A, bx.affine).value)
+    1/2 0
     """
     steps = whole(budget, "the budget")
     limits.at_most(MOST_BUDGET, steps, "steps in the budget")
     return Penalty(inputs, as_network(network), as_class(maps), steps)
 
 
-def self_penalty(network: Network, maps: Any, *, budget: Number = BUDGET) -> Penalty:
-    """The penalty of the network's own bottom: the baseline for every other penalty."""
+def self_penalty(network: Network, maps: MapChoice, *, budget: Number = BUDGET) -> Penalty:
+    """The penalty of stitching a network's own bottom into its head.
+
+    It is the baseline for every other penalty. It is negative where some map of the class mends the
+    head's own errors.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> A = bx.network(bottom=bx.points(1, 2), head=bx.z > 0, label=bx.points(0, 1))
+    >>> print(bx.stitching.self_penalty(A, bx.affine).value)
+    -1/2
+    """
     return penalty(as_network(network).bottom, network, maps, budget=budget)
 
 

@@ -1,9 +1,11 @@
 """Whether some map of a class turns a representation into the bottom, and how nearly."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.matrix import Matrix
@@ -12,11 +14,11 @@ from blackwell_exact.kernel.rules.networks import Maps
 from blackwell_exact.kernel.rules.stitching import Fit, Reproduction, block_values, linear_system
 from blackwell_exact.lp.simplex import minimise
 from blackwell_exact.model.display import Table, show_with_decimal
-from blackwell_exact.model.variables import joint, show_value
+from blackwell_exact.model.variables import Variable, joint, show_value
 from blackwell_exact.results import Quantity, Tabular, Truth, ask
 from blackwell_exact.stitching.heads import Layout, flattened
 from blackwell_exact.stitching.linear_search import identity_weights
-from blackwell_exact.stitching.maps import MapClass, StitchingMap, as_class
+from blackwell_exact.stitching.maps import MapChoice, MapClass, StitchingMap, as_class
 from blackwell_exact.stitching.networks import representation
 
 
@@ -64,10 +66,20 @@ class Reproduces(Truth):
         return []
 
 
-def reproduces(inputs: Any, bottom: Any, maps: Any) -> Reproduces:
-    """Whether s(inputs) = bottom with probability 1, for some s in the class.
+def reproduces(inputs: Variable, bottom: Variable, maps: MapChoice) -> Reproduces:
+    """Is s(inputs) = bottom with probability 1, for some map s of the class?
 
-    `bottom` is a network or a random variable.
+    `bottom` is a random variable or a network, and `maps` is a class as for `penalty`.
+
+    Notes
+    -----
+    In Python a "yes" has the `.map` s.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.reproduces(bx.points(0, 1, 2), bx.points(1, 3, 5), bx.affine).map
+    z -> 2z + 1
     """
     within, given, wanted = as_class(maps), representation(inputs), representation(bottom)
     source, target = Layout.of(given, "the representation"), Layout.of(wanted, "the bottom")
@@ -124,20 +136,44 @@ class Closeness(Quantity[Fraction]):
         return f"The {name} is {show_with_decimal(self.value)}."
 
 
-def mismatch(label: Any, fit: Any, target: Any) -> Closeness:
-    """max over labels of P(fit != target | label). It bounds d(r, target) if fit = s(r)."""
+def mismatch(label: Variable, fit: Variable, target: Variable) -> Closeness:
+    """The greatest, over the label's values, of P(fit != target | label).
+
+    If the fit is a function of r, this is at least
+    `deficiency(about(label, r), about(label, target))`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> Y = bx.points(0, 0, 1, 1)
+    >>> print(bx.stitching.mismatch(Y, bx.points(0, 0, 1, 0), Y).value)
+    1/2
+    """
     return Closeness(_fact("mismatch", label, fit, target))
 
 
-def r_squared(fit: Any, target: Any) -> Closeness:
-    """1 - E |fit - target|^2 / E |target - E target|^2. It bounds no deficiency."""
+def r_squared(fit: Variable, target: Variable) -> Closeness:
+    """The share of the target's variance that the fit explains.
+
+        1 - E |fit - target|^2 / E |target - E target|^2
+
+    Unlike `mismatch`, it bounds no deficiency.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> print(bx.stitching.r_squared(bx.points(0, 1, 1), bx.points(0, 1, 2)).value)
+    1/2
+    """
     fact = _fact("r squared", 0, fit, target)
     if len(set(fact.target)) == 1:
         raise InputError("the target is constant, so R^2 is undefined")
     return Closeness(fact)
 
 
-def _fact(measure: Literal["mismatch", "r squared"], label: Any, fit: Any, target: Any) -> Fit:
+def _fact(
+    measure: Literal["mismatch", "r squared"], label: Variable, fit: Variable, target: Variable
+) -> Fit:
     fit, target = representation(fit), representation(target)
     sizes = Layout.of(fit, "the fit").size, Layout.of(target, "the target").size
     if sizes[0] != sizes[1]:

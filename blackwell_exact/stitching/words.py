@@ -1,6 +1,6 @@
 """Networks, classes of maps, and stitching penalties."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,9 @@ from blackwell_exact.kernel.rules.stitching import Part
 from blackwell_exact.language.run import Deferred, word
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number
+from blackwell_exact.model.variables import Value, Variable
 from blackwell_exact.stitching.heads import Expression, Layout
+from blackwell_exact.stitching.maps import MapChoice
 from blackwell_exact.stitching.networks import Network, representation
 from blackwell_exact.stitching.penalties import BUDGET, PenaltyPart
 
@@ -26,9 +28,13 @@ class _Input(Expression):
 
 @word(lazy={"head": ("z",)})
 def network(
-    bottom: Any, head: Deferred, label: Any, loss: Rows = None, actions: Any = None
+    bottom: Variable,
+    head: Deferred,
+    label: Variable,
+    loss: Rows = None,
+    actions: Sequence[Value] | None = None,
 ) -> Network:
-    """In the head, z is its input even if the claim has a z of its own."""
+    # In the head, z is its input even if the claim has a z of its own.
     variable = representation(bottom)
     z = _Input("z", positions=Layout.of(variable, "the bottom").positions)
     return stitching.network(variable, head.evaluate(z=z), label, loss, actions)
@@ -42,18 +48,23 @@ def _of_network(part: Part) -> Callable[..., PenaltyPart]:
 
 
 def _of_stitch(part: Part) -> Callable[..., PenaltyPart]:
-    def measure(inputs: Any, network: Network, maps: Any, budget: Number = BUDGET) -> PenaltyPart:
+    def measure(
+        inputs: Variable, network: Network, maps: MapChoice, budget: Number = BUDGET
+    ) -> PenaltyPart:
         return stitching.penalty(inputs, network, maps, budget=budget).part(part)
 
     return measure
 
 
-def information_gap(inputs: Any, network: Network) -> PenaltyPart:
+def information_gap(inputs: Variable, network: Network) -> PenaltyPart:
+    """The Bayes risk of the inputs, less that of the network's bottom, in its own problem."""
     return stitching.penalty(inputs, network, stitching.functions).part("information gap")
 
 
-def best_stitch(inputs: Any, network: Network, maps: Any, budget: Number = BUDGET) -> Any:
-    """The variable s(inputs), for the map s that `penalty` reports."""
+def best_stitch(
+    inputs: Variable, network: Network, maps: MapChoice, budget: Number = BUDGET
+) -> Any:
+    """The random variable s(inputs), for the best map s that `penalty` finds."""
     return stitching.penalty(inputs, network, maps, budget=budget).map(representation(inputs))
 
 
@@ -66,5 +77,27 @@ WORDS: dict[str, Any] = {
     "stitch_slack": _of_stitch("stitch slack"),
     "information_gap": information_gap,
     "best_stitch": best_stitch,
+}
+MEANINGS = {
+    "z": """The input of a head, or of a single map in a list such as `[z, -z]`.
+
+    `z[0]` is its first position, and `z[0][1]` that position's second channel. Expressions in z
+    must be affine. Comparing two of them gives a head.""",
+    "identity": "The class whose one map changes nothing.",
+    "permutations": """The class of maps that reorder the entries.
+
+    `permutations("positions")` moves only whole positions, and `permutations("channels")` moves
+    the channels of all positions alike.""",
+    "linear": "The class of all maps z -> W z of the flattened inputs, with real W.",
+    "affine": "The class of all maps z -> W z + b of the flattened inputs, with real W and b.",
+    "functions": "The class of all functions of the inputs.",
+    "own_loss": "The expected loss of a network's head on its own bottom.",
+    "head_slack": "A network's own loss, less the Bayes risk of its bottom.",
+    "stitched_loss": "The least loss of a network's head after a map of the inputs from the class.",
+    "stitch_slack": """The stitched loss, less the Bayes risk of the inputs.
+
+    It is one of the three parts of a penalty:
+
+        penalty = information_gap + stitch_slack - head_slack""",
 }
 ATTRIBUTES = {"Network": "bottom label head"}

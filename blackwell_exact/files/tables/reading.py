@@ -32,9 +32,29 @@ class LoadedTable(NamedTuple):
 
 
 def read_experiment(path: str | PathLike[str], **options: Any) -> Experiment:
-    """The experiment in a file. Notes on how it was read are given as warnings.
+    """The experiment in a file, with a row for each state and a column for each signal.
 
-    Options: counts, transpose, long, header, names, totals, columns, case, sheet, decimal, digits.
+    It reads delimited text, Markdown, LaTeX, printed matrices, JSON, .xlsx and .npy. Where the file
+    does not settle a choice, the reader refuses and names the option that does. Notes on how it
+    was read are given as warnings.
+
+    Parameters
+    ----------
+    **options
+        `counts=True` divides each row by its sum, `transpose=True` takes the columns as the states,
+        and `long=True` reads lines of a state, a signal and perhaps a count. The manual's page on
+        tables also explains `header`, `names`, `totals`, `columns`, `case`, `sheet`, `decimal` and
+        `digits`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from pathlib import Path
+    >>> _ = Path("trial.csv").write_text("state,pos,neg\\nsick,85,15\\nwell,5,95")
+    >>> print(bx.read_experiment("trial.csv", counts=True))
+            pos    neg
+    sick  17/20   3/20
+    well   1/20  19/20
     """
     experiment, notes = read_table(path, **options)
     for note in notes:

@@ -28,9 +28,16 @@ _INKS = {True: COLOURS[0], None: "0.55", False: COLOURS[1]}
 
 
 def plot_truth(claim: Outcome | Region) -> Picture:
-    """Where a claim with one real parameter holds. A hollow dot is an end that is left out.
+    """Draw the values of its one real parameter at which a claim holds.
 
-    Give an outcome of `audit`, or the result of `truth_set`.
+    Give an outcome of `audit`, or the result of `truth_set`. A hollow dot is an end that is left
+    out.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> region = bx.truth_set("dominates(bec(e), bsc(1/10))", "0 <= e <= 1")
+    >>> bx.plot_truth(region).save("truth.svg")
     """
     found = _within_range(claim) if isinstance(claim, Region) else getattr(claim, "truth_set", None)
     if not isinstance(found, TruthSet) or not found.stretches:

@@ -1,7 +1,9 @@
 """The Hasse diagram of a set of experiments, drawn in layers."""
 
+from __future__ import annotations
+
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from statistics import mean
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 from matplotlib.collections import LineCollection
 
 from blackwell_exact.kernel import limits
+from blackwell_exact.model.matrix import Rows
 from blackwell_exact.order.partial_order import PartialOrder, blackwell_order
 from blackwell_exact.reports.figures import COLOURS, Picture, plain
 
@@ -18,13 +21,25 @@ _LONGEST_SIDE = 40  # inches
 _SWEEPS = 6
 
 
-def plot_hasse(order: Any) -> Picture:
-    """The more informative above, from a `partial_order` or the experiments to give to it."""
+def plot_hasse(order: PartialOrder | Mapping[str, Rows] | Iterable[Rows]) -> Picture:
+    """Draw a partial order, with a line down from each experiment to those just below it.
+
+    Equivalent experiments share a box. Give the result of `partial_order`, or the experiments to
+    put in Blackwell's order.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> channels = {"erasing": bx.bec("1/5"), "flipping": bx.bsc("1/10"), "z": bx.z_channel("1/2")}
+    >>> bx.plot_hasse(channels).save("order.svg")
+    """
     if not isinstance(order, PartialOrder):
         order = blackwell_order(order)
     limits.at_most(CLASSES_DRAWN, len(order.classes), "classes to draw in a Hasse diagram")
     labels = {group[0]: _label(group) for group in order.classes}
-    inches = {name: 0.09 * max(map(len, text.split("\n"))) + 0.45 for name, text in labels.items()}
+    inches: dict[Hashable, float] = {
+        name: 0.09 * max(map(len, text.split("\n"))) + 0.45 for name, text in labels.items()
+    }
     places, paths = layout(inches, order.edges)
     width = 2 * max(abs(x) + inches.get(node, 0) / 2 for node, (x, _) in places.items()) + 0.4
     layers = 1 - min(y for _, y in places.values())

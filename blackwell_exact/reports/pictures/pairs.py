@@ -1,5 +1,7 @@
 """Pictures of experiments: testing curves, posteriors, risks and garblings."""
 
+from __future__ import annotations
+
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -25,10 +27,11 @@ from blackwell_exact.model.experiment import (
 from blackwell_exact.model.matrix import Rows, floats
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.model.operations import minimal
-from blackwell_exact.model.problem import DecisionProblem, numbered, read_prior
+from blackwell_exact.model.problem import DecisionProblem, Weights, numbered, read_prior
 from blackwell_exact.order.dominance import Comparison, Dominance
 from blackwell_exact.reports.comparison import garbling_at_hand
 from blackwell_exact.reports.figures import COLOURS, DASHES, Picture, heat_map, plain, short
+from blackwell_exact.results import Result
 from blackwell_exact.risk.bayes import problem_for
 
 Named = Sequence[tuple[str, Experiment]]
@@ -57,7 +60,16 @@ def state_labels(named: Named, needed: int | None = None, what: str = "") -> lis
 
 
 def plot_testing_curves(*experiments: Rows, names: Sequence[str] | None = None) -> Picture:
-    """Power against size for two states. For a pair, the largest gap each way is marked."""
+    """Draw the best power against the size of a test, for experiments with two states.
+
+    P dominates Q exactly when its curve is nowhere lower. For a pair, the largest gap each way is
+    marked.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.plot_testing_curves(bx.bec("1/2"), bx.bsc("1/5")).save("curves.svg")
+    """
     picture = Picture(5.2, 5)
     draw_testing_curves(picture.subplots(), with_names(experiments, names))
     return picture
@@ -110,15 +122,21 @@ def draw_testing_curves(axes: Axes, named: Named) -> None:
 
 
 def plot_posteriors(
-    *experiments: Rows, prior: Any = None, names: Sequence[str] | None = None
+    *experiments: Rows, prior: Weights = None, names: Sequence[str] | None = None
 ) -> Picture:
-    """Each signal's posterior on the triangle of three states; its area is its probability."""
+    """Draw each signal's posterior on the triangle of three states, with its probability as area.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.plot_posteriors(bx.erasure(3, "1/2"), bx.randomised_response(3, "3/5")).save("three.svg")
+    """
     picture = Picture(5.6, 5)
     draw_posteriors(picture.subplots(), with_names(experiments, names), prior)
     return picture
 
 
-def draw_posteriors(axes: Axes, named: Named, prior: Any) -> None:
+def draw_posteriors(axes: Axes, named: Named, prior: Weights) -> None:
     states, first = state_labels(named, 3, "posteriors on the triangle"), named[0][1]
     weights = read_prior(prior, 3, first.states)
     axes.fill(*_TRIANGLE.T, facecolor="none", edgecolor="0.4")
@@ -154,11 +172,25 @@ def plot_risk(
     *experiments: Rows,
     problem: DecisionProblem | None = None,
     loss: Rows = None,
-    prior: Any = None,
+    prior: Weights = None,
     state: str | int | None = None,
     names: Sequence[str] | None = None,
 ) -> Picture:
-    """Bayes risk as one state's prior goes from 0 to 1, the others keeping their proportions."""
+    """Draw the Bayes risk as one state's prior goes from 0 to 1.
+
+    The other states keep their proportions. The problem is given as for `bayes_risk`.
+
+    Parameters
+    ----------
+    state
+        The state to vary, by name or by position. By default it is the second of two, and otherwise
+        the likeliest.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.plot_risk(bx.bec("1/2"), bx.bsc("1/5")).save("risk.svg")
+    """
     picture, named = Picture(), with_names(experiments, names)
     draw_risk(picture.subplots(), named, problem_for(named[0][1], problem, loss, prior), state)
     return picture
@@ -213,8 +245,14 @@ def _drawable(loss: Matrix) -> tuple[np.ndarray, str]:
     return floats(scaled), f", in units of {decimal(largest, 3)}"
 
 
-def plot_garbling(garbling: Any, names: Sequence[str] = ("P", "Q")) -> Picture:
-    """A heat map of a garbling, or of the one in an answer of `dominates` or `deficiency`."""
+def plot_garbling(garbling: Rows | Result[Any], names: Sequence[str] = ("P", "Q")) -> Picture:
+    """Draw a garbling as a heat map, or the one in an answer of `dominates` or `deficiency`.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.plot_garbling(bx.dominates(bx.bec("1/5"), bx.bsc("1/10"))).save("garbling.svg")
+    """
     matrix = getattr(garbling, "garbling", garbling)
     if matrix is None:
         raise InputError("there is no garbling to draw: the first experiment does not dominate")
@@ -239,11 +277,21 @@ def draw_garbling(axes: Axes, garbling: Experiment, names: Sequence[str]) -> Non
 
 
 def plot_comparison(
-    answer: Comparison | Dominance, only: str = "all", prior: Any = None
+    answer: Comparison | Dominance, only: str = "all", prior: Weights = None
 ) -> Picture:
-    """The pair, and the witness of each direction.
+    """Draw an answer of `compare` or `dominates`: the pair, and the witness of each direction.
 
-    `only` may be "curves", "posteriors", "garbling" or "risk". The prior is for the posteriors.
+    Parameters
+    ----------
+    only
+        "curves", "posteriors", "garbling" or "risk" picks one kind of panel.
+    prior
+        For the posteriors. Uniform by default.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> bx.plot_comparison(bx.compare(bx.bec("1/2"), bx.bsc("1/5"))).save("pair.svg")
     """
     directions = [answer.forward, answer.backward] if isinstance(answer, Comparison) else [answer]
     first = directions[0]
