@@ -51,7 +51,7 @@ def generate(
         Path | None, typer.Option("--output", "-o", help="Write here instead of printing.")
     ] = None,
 ) -> None:
-    """Write seeded test cases with certified answers."""
+    """Write seeded test pairs with certified answers."""
     from blackwell_exact.search import suite_formats, suites
 
     form = format or _BY_SUFFIX.get(output.suffix.lower() if output else "", "claims")
@@ -82,7 +82,10 @@ def generate(
 def examples(
     folder: Annotated[Path, typer.Argument(help="Where to put them.")] = Path("cases"),
 ) -> None:
-    """Copy the bundled examples into a folder. Files that are already there are kept."""
+    """Copy the bundled claims and tables into a folder, to try.
+
+    Files that are already there are kept.
+    """
     bundle = _bundle()
     files = [file.relative_to(bundle) for file in sorted(bundle.rglob("*")) if file.is_file()]
     new = [file for file in files if not os.path.lexists(folder / file)]

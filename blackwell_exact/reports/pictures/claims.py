@@ -117,7 +117,9 @@ def picture_of(outcome: Outcome) -> Picture | None:
     picture = plot_comparison(answer)
     pair = answer.forward if isinstance(answer, Comparison) else answer
     entries = f"P = {plain(pair.P.inline(), 44)},  Q = {plain(pair.Q.inline(), 44)}"
-    picture.suptitle(f"{plain(outcome.id, 70)}: {outcome.verdict}\n{entries}", fontweight="normal")
+    picture.suptitle(
+        f"{plain(outcome.id, 70)}: {outcome.verdict_words}\n{entries}", fontweight="normal"
+    )
     return picture
 
 

@@ -1,0 +1,1 @@
+"""The reference: each word of the claim language and each public name, by topic."""

@@ -1,0 +1,97 @@
+"""A MkDocs hook that writes the reference: a page for each topic, listed on reference.md.
+
+mkdocstrings renders the Python names. The claim words come from the same table as for
+`blackwell words`.
+"""
+
+import json
+from collections.abc import Iterator
+
+from mkdocs.structure.files import File
+
+from blackwell_exact.manual.library import METHODS, public, python_only, shares_docstring, twin_of
+from blackwell_exact.manual.topics import Entry, Topic, topics
+
+INDEX = "reference.md"
+OPTIONS = {
+    "docstring_style": "numpy",
+    "docstring_section_style": "list",
+    "docstring_options": {"warn_missing_types": False},
+    "filters": ["!^_", *[f"!^{name.partition('.')[2]}$" for name in METHODS]],
+    "line_length": 80,
+    "members_order": "source",
+    "merge_init_into_class": True,
+    "separate_signature": True,
+    "show_bases": False,
+    "show_labels": False,
+    "show_root_full_path": False,
+    "show_root_heading": True,
+    "show_signature_annotations": True,
+    "show_source": False,
+}
+# What these inherit is for users too.
+INHERITED = {
+    "Experiment": ["tolist", "to_numpy", "to_sympy", "to_latex"],
+    "Quantity": ["certificate", "save", "summary", "witnesses"],
+    "Truth": ["certificate", "save", "summary", "witnesses"],
+}
+
+
+def on_config(config):
+    pages = [INDEX, *[{topic.title: _path(topic)} for topic in topics()]]
+    config.nav = [
+        {"Reference": pages} if item == {"Reference": INDEX} else item for item in config.nav
+    ]
+
+
+def on_files(files, config):
+    for topic in topics():
+        files.append(File.generated(config, _path(topic), content="\n\n".join(_page(topic))))
+
+
+def on_page_markdown(markdown, page, **_):
+    if page.file.src_uri != INDEX:
+        return markdown
+    rows = [f"| [{topic.title}]({_path(topic)}) | {topic.about} |" for topic in topics()]
+    return "\n".join([markdown, "## Topics\n", "| page | about |", "|---|---|", *rows])
+
+
+def _path(topic: Topic) -> str:
+    return f"reference/{topic.name}.md"
+
+
+def _page(topic: Topic) -> Iterator[str]:
+    yield f"# {topic.title}\n\n{topic.about}"
+    for entry in topic.entries:
+        twin = twin_of(entry)
+        if twin and shares_docstring(entry):
+            yield _python(twin)
+            yield f"**In a claim:** `{entry.usage}`"
+        else:
+            yield from _claim_word(entry, twin)
+        if entry.setup:
+            yield f"This Python writes the example's files.\n\n```python\n{entry.setup}```"
+        yield f'```yaml title="{entry.verdict}"\n{entry.example}```'
+    yield from map(_python, python_only(topic))
+
+
+def _python(name: str) -> str:
+    own = {"heading": name, "toc_label": name, "inherited_members": INHERITED.get(name, False)}
+    return f"::: blackwell_exact.{name}\n    options: {json.dumps(OPTIONS | own)}"
+
+
+def _claim_word(entry: Entry, twin: str | None) -> Iterator[str]:
+    text, arguments, answer = entry.meaning
+    yield "## " + " ".join(f"`{name}`" for name in entry.names)
+    yield "```python\n" + entry.usage.replace(",  ", "\n") + "\n```"
+    yield text
+    if arguments:
+        yield "**Parameters:**"
+        yield "\n".join(f"- `{name}`: {own}" for name, own in arguments.items())
+    if answer:
+        yield f"**Returns:** {answer}"
+    if twin and hasattr(public()[twin], "__name__"):
+        yield _python(twin)
+    elif twin:
+        yield f"In Python it is `bx.{twin}`."
+    yield "**In a claim:**" if twin else "**In a claim**, and not in Python:" * entry.is_word
