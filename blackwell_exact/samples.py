@@ -164,7 +164,18 @@ def matching(pattern: str, names: Iterable[str]) -> list[str]:
 
 
 class Grouped(NamedTuple):
-    """Labels of samples that are not independent within a group, such as the tokens of a text."""
+    """Labels of samples that are not independent within a group, such as the tokens of a text.
+
+    Confidence bounds then count groups and not samples, and concern one random member of a random
+    group. `labels` and `groups` each have an entry for each sample.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> labels, texts = [0, 0, 1, 1] * 50, [at // 2 for at in range(200)]
+    >>> bx.neural.compare(labels, labels, bx.neural.Grouped(labels, texts)).notes[0]
+    'The samples come in 100 groups, ...'
+    """
 
     labels: Any
     groups: Any

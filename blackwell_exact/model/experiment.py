@@ -228,7 +228,7 @@ class Experiment(NamedMatrix):
             return "if these are counts, use from_counts"
         return (
             "write exact entries such as 1/3, divide by the sum with from_counts, "
-            "or round with Experiment.from_floats"
+            "or in Python round with Experiment.from_floats"
         )
 
 

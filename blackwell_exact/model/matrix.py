@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.arithmetic import describe
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_denominator
 from blackwell_exact.model.display import Table
@@ -85,6 +86,8 @@ def rectangle(rows: Rows) -> Sequence[Sequence[Any]]:
     if isinstance(rows, str):
         lines = rows.strip().removeprefix("[").removesuffix("]").replace(";", "\n").splitlines()
         rows = [line.replace(", ", " ").split() for line in lines if line.strip()]
+    elif hasattr(rows, "tier_size"):  # it is iterable, but has no order
+        raise InputError("a space is not a matrix; name its member under for_all or exists")
     elif hasattr(rows, "columns"):  # pandas, column by column so that each keeps its own type
         rows = list(zip(*[cells(column.to_numpy()) for _, column in rows.items()]))
     table = [row if type(row) is list else cells(row) for row in cells(rows)]
@@ -110,7 +113,7 @@ def cells(values: Any) -> Sequence[Any]:
         values = values.tolist()
     if isinstance(values, str | Mapping | set) or not isinstance(values, Iterable):
         raise InputError(
-            f"expected a list, not {type(values).__name__}; a matrix is a list of rows, "
+            f"expected a list, not {describe(values)}; a matrix is a list of rows, "
             "such as [[1, 0], [1/2, 1/2]]"
         )
     return list(values)

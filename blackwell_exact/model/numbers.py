@@ -12,6 +12,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.arithmetic import describe
 from blackwell_exact.kernel.numbers import Symbolic, as_text
 
 Number: TypeAlias = Any  # anything that `exact` reads
@@ -51,6 +52,8 @@ def exact(value: Number) -> Fraction:
         return Fraction(int(value))
     if getattr(value, "free_symbols", None):
         raise InputError(f"{_clipped(str(value))} depends on a symbol; use truth_set for a range")
+    if isinstance(value, list | tuple | dict) or type(value).__module__.startswith("blackwell_"):
+        raise InputError(f"expected a number, not {describe(value)}")
     raise InputError(f"{_clipped(repr(value))} is not a rational number; write 1/3, 0.25 or 25%")
 
 

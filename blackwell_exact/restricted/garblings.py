@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import Any
 
 from blackwell_exact.budget import SECONDS, Budget
-from blackwell_exact.errors import InputError, Undecided, suggestion
+from blackwell_exact.errors import InputError, Undecided, require_known
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import Interval
 from blackwell_exact.kernel.matrix import Matrix
@@ -286,12 +286,10 @@ def _prices_of(problem: DecisionProblem, P: Matrix, Q: Matrix, within: GarblingC
 def read_class(
     P: Experiment, Q: Experiment, kind: Any, support: Rows, constraints: Any
 ) -> GarblingClass:
-    name = kind.replace(" ", "_").replace("-", "_") if isinstance(kind, str) else None
-    if name not in KINDS:
-        raise InputError(
-            f"unknown kind of garbling {kind!r}; choose from {', '.join(map(repr, KINDS))}"
-            + suggestion(str(kind), KINDS)
-        )
+    if not isinstance(kind, str):
+        raise InputError('the kind of garbling is named in quotes, such as "deterministic"')
+    name = kind.replace(" ", "_").replace("-", "_")
+    require_known(name, KINDS, "kind of garbling")
     limits.at_most(GARBLING_ENTRIES, P.shape[1] * Q.shape[1], "entries in the garbling")
     read, terms = [], 0
     for number, each in enumerate(

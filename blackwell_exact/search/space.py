@@ -10,6 +10,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from blackwell_exact.errors import InputError
+from blackwell_exact.kernel.arithmetic import describe
 from blackwell_exact.kernel.numbers import show
 from blackwell_exact.kernel.rules.search import Row, RowSet
 from blackwell_exact.search.rows import Choose, RowSource
@@ -301,6 +302,6 @@ def as_space(value: Any) -> Space:
     if isinstance(value, list | tuple):
         return Listed(value)
     raise InputError(
-        f"this {type(value).__name__} is not a space to search; give a list, a range, or a space "
+        f"{describe(value)} is not a space to search; give a list, a range, or a space "
         "such as experiments(states=2, signals=2, denominator=4)"
     )

@@ -386,7 +386,7 @@ def argmax(*scores: Expression | Number, ties: str = "first") -> Argmax:
     0
     """
     if ties not in ("first", "last"):
-        raise InputError(f'ties go to the "first" or the "last" of the best scores, not {ties!r}')
+        raise InputError('ties go to the "first" or the "last" of the best scores')
     return Argmax(as_expression(scores), ties)
 
 

@@ -74,7 +74,7 @@ class _Permutations(MapClass):
             "channels": "channel permutations",
         }
         if of not in families:
-            raise InputError(f'permutations are of "positions" or of "channels", not {of!r}')
+            raise InputError('permutations are of "positions" or of "channels"')
         return MapClass(f'permutations("{of}")', families[of])
 
 
@@ -110,7 +110,7 @@ def conv(width: Number, padding: Padding = None, bias: bool = True) -> MapClass:
     """
     size = whole(width, "the width of a convolution", 1)
     if not isinstance(bias, bool):
-        raise InputError(f"bias is True or False, not {bias!r}")
+        raise InputError("bias is True or False")
     details = f", padding={padding!r}" * (padding is not None) + ", bias=False" * (not bias)
     kernel = Kernel(size, *_padding(size - 1, padding), circular=padding == "circular")
     return MapClass(f"conv({size}{details})", "convolution", bias, kernel)
@@ -131,7 +131,7 @@ def _padding(extra: int, padding: Padding) -> tuple[int, int]:
     }
     if padding is not None and not (isinstance(padding, str) and padding in named):
         raise InputError(
-            f"the padding {padding!r} is not one of {', '.join(named)} or a pair (left, right)"
+            f"the padding must be one of {', '.join(named)} or a pair (left, right)"
             + suggestion(str(padding), named)
         )
     return named[padding or "both"]

@@ -116,7 +116,7 @@ class Network:
             )
 
     def problem(self, inputs: RandomVariable, source: Layout, maps: MapClass) -> StitchingProblem:
-        """The whole statement, point by point, of stitching the inputs into this network."""
+        # The whole statement, point by point, of stitching the inputs into this network.
         law = joint(inputs, self.bottom, self.label)
         seen, bottom, labels = zip(*law)
         on_points = maps.on(flattened(seen), source, flattened(bottom), self.layout)

@@ -6,6 +6,7 @@ mkdocstrings renders the Python names. The claim words come from the same table 
 
 import json
 from collections.abc import Iterator
+from inspect import getdoc
 
 from mkdocs.structure.files import File
 
@@ -20,7 +21,6 @@ OPTIONS = {
     "filters": ["!^_", *[f"!^{name.partition('.')[2]}$" for name in METHODS]],
     "line_length": 80,
     "members_order": "source",
-    "merge_init_into_class": True,
     "separate_signature": True,
     "show_bases": False,
     "show_labels": False,
@@ -38,7 +38,7 @@ INHERITED = {
 
 
 def on_config(config):
-    pages = [INDEX, *[{topic.title: _path(topic)} for topic in topics()]]
+    pages = [{"Overview": INDEX}, *[{topic.title: _path(topic)} for topic in topics()]]
     config.nav = [
         {"Reference": pages} if item == {"Reference": INDEX} else item for item in config.nav
     ]
@@ -77,13 +77,16 @@ def _page(topic: Topic) -> Iterator[str]:
 
 def _python(name: str) -> str:
     own = {"heading": name, "toc_label": name, "inherited_members": INHERITED.get(name, False)}
+    # Users make only the classes whose examples do. The others are answers.
+    own["merge_init_into_class"] = f"{name.rpartition('.')[2]}(" in (getdoc(public()[name]) or "")
     return f"::: blackwell_exact.{name}\n    options: {json.dumps(OPTIONS | own)}"
 
 
 def _claim_word(entry: Entry, twin: str | None) -> Iterator[str]:
     text, arguments, answer = entry.meaning
-    yield "## " + " ".join(f"`{name}`" for name in entry.names)
-    yield "```python\n" + entry.usage.replace(",  ", "\n") + "\n```"
+    yield "## " + " ".join(name if name.isidentifier() else f"`{name}`" for name in entry.names)
+    if entry.usage not in entry.names:
+        yield "```python\n" + entry.usage.replace(",  ", "\n") + "\n```"
     yield text
     if arguments:
         yield "**Parameters:**"
@@ -94,4 +97,4 @@ def _claim_word(entry: Entry, twin: str | None) -> Iterator[str]:
         yield _python(twin)
     elif twin:
         yield f"In Python it is `bx.{twin}`."
-    yield "**In a claim:**" if twin else "**In a claim**, and not in Python:" * entry.is_word
+    yield "**In a claim:**"

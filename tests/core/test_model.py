@@ -152,3 +152,17 @@ def test_long_numbers_are_shown_short_and_kept_whole():
 def test_huge_constructions_are_refused(build):
     with pytest.raises(bx.InputError, match="too many"):
         build()
+
+
+@pytest.mark.parametrize(
+    ("misuse", "message"),
+    [
+        (lambda: bx.bsc(["1/4"]), "expected a number, not a list$"),
+        (lambda: bx.bsc(bx.uniform(0, 1)), "expected a number, not a "),
+        (lambda: bx.bayes_risk(bx.uniform(0, 1)), "expected a list, not a "),
+        (lambda: bx.bayes_risk(bx.search.priors()), "a space is not a matrix"),
+    ],
+)
+def test_a_value_of_the_wrong_sort_is_named_in_plain_words(misuse, message):
+    with pytest.raises(bx.InputError, match=message):
+        misuse()
