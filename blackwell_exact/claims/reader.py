@@ -29,6 +29,7 @@ _PLACED = 5  # deeper scalars are entries of a value in a let, and errors give t
 Node = tuple[Any, int, int]
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TOP_LEVEL = re.compile(r"^(?:[^\s#-]|--).{0,6}", re.MULTILINE)
+_DASHED_LINE, _COMPARISON = re.compile(r"\n *+- "), re.compile("[<>]|[=!]=")
 
 SECTIONS = 1_000
 ID_LENGTH = 200
@@ -58,7 +59,7 @@ def documents(text: str, first_line: int = 1) -> Iterator[Node]:
     """
     try:
         in_pieces = _TOP_LEVEL.findall(text)[-1:] == ["claims:"]
-        yield from _documents(_Loader(text), first_line, in_pieces and "\n--" not in text)
+        yield from _documents(text, first_line, in_pieces and "\n--" not in text)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         place = f"line {mark.line + first_line}, column {mark.column + 1}" if mark else "somewhere"
@@ -72,7 +73,8 @@ def documents(text: str, first_line: int = 1) -> Iterator[Node]:
         raise InputError(f"not valid YAML: {str(error).splitlines()[0]}") from None
 
 
-def _documents(parser: Any, first_line: int, in_pieces: bool) -> Iterator[Node]:
+def _documents(text: str, first_line: int, in_pieces: bool) -> Iterator[Node]:
+    parser: Any = _Loader(text)
     scalar, alias = yaml.ScalarEvent, yaml.AliasEvent
     starts = {yaml.SequenceStartEvent: list, yaml.MappingStartEvent: Mapping}
     ends = (yaml.SequenceEndEvent, yaml.MappingEndEvent)
@@ -95,6 +97,8 @@ def _documents(parser: Any, first_line: int, in_pieces: bool) -> Iterator[Node]:
             mark = event.start_mark
             on_one_line = event.end_mark.line == mark.line
             column = mark.column + (2 if event.style else 1) if on_one_line else 0
+            if not on_one_line and not (current and current[-1][0] in ("says", "cited")):
+                _refuse_joined(text[mark.index : event.end_mark.index], mark.line + first_line)
             node = (event.value, mark.line + first_line + (event.style in ("|", ">")), column)
         elif sort in ends:
             value, (current, event) = current, unfinished.pop()
@@ -121,6 +125,15 @@ def _documents(parser: Any, first_line: int, in_pieces: bool) -> Iterator[Node]:
                 yield Mapping([*top, (current, node[1], node[2])]), first_line, 1
                 del top[:-1]
                 current = []
+
+
+def _refuse_joined(scalar: str, line: int) -> None:
+    """YAML joins an item that is indented too far to the one before, and its dash is a minus."""
+    if sum(bool(_COMPARISON.search(x)) for x in _DASHED_LINE.split(scalar.lstrip("|>"))) > 1:
+        raise InputError(
+            f"line {line}: two comparisons here would be read as one, with a dash as a minus; "
+            "line up the dashes of a list, or end a line with the minus"
+        )
 
 
 def _add_size(total: int, node: Node, depth: int) -> int:

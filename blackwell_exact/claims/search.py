@@ -1,7 +1,6 @@
 """Claims whose variables range over finite spaces."""
 
 import ast
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,13 +9,13 @@ from typing import Any
 
 from blackwell_exact.claims.explanation import explain, pasteable
 from blackwell_exact.claims.outcome import INSTANCE, Evidence, Finding
-from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.errors import Undecided
 from blackwell_exact.kernel.rules.search import DECISIVE, combined
+from blackwell_exact.language.arguments import extent, refuse_intervals
 from blackwell_exact.language.certificate import AtMember, Codes, EveryMember, space_of
-from blackwell_exact.language.expressions import brackets, refuse_interval
 from blackwell_exact.language.run import RUN
 from blackwell_exact.language.sentence import Sentence
-from blackwell_exact.language.syntax import clipped, locate, parse
+from blackwell_exact.language.syntax import parse
 from blackwell_exact.search import quantifiers
 from blackwell_exact.search.catalogue import spell_value
 from blackwell_exact.search.engine import Branch, Effort, Search, Trial, Values
@@ -30,7 +29,11 @@ def decide(sentence: Sentence) -> Finding:
     search.run()
     spell = partial(_spell_listed, sentence)
     quantifiers.refuse_if_meaningless(search, spell)
-    _refuse_intervals(sentence, search)
+    judged = [x for x in search.instances if x.trial and x.trial.truth is not None]
+    judged.sort(key=lambda x: not (x.trial and x.trial.met))
+    for instances in (judged, [search.find] if search.find else []):  # a checker sees only the find
+        values = [each.values for each in instances]
+        refuse_intervals(sentence, values, lambda at, changed: _trial(sentence, at | changed))
     scope, lines = quantifiers.scope(search), quantifiers.explanation(search, spell)
     if search.truth is None:
         return Finding("unsettled", scope, partial(Evidence, lines))
@@ -49,6 +52,8 @@ def decide(sentence: Sentence) -> Finding:
     RUN.get().notes[_extent(sentence, search)] = "grid"
     every = EveryMember(tuple(zip(map(_codes, cases), inner)) if sentence.parameters else ())
     verdict = combined(sentence.quantifier, [each.verdict for each in found])
+    if cases and all(each.trial and each.trial.met for each in cases):
+        lines = ["Every one of them was tried."]  # the verdict's own line has their number
     return Finding(verdict, scope, partial(Evidence, lines), every, answers, certified)
 
 
@@ -72,24 +77,6 @@ def _trial(sentence: Sentence, values: Values) -> Trial:
     return Trial(truths.get(found.verdict), found.verdict != "outside", found)
 
 
-def _refuse_intervals(sentence: Sentence, search: Search) -> None:
-    """Try each `x in [low, high]` between its ends, with the other variables as at one instance."""
-    judged = [x for x in search.instances if x.trial and x.trial.truth is not None]
-    for instance in sorted(judged, key=lambda x: not (x.trial and x.trial.met))[:1]:
-        for name, written in sentence.members.items():
-            if brackets(written.source, sentence.names):
-                earlier = dict(list(instance.values.items())[: list(instance.values).index(name)])
-                ends = sentence.space(name, earlier)
-                try:
-                    refuse_interval(name, ends, partial(_trial_beside, sentence, instance.values))
-                except InputError as error:
-                    raise locate(error, written) from None
-
-
-def _trial_beside(sentence: Sentence, values: Values, changed: Values) -> Trial:
-    return _trial(sentence, values | changed)
-
-
 def _codes(instance: Branch) -> Codes:
     return (*_codes(instance.parent), tuple(instance.code)) if instance.parent else ()
 
@@ -101,14 +88,7 @@ def _extent(sentence: Sentence, search: Search) -> str:
     branch = met[0].parent if met else None
     while branch and branch.space:
         spaces, branch = [branch.space, *spaces], branch.parent
-    if len(spaces) == 1 and isinstance(spaces[0], Grid):
-        return f"{len(met):,} {spaces[0].noun}, {spaces[0].fineness()}"
-    parts = Counter(
-        f"{space.noun}, {space.fineness()}" if isinstance(space, Grid) else clipped(x.source, 40)
-        for space, x in zip(spaces, sentence.members.values())
-    )
-    names = ", ".join(sentence.members)
-    return f"{len(met):,} choice{'s' * (len(met) != 1)} of {names} from {'; '.join(parts)}"
+    return extent(sentence, dict(zip(sentence.members, spaces)), len(met))
 
 
 def _evidence(lines: list[str], at_find: Finding, claim_file: Callable[[], str | None]) -> Evidence:

@@ -14,7 +14,7 @@ from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.arithmetic import show_value
 from blackwell_exact.kernel.meter import metered
 from blackwell_exact.kernel.numbers import as_text, show
-from blackwell_exact.kernel.rules.terms import Term, subterms, text
+from blackwell_exact.kernel.rules.terms import FALSE, Term, subterms, text
 from blackwell_exact.language.arguments import space_of
 from blackwell_exact.language.sentence import Sentence
 from blackwell_exact.language.theorems import (
@@ -27,6 +27,7 @@ from blackwell_exact.language.theorems import (
     finite_choices,
     goals,
     on_parameters,
+    shared_states,
     sizes_covered,
 )
 from blackwell_exact.language.translation import Translator
@@ -56,7 +57,6 @@ class _Attempt:
         self.sentence, self.effort = sentence, Effort.read(**sentence.claim.search)
         self.sought = "example" if sentence.quantifier == "exists" else "counterexample"
         self.notes: list[str] = []  # why each way failed
-        self.witnesses: tuple[str, ...] = ()
         self.goals = self._translated(False)
         self.proofs: dict[int, Proof] = {}
         self.searches: list[Search] = []
@@ -66,8 +66,7 @@ class _Attempt:
             with metered(afresh=True):
                 found = goals(self.sentence, by_entries)
                 if any(goal.reader.sought for goal in found):
-                    self.witnesses = _witnesses(found)
-                    found = goals(self.sentence, by_entries, self.witnesses)
+                    found = goals(self.sentence, by_entries, _witnesses(found))
                 return found
         except Undecided as reason:
             self.notes += [f"The laws do not apply: {reason}."] * (not by_entries)
@@ -90,26 +89,28 @@ class _Attempt:
                     self.notes += [_shortfall(goal)] * thorough
                     return None
                 self.proofs[place] = proof
-        if len(self.witnesses) > 1:
-            self._prefer_one_witness(thorough)
-        return self._proved(list(self.proofs.values()), False) if self.goals else None
+        if not self.goals:
+            return None
+        proofs = self._with_one_witness(thorough) or list(self.proofs.values())
+        return self._proved(proofs, False, thorough)
 
-    def _prefer_one_witness(self, thorough: bool) -> None:
-        for witness in self.witnesses:
+    def _with_one_witness(self, thorough: bool) -> list[Proof] | None:
+        witnesses = self.goals[0].reader.witnesses
+        for witness in witnesses if witnesses[1:] else ():
             with metered(afresh=True):
                 found = goals(self.sentence, False, [witness])
             proofs = list(takewhile(bool, (prove(x, thorough, Budget(SECONDS)) for x in found)))
             if len(proofs) == len(found):
-                self.witnesses, self.proofs = (witness,), dict(enumerate(filter(None, proofs)))
-                return
+                return list(filter(None, proofs))
+        return None
 
-    def _proved(self, proofs: Sequence[Proof], by_entries: bool) -> Finding:
+    def _proved(self, proofs: Sequence[Proof], by_entries: bool, thorough: bool = False) -> Finding:
         found = [proof.goal for proof in proofs]
         derivations = tuple([proof.derivation() for proof in proofs])
-        argument = ByLaws(derivations, by_entries, self.witnesses)
+        argument = ByLaws(derivations, by_entries, tuple(found[0].reader.witnesses))
         verdict = argument.settle_goals(found).verdict
         firsts = {id(goal.reader): goal for goal in found}.values()
-        if all(is_vacuous(goal, by_entries, Budget(SECONDS)) for goal in firsts):
+        if all(is_vacuous(goal, by_entries, thorough, Budget(SECONDS)) for goal in firsts):
             return Finding("outside", "", Evidence)
         # A closure does not pickle, so a worker writes the proof out and sends no terms.
         scope = sizes_covered(found)
@@ -202,7 +203,8 @@ class _Attempt:
             self.notes += ["With a parameter for each entry:", *found.explain().lines]
             return None
         within: Any = found.argument
-        scope = found.scope.replace(parametric.WHOLE, AT_GIVEN_SIZES)
+        sizes = AT_GIVEN_SIZES + shared_states(declared(Translator(self.sentence, {})))
+        scope = found.scope.replace(parametric.WHOLE, sizes)
         return found._replace(scope=scope, argument=within and OnEntries(within))
 
     def open(self) -> Finding:
@@ -229,6 +231,8 @@ def _shortfall(goal: Goal) -> str:
     conclusion = text(goal.conclusion, goal.reader.written)
     if goal.is_guard:
         return f"It has a meaning only where {conclusion}, which was not shown."
+    if goal.reader.sought and goal.conclusion == FALSE:
+        return "No term of the sentence serves as the member that any(...) asks for."
     laws = "Shannon's inequalities" if is_informational(goal) else "The laws"
     return f"{laws} did not give {conclusion}, which may still be true."
 
@@ -280,15 +284,27 @@ def _optimum_line(best: linear.Optimum) -> str:
     return f"Under the assumptions, the {extreme} value of {best.side} is {show(best.value)}."
 
 
+def _shown(member: Any) -> str:
+    is_list = isinstance(member, list | tuple)
+    return f"[{', '.join(map(_shown, member))}]" if is_list else show_value(member)
+
+
 def _derived(proofs: Sequence[Proof], by_entries: bool) -> Evidence:
-    lines, tables, writers = [], {}, dict[int, tuple[Translator, Writer]]()
+    writers: dict[Translator, Writer] = {}
     for proof in proofs:
         reader = proof.goal.reader
+        for name, value in reader.chosen.items():  # so that one proof can serve several classes
+            if hasattr(value, "family"):
+                reader.written[reader.constant(value)] = name
         if not proof.goal.is_guard:
-            writers.setdefault(id(reader), (reader, Writer()))[1].write(proof)
-    for reader, writer in writers.values():
-        chosen = ", ".join(f"{x} = {show_value(y)}" for x, y in reader.chosen.items())
-        lines += [f"For {chosen}:"] * (len(writers) > 1) + writer.lines
+            writers.setdefault(reader, Writer()).write(proof)
+    served: dict[tuple[str, ...], list[str]] = {}
+    for reader, writer in writers.items():
+        chosen = ", ".join(f"{x} = {_shown(y)}" for x, y in reader.chosen.items())
+        served.setdefault(tuple(writer.lines), []).append(chosen)
+    lines, tables = [], {}
+    for steps, choices in served.items():
+        lines += [*[f"For {'; '.join(choices)}:"] * (len(writers) > 1), *steps]
     for proof in proofs if by_entries and len(proofs) == 1 else ():
         if best := _optimum(proof.goal):
             lines.append(_optimum_line(best))

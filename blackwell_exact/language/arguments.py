@@ -2,8 +2,10 @@
 
 import ast
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from importlib import import_module
+from itertools import islice
 from typing import Any, NamedTuple
 
 from blackwell_exact.errors import InputError
@@ -11,9 +13,10 @@ from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.meter import afford
 from blackwell_exact.kernel.rules.search import DECISIVE, Row, Verdict
+from blackwell_exact.language.intervals import brackets, refuse_interval
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
-from blackwell_exact.language.syntax import parse
+from blackwell_exact.language.syntax import clipped, locate, parse
 
 Codes = tuple[tuple[Row, ...], ...]  # a member of each space, as rows of numbers
 
@@ -72,6 +75,48 @@ def choices(sentence: Sentence, names: Sequence[str]) -> Iterator[tuple[Codes, B
         for code in space.codes():
             if space.admits(value := space.value(code)):
                 yield (*codes, code), values | {names[-1]: value}
+
+
+def refuse_intervals(
+    sentence: Sentence,
+    instances: Sequence[Bindings],
+    judge: Callable[[Bindings, Bindings], object] = lambda values, changed: None,
+    at_any: bool = False,
+) -> None:
+    """Try each `x in [low, high]` between its ends, with the other variables as at an instance.
+
+    The first instance that has room between them decides, or with `at_any`, any that shows a list.
+    """
+    for name, written in sentence.members.items():
+        if not (pair := brackets(written.source, sentence.names)):
+            continue
+        doubt = None
+        for values in instances:
+            ends = sentence.space(name, dict(islice(values.items(), list(values).index(name))))
+            try:
+                if refuse_interval(name, pair, ends, partial(judge, values)):
+                    doubt = None
+                    break
+            except InputError as error:
+                doubt = error
+                if not at_any:
+                    break
+        if doubt:
+            raise locate(doubt, written)
+
+
+def extent(sentence: Sentence, spaces: Mapping[str, Any], count: int) -> str:
+    """Of so many choices from these finite spaces, such as '5 priors, denominator 4'."""
+    grids = {x: f"{each.noun}, {each.fineness()}" for x, each in spaces.items() if is_grid(each)}
+    if len(spaces) == len(grids) == 1:
+        return f"{count:,} {next(iter(grids.values()))}"
+    parts = dict.fromkeys(grids.get(x) or clipped(sentence.members[x].source, 40) for x in spaces)
+    return f"{count:,} choice{'s' * (count != 1)} of {', '.join(spaces)} from {'; '.join(parts)}"
+
+
+def is_grid(space: Any) -> bool:
+    """Such as priors(2, denominator=4), and unlike a list or a range."""
+    return hasattr(space, "noun")
 
 
 def general_space(source: Any, scope: Scope) -> str | None:

@@ -14,7 +14,7 @@ from blackwell_exact.errors import InputError, InvalidCertificate, Undecided
 from blackwell_exact.kernel.arithmetic import shortened
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.meter import metered
-from blackwell_exact.kernel.numbers import printable
+from blackwell_exact.kernel.numbers import printable, show
 from blackwell_exact.kernel.polynomials import Point, Polynomial
 from blackwell_exact.kernel.rational_functions import Domain
 from blackwell_exact.kernel.reading import from_data
@@ -35,7 +35,7 @@ from blackwell_exact.language.arguments import Argument as Argument
 from blackwell_exact.language.arguments import Codes as Codes
 from blackwell_exact.language.arguments import OnParameters as OnParameters
 from blackwell_exact.language.arguments import Settled as Settled
-from blackwell_exact.language.arguments import choices, if_decisive
+from blackwell_exact.language.arguments import choices, if_decisive, refuse_intervals
 from blackwell_exact.language.arguments import space_of as space_of
 from blackwell_exact.language.run import RUN, Access, Answer, Reading, Run, answering_from
 from blackwell_exact.language.scope import Scope
@@ -93,7 +93,7 @@ class AtPoint(OnParameters):
             cell = Cell("t", self.at, self.at)
             t = cell.read("t")
             values = {x: Polynomial.of(c)(t) + Fraction(0) for x, c in zip(names, self.coordinates)}
-        where = ", ".join(f"{name} = {value}" for name, value in values.items())
+        where = ", ".join(f"{name} = {show(value)}" for name, value in values.items())
         if any(type(value) is not Fraction for value in values.values()):
             where += f", where t = {point_text(self.at)}"
         return if_decisive(sentence, _on_piece(sentence, self.witness, cell, values), f"at {where}")
@@ -158,6 +158,21 @@ def _at_members(sentence: Sentence, values: Bindings, within: Argument | None) -
     return Settled(verdict, f", {where}")
 
 
+def _refuse_intervals(
+    sentence: Sentence, instances: Sequence[tuple[Bindings, OnParameters | None]]
+) -> None:
+    """An audit gives no verdict on `t in [0, 1]`, so no certificate may."""
+    arguments = {id(values): within for values, within in instances}
+
+    def judge(values: Bindings, changed: Bindings) -> None:
+        try:
+            _at_members(sentence, values | changed, arguments[id(values)])
+        except InvalidCertificate as error:  # its pieces were not cut for this value
+            raise InputError(str(error)) from None
+
+    refuse_intervals(sentence, [values for values, _ in instances], judge, at_any=True)
+
+
 @dataclass(frozen=True)
 class AtMember(Argument):
     """One member of each space: an example, or a counterexample."""
@@ -176,6 +191,7 @@ class AtMember(Argument):
             values = values | {name: space.value(code)}
             shown.append(f"{name} = {space.describe(code)}")
         verdict, where = _at_members(sentence, values, self.within)
+        _refuse_intervals(sentence, [(values, self.within)])
         return if_decisive(sentence, verdict, f"at {', '.join(shown)}{where}")
 
 
@@ -189,10 +205,9 @@ class EveryMember(Argument):
     def settle(self, sentence: Sentence) -> Settled:
         require(sentence.members, "the claim has no finite space")
         cases = dict(self.cases)
-        verdicts = [
-            _at_members(sentence, values, cases.get(codes)).verdict
-            for codes, values in choices(sentence, list(sentence.members))
-        ]
+        instances = [(x, cases.get(codes)) for codes, x in choices(sentence, [*sentence.members])]
+        verdicts = [_at_members(sentence, *each).verdict for each in instances]
+        _refuse_intervals(sentence, instances)
         verdict = combined(sentence.quantifier, verdicts)
         count = (
             f"{verdicts.count(verdict):,} of the {len(verdicts):,} members of these finite spaces"
@@ -271,7 +286,7 @@ def _reservations(run: Run) -> list[str]:
         elif note in ("scope", "witness"):
             lines.append(f"It concerns {text}.")
         elif note == "grid":
-            lines.append(f"A loop in it runs over a finite space only: {text}.")
+            lines.append(f"Part of it runs over a finite space only: {text}.")
     return list(map(_shown, lines))
 
 

@@ -5,8 +5,7 @@ Only the syntax that has a method here can run, and the only functions are words
 
 import ast
 import inspect
-from collections.abc import Callable, Iterator
-from fractions import Fraction
+from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
 
@@ -14,10 +13,9 @@ from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.meter import spend
 from blackwell_exact.language.calls import Function, apply, attribute, call
-from blackwell_exact.language.intervals import brackets as brackets
-from blackwell_exact.language.intervals import refuse_if_between
-from blackwell_exact.language.intervals import refuse_interval as refuse_interval
-from blackwell_exact.language.items import item, items_of
+from blackwell_exact.language.intervals import brackets, refuse_if_between
+from blackwell_exact.language.items import item, items_of, whole_number
+from blackwell_exact.language.loops import Loop, Runner, comprehend, condition
 from blackwell_exact.language.mentions import Mentions, taken_name, unknown_function
 from blackwell_exact.language.operators import (
     Set,
@@ -26,15 +24,13 @@ from blackwell_exact.language.operators import (
     charge,
     connect,
     negation,
-    operate,
     plain,
     pointwise,
     relate,
-    truth_of,
     unknown,
     whole_if_so,
 )
-from blackwell_exact.language.run import STEP, Deferred, meaning_of
+from blackwell_exact.language.run import Deferred, meaning_of
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.syntax import (
     LIKE_A_PRODUCT,
@@ -49,10 +45,9 @@ from blackwell_exact.language.syntax import (
     texts_in,
 )
 from blackwell_exact.language.words import LOGIC
-from blackwell_exact.model.numbers import exact, whole
+from blackwell_exact.model.numbers import exact
 from blackwell_exact.model.variables import RandomVariable
 
-Runner = Callable[[Scope], Any]
 OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.MatMult: "@",
     ast.FloorDiv: "//", ast.Mod: "%", ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=",
@@ -191,7 +186,7 @@ class Expression:
 
     def _Set(self, node: ast.Set) -> Runner:
         items = self._List(node)
-        return self._guarded(node, lambda scope: Set(_distinct(items(scope))))
+        return self._guarded(node, lambda scope: Set.of(items(scope)))
 
     def _Dict(self, node: ast.Dict) -> Runner:
         keys = [getattr(key, "value", None) for key in node.keys]
@@ -261,7 +256,7 @@ class Expression:
             if isinstance(chosen, RandomVariable):
                 options = plain(body(scope)), plain(otherwise(scope))
                 return pointwise(lambda c, a, b: a if c != 0 else b, chosen, *options)
-            return (body if _settled(chosen) else otherwise)(scope)
+            return (body if condition(chosen) else otherwise)(scope)
 
         return self._guarded(node, run)
 
@@ -276,7 +271,7 @@ class Expression:
     def _Slice(self, node: ast.Slice) -> Runner:
         ends = [end and self._compile(end) for end in (node.lower, node.upper, node.step)]
         return lambda scope: slice(
-            *[end and whole(plain(end(scope)), "each end of a slice", -(10**18)) for end in ends]
+            *[end and whole_number(end(scope), "each end of a slice") for end in ends]
         )
 
     def _Lambda(self, node: ast.Lambda) -> Runner:
@@ -287,44 +282,25 @@ class Expression:
         body = self._compile(node.body, names)
         return lambda scope: Function(names, lambda values: body(Scope(scope, values)))
 
-    def _ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> Runner:
-        items = self._comprehension(node)
+    def _ListComp(self, node: ast.ListComp | ast.GeneratorExp, quantifies: bool = False) -> Runner:
+        items = self._comprehension(node, quantifies)
         return self._guarded(node, lambda scope: charge(list(items(scope))))
 
     _GeneratorExp = _ListComp
 
-    def _comprehension(
-        self, node: ast.ListComp | ast.GeneratorExp, quantifies: bool = False
-    ) -> Runner:
+    def _comprehension(self, node: ast.ListComp | ast.GeneratorExp, quantifies: bool) -> Runner:
         limits.at_most(limits.NESTING, len(node.generators), "loops in a comprehension")
-        loops: list[tuple[tuple[str, ...], bool, Runner, list[Runner]]] = []
+        loops: list[Loop] = []
         bound: tuple[str, ...] = ()
         for loop in node.generators:
             targets = getattr(loop.target, "elts", [loop.target])
             if loop.is_async or not all(isinstance(each, ast.Name) for each in targets):
                 self._refuse(node)
-            names = tuple(each.id for each in targets)
+            names, unpacks = tuple(x.id for x in targets), not isinstance(loop.target, ast.Name)
             space, bound = self._compile(loop.iter, bound), bound + names
             tests = [self._compile(test, bound) for test in loop.ifs]
-            loops.append((names, not isinstance(loop.target, ast.Name), space, tests))
-        element = self._compile(node.elt, bound)
-        sources = [self._source(loop.iter) for loop in node.generators]
-
-        def items(scope: Scope) -> Iterator[Any]:
-            untried = dict(zip([names for names, *_ in loops], sources)) if quantifies else {}
-            for at in _turns(loops, scope):
-                value = element(at)
-                for names, source in untried.items():
-                    if len(names) == 1 and brackets(source, at):
-                        refuse_interval(
-                            names[0],
-                            plain(_evaluate(source, at)),
-                            lambda values, at=at: element(Scope(at, values)),  # type: ignore[misc]
-                        )
-                untried = {}
-                yield _labelled(value, at, bound)
-
-        return items
+            loops.append(Loop(names, unpacks, space, self._source(loop.iter), tests))
+        return partial(comprehend, loops, self._compile(node.elt, bound), quantifies)
 
     def _Call(self, node: ast.Call) -> Runner:
         name = self._source(node.func).removeprefix("Experiment.")
@@ -374,9 +350,10 @@ class Expression:
 
     def _argument(self, node: ast.expr, binds: tuple[str, ...] | None, word: str) -> Runner:
         traced = word in LOGIC
-        if traced and binds is None and isinstance(node, ast.GeneratorExp):
-            # It is left lazy, so that all and any can stop early.
-            return self._comprehension(node, quantifies=word in ("all", "any", "min", "max"))
+        if traced and binds is None and isinstance(node, ast.GeneratorExp | ast.ListComp):
+            # A generator is left lazy, so that all and any can stop early.
+            how = self._ListComp if isinstance(node, ast.ListComp) else self._comprehension
+            return how(node, word in ("all", "any", "min", "max"))
         # A head that is given by name has its z bound, so that name stands outside the binding.
         is_name = isinstance(node, ast.Name) and node.id not in (binds or ())
         runner = self._compile(node, () if is_name else binds or ())
@@ -406,40 +383,3 @@ def _deferred(
         return value if traced else plain(value)
 
     return Deferred(source, run)
-
-
-def _turns(loops: list[Any], scope: Scope) -> Iterator[Scope]:
-    if not loops:
-        yield scope
-        return
-    names, unpacks, space, tests = loops[0]
-    for member in items_of(space(scope)):
-        values = list(items_of(member)) if unpacks else [member]
-        if len(values) != len(names):
-            raise InputError(f"expected {len(names)} values at each turn, not {len(values)}")
-        inner = Scope(scope, dict(zip(names, values)))
-        spend(STEP * 4)
-        if all(_settled(test(inner)) for test in tests):
-            yield from _turns(loops[1:], inner)
-
-
-def _labelled(value: Any, scope: Scope, names: tuple[str, ...]) -> Any:
-    """A truth from a comprehension, marked with the values that it is about."""
-    if type(value) is not Traced or type(value.value) is not bool:
-        return value
-    marked = operate("and", value)
-    marked.result = {name: scope.look_up(name, evaluate) for name in names}
-    return marked
-
-
-def _settled(condition: Any) -> bool:
-    truth = truth_of(condition)
-    if truth is None:
-        raise Undecided("a condition in it is not settled")
-    return truth
-
-
-def _distinct(items: list[Any]) -> list[Any]:
-    if all(type(each) in (int, Fraction, str) for each in items):
-        return list(dict.fromkeys(items))
-    return items

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.kernel.arithmetic import describe
+from blackwell_exact.kernel.arithmetic import NUMBER, describe, show_value
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import WORK, spend
 from blackwell_exact.language.calls import accepted
@@ -84,6 +84,14 @@ def item(container: Any, index: Any) -> Any:
         return accepted(Law.of(chosen, found.signals) if isinstance(found, NamedMatrix) else chosen)
     except LookupError:
         raise InputError(f"there is no item {key!r}; positions count from 0") from None
+
+
+def whole_number(value: Any, what: str) -> int:
+    found = whole_if_so(plain(value))
+    if type(found) is not int or abs(found) > 10**18:
+        shown = show_value(found) if isinstance(found, (int, *NUMBER)) else describe(found)
+        raise InputError(f"{what} must be a whole number of at most 18 digits, not {shown}")
+    return found
 
 
 def _position(container: Any, key: Any) -> int:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.errors import InputError
 from blackwell_exact.language.calls import Function
-from blackwell_exact.language.run import meaning_of, words
+from blackwell_exact.language.run import meaning_of, similar, words
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.syntax import Misread, Written, has_lambda
 
@@ -29,6 +29,8 @@ class Mentions:
             if scope.home_of(name) is None:
                 if name in self.functions:
                     raise unknown_function(name, offset, scope.names())
+                if _is_word(name):
+                    raise _bare_word(name, offset)
                 if meaning_of(name) is None:
                     hint = similar_words(name, scope.names()) or "; define it with let"
                     hint += ", or write exp(1) for Euler's number" * (name == "e")
@@ -46,21 +48,38 @@ class Mentions:
 
 def similar_words(name: str, others: Iterable[str] = ()) -> str:
     """'; did you mean ...?' with the words or other names that it may stand for, or nothing."""
-    return suggestion(name, [*words(), *others])
+    return similar(name, [*others, *words()])
 
 
 def unknown_function(name: str, offset: int, own: Iterable[str] = ()) -> Misread:
-    known = [*[key for key, meaning in words().items() if callable(meaning)], *own]
-    hint = suggestion(name, known) if name.isidentifier() else ""
-    return Misread(f"unknown function {name!r}{hint or '; a product is written with *'}", offset)
+    if "." not in name and (not name.isidentifier() or meaning_of(name) is not None):
+        return Misread(f"{name!r} is not a function; a product is written with *", offset)
+    hint = similar_words(name, own) or "; `blackwell words` lists the words"
+    return Misread(f"unknown function {name!r}{hint}", offset)
 
 
 def _may_be_function(name: str, home: Scope) -> bool:
     if name not in home.definitions:
         return isinstance(home.values[name], Function)
     homes = home.reached_from([Written(name, 0, 0)]).items()
-    return any(has_lambda(own.definitions[x]) for x, own in homes if own and x in own.definitions)
+    return any(
+        has_lambda(own.definitions[x]) if own else _is_word(x)
+        for x, own in homes
+        if not own or x in own.definitions
+    )
+
+
+def _is_word(name: str) -> bool:
+    """Rather than a constant. The class `permutations` can be called too."""
+    return callable(meaning := meaning_of(name)) and not hasattr(meaning, "family")
 
 
 def taken_name(name: str, offset: int) -> Misread:
     return Misread(f"{name} is a word of the language; give your own {name} another name", offset)
+
+
+def _bare_word(name: str, offset: int) -> Misread:
+    """As a value it could give a word's name a second meaning, as in `log: log2`."""
+    remedy = f'call it, or name it anew with "lambda x: {name}(x)"'
+    remedy = 'the uniform prior is "uniform", in quotes' if name == "uniform" else remedy
+    return Misread(f"{name} is a word of the language, and no value; {remedy}", offset)

@@ -64,6 +64,19 @@ class Set:
 
     members: list[Any]
 
+    @classmethod
+    def of(cls, items: list[Any]) -> "Set":
+        """Equal numbers or words count once."""
+        if all(type(each) in (int, Fraction, str) for each in items):
+            return cls(list(dict.fromkeys(items)))
+        if not all(type(value_of(x)) is int or isinstance(value_of(x), NUMBER) for x in items):
+            return cls(items)
+        members: list[Any] = []
+        for item in items:
+            spend(len(members) * STEP)
+            members += [item] * (not any(settled(operate("==", item, x)) for x in members))
+        return cls(members)
+
 
 def trace(value: Any) -> Any:
     return Traced(value.value, value) if isinstance(value, Result) else value

@@ -12,9 +12,9 @@ from blackwell_exact.kernel.meter import metered
 from blackwell_exact.kernel.rules.search import Quantifier, Verdict
 from blackwell_exact.language.expressions import OPERATORS, evaluate, require_names
 from blackwell_exact.language.operators import Set, plain, truth_of, value_of
-from blackwell_exact.language.run import Answers, keeping_apart
+from blackwell_exact.language.run import Answers, keeping_apart, similar
 from blackwell_exact.language.scope import UNBOUND, Definitions, Scope
-from blackwell_exact.language.syntax import Written, locate, parse
+from blackwell_exact.language.syntax import Written, free_names, locate, parse
 
 Bindings = dict[str, Any]
 Evaluated = Sequence[tuple[str, Any]]  # expressions, each with its value
@@ -72,8 +72,10 @@ class Sentence:
         self.parameters: list[str] = []
         self.conditions: list[Written] = []
         self._inequalities: list[Inequality] = []
+        self._bounds: dict[str, Written] = {}  # new names that stand against an earlier variable
         self.given: Bindings = {}
         self._space_scopes: dict[tuple[int, ...], Scope] = {}  # by the ids of the earlier members
+        self._earlier: set[str] = set()  # those members' names, none of them in an all_... space
         for written in claim.binders:
             try:
                 self._read_binder(written)
@@ -121,6 +123,8 @@ class Sentence:
                 f"neither {new[0]!r} nor {new[1]!r} is defined; define the bound with let, or "
                 "put 'x in reals' first for a second parameter"
             )
+        if new and len(nodes) == 2 and {*self.members, *self.parameters} & {*free_names(written)}:
+            self._bounds[new[0]] = written
         for name in dict.fromkeys(new):
             self._bind(name, None)
         self.conditions.append(written)
@@ -128,7 +132,7 @@ class Sentence:
 
     def _is_parameter(self, name: str, place: int, terms: int) -> bool:
         """A new name inside a chain is one, even if the file defines it; at an end, a bound."""
-        if name in self.members or name in self.parameters:
+        if name in self.members or name in self.parameters or name == "inf":
             return False
         if terms > 2:
             return 0 < place < terms - 1
@@ -152,6 +156,11 @@ class Sentence:
                     ),
                     written,
                 )
+        for name, written in self._bounds.items():
+            if not any(self.uses(x, [name]) for x in self.expressions() if x is not written):
+                hint = similar(name, [x for x in self.names.names() if x not in self.variables])
+                message = f"{name!r} is not defined, and as a parameter it would serve nothing"
+                raise locate(InputError(message + (hint or "; define it with let")), written)
         # In YAML's [ ], the comma splits 0 <= p, q <= 1 into two lines with one bound each.
         sides = [side.source for each in self._inequalities for side in (each.left, each.right)]
         for first, second in pairwise(self._inequalities):
@@ -190,7 +199,7 @@ class Sentence:
         scope = Scope(self._outer, values, self.claim.let | hidden if hidden else self.claim.let)
         scope.is_checked = bool(self.variables)
         if self._space_scopes:  # evaluated again, a random variable would be an independent one
-            ids = tuple(map(id, values.values()))
+            ids = tuple([id(value) for name, value in values.items() if name in self._earlier])
             for count in range(len(ids) + 1):
                 if shared := self._space_scopes.get(ids[:count]):
                     scope.values |= shared.values
@@ -198,6 +207,7 @@ class Sentence:
         return scope
 
     def space(self, name: str, earlier: Bindings) -> Any:
+        self._earlier.update(earlier)
         scope = self.scope(earlier)
         with metered(afresh=True):
             space = evaluate(self.members[name], scope)

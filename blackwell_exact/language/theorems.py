@@ -19,13 +19,17 @@ from blackwell_exact.language.arguments import (
     OnParameters,
     Settled,
     choices,
+    extent,
     general_spaces,
     if_decisive,
+    is_grid,
+    refuse_intervals,
     space_of,
 )
 from blackwell_exact.language.entries import EntryTranslator
-from blackwell_exact.language.expressions import brackets, evaluate, refuse_interval
+from blackwell_exact.language.expressions import evaluate
 from blackwell_exact.language.operators import plain
+from blackwell_exact.language.run import RUN
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
 from blackwell_exact.language.syntax import Written, locate
@@ -42,16 +46,13 @@ CHOICES = 1_000  # of the members of finite spaces that stand beside general one
 def finite_choices(sentence: Sentence) -> Iterator[tuple[Any, Bindings]]:
     general = general_spaces(sentence)
     finite = {name: each for name, each in sentence.members.items() if name not in general}
-    for name, written in finite.items():
-        try:
-            if sentence.uses(written, general):
-                raise InputError("a finite space cannot depend on a member of an all_... space")
-            if brackets(written.source, sentence.names) and not sentence.uses(written, finite):
-                refuse_interval(name, sentence.space(name, {}), lambda _: None)
-        except InputError as error:
-            raise locate(error, written) from None
+    for written in finite.values():
+        if sentence.uses(written, general):
+            error = InputError("a finite space cannot depend on a member of an all_... space")
+            raise locate(error, written)
     for count, choice in enumerate(choices(sentence, list(finite)), 1):
         limits.at_most(CHOICES, count, "choices from finite spaces beside an all_... space")
+        refuse_intervals(sentence, [choice[1]])
         yield choice
 
 
@@ -135,13 +136,20 @@ def sizes_covered(found: Sequence[Goal]) -> str:
     variables = [x for goal in found for x in goal.reader.variables.values() if x.sort != "number"]
     sizes = [size for x in variables for size in (x.states, x.signals) if size]
     given = [size.word == "number" for size in sizes]
+    shared = shared_states(found[0].reader)
     if all(given) and all(x.states for x in variables):
-        return AT_GIVEN_SIZES
+        return AT_GIVEN_SIZES + shared
     used = list(subterms(x for goal in found for x in goal.denial()))
     fitted = [text(x) for x in used if x.sort == "maps" and text(x) not in _FIT_ANY_LAYERS]
     fitted += ["mismatch"] * any(x.word == "mismatch" for x in used)
     where = f", where the layers' shapes suit {', '.join(fitted)}" * bool(fitted)
-    return "every finite size" + " that is not given" * any(given) + where
+    return "every finite size" + " that is not given" * any(given) + shared + where
+
+
+def shared_states(reader: Translator) -> str:
+    """A reader could take a space with no states= to have any number of them."""
+    names = ", ".join(reader.borrowers)
+    return f", with {reader.states} states for {names} too" * bool(names)
 
 
 _FIT_ANY_LAYERS = ("linear", "affine", "functions")
@@ -169,10 +177,14 @@ class ByLaws(Argument):
                 uses = [(use.law, list(map(reader.term, use.terms))) for use in derivation.uses]
                 laws = [instance(*use, reader.make) for use in uses]
                 require_impossible([*goal.denial(), *laws], derivation.tree)
+        sentence, chosen = found[0].reader.sentence, found[0].reader.chosen
+        spaces = {name: space_of(sentence, name, chosen) for name in chosen}
+        if any(map(is_grid, spaces.values())):
+            RUN.get().notes[extent(sentence, spaces, len({x.reader for x in found}))] = "grid"
         names = dict.fromkeys(use.law for each in self.derivations for use in each.uses)
         cited = "; ".join(f"{name} ({LAWS[name].source})" for name in names)
         where = f"for {sizes_covered(found)}" + f", by these laws: {cited}" * bool(cited)
-        return Settled("holds" if reader.sentence.quantifier == "for_all" else "fails", where)
+        return Settled("holds" if sentence.quantifier == "for_all" else "fails", where)
 
 
 @dataclass(frozen=True)
@@ -205,6 +217,7 @@ class AtInstance(Argument):
                 require(space.has(given), "the value of {} is not in its space", name)
                 values[name] = chosen[name] = space.value(given)
                 shown[name] = space.describe(given)
+        refuse_intervals(sentence, [chosen])
         variables, scope = declared(Translator(sentence, chosen)).variables, sentence.scope(values)
         for name in general:
             is_member = _is_member(values[name], variables[name], scope)
@@ -219,7 +232,9 @@ def _is_member(value: Any, variable: Term, scope: Scope) -> bool:
         return kind == (RandomVariable.__name__ if variable.sort == "variable" else "Network")
     rows: Any
     if variable.sort == "prior":
-        rows = Experiment([read_prior(value, len(value))]) if type(value) in (list, tuple) else None
+        # A prior may be read from text, but the sentence would see that text in its entries.
+        is_numeric = type(value) in (list, tuple) and {str, bool}.isdisjoint(map(type, value))
+        rows = Experiment([read_prior(value, len(value))]) if is_numeric else None
     elif variable.sort == "problem":
         rows = value.loss if isinstance(value, DecisionProblem) else None
     else:
@@ -259,7 +274,7 @@ def on_parameters(sentence: Sentence) -> Sentence:
             raise Undecided(f"the size of {name} is not given")
         stems = (f"{name}_{state}" for state in range(sizes[0]))
         if variable.sort == "prior":
-            spelt = law(name, sizes[0])
+            spelt = f"{law(name, sizes[0])}[:]"  # two numbers in brackets could be an interval
         elif variable.sort == "experiment":
             spelt = f"Experiment([{', '.join(law(stem, sizes[1]) for stem in stems)}])"
         else:

@@ -14,7 +14,7 @@ from typing import Any
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import Surd
-from blackwell_exact.kernel.numbers import Symbolic
+from blackwell_exact.kernel.numbers import Symbolic, as_text
 from blackwell_exact.kernel.rules.statements import SPACES, Reader, own_width
 from blackwell_exact.kernel.rules.terms import (
     CLASSES,
@@ -31,7 +31,8 @@ from blackwell_exact.kernel.rules.terms import (
     text,
 )
 from blackwell_exact.language.arguments import general_space
-from blackwell_exact.language.expressions import brackets, evaluate, refuse_interval
+from blackwell_exact.language.expressions import evaluate
+from blackwell_exact.language.intervals import brackets, refuse_interval
 from blackwell_exact.language.operators import calculate, settled, value_of
 from blackwell_exact.language.run import meaning_of
 from blackwell_exact.language.scope import Scope
@@ -72,6 +73,7 @@ class Translator(Reader):
         self.written: dict[Term, str] = {}  # shorter texts, for those who read a proof
         self.unknowns: dict[Term, Sequence[Sequence[Term]]] = {}  # the entries that were read
         self.guards: list[Term] = []
+        self.borrowers: dict[str, None] = {}  # of the number of states that another space gives
         self.to_show, self.depth = True, 0
         self._home, self._line = self.scope, b""
         self._constants: dict[tuple[str, Any], Term] = {}
@@ -101,6 +103,13 @@ class Translator(Reader):
     def term(self, source: str) -> Term:
         """Of a text from a proof, which may use every variable."""
         found: Term = self.reading(source, self.read, self.variables | self.inner)
+        return found
+
+    def variable(self, name: str, space: Any) -> Term:
+        found = super().variable(name, space)
+        is_given = space.args or any(x.arg in ("states", "source") for x in space.keywords)
+        if not is_given and found.states and _is_number(found.states):
+            self.borrowers[name] = None
         return found
 
     def background(self) -> list[Term]:
@@ -170,7 +179,7 @@ class Translator(Reader):
                     law = read_prior(value, len(value))
                     return self._given("prior", law, label or _spelt(law), len(law))
             with suppress(InputError):
-                if (P := Experiment(value)).is_rational():
+                if (P := Experiment(value)).is_rational() and not P.signals:
                     return self._given("experiment", P, label or _spelt(P), len(P))
         raise Undecided(
             f"no law covers {clipped(label) or 'a constant in it'}: laws take numbers, "
@@ -179,7 +188,9 @@ class Translator(Reader):
 
     def _irrational(self, value: Any, label: str) -> Term:
         """All that the laws know of it is that it lies between two rationals."""
-        term, near = self._given("number", value, label), Fraction(f"{float(value):.12g}")
+        term, near = self._given("number", value, label), Fraction(0)
+        with suppress(OverflowError, ValueError):  # beyond floats, only its sign is known
+            near = Fraction(f"{float(value):.12g}")
         for sign, bound in (("<=", near + abs(near) / 10**10), (">=", near - abs(near) / 10**10)):
             if settled(calculate(sign, value, bound)):
                 self._enclosures[make(sign, term, number(bound))] = None
@@ -331,23 +342,34 @@ class Translator(Reader):
         loop, found = node.generators[level], []
         targets = [each.id for each in getattr(loop.target, "elts", [loop.target])]
         for item in self._members(loop, targets[0], fold):
-            given = [item] if isinstance(loop.target, ast.Name) else list(items_of(item))
+            given = [item] if isinstance(loop.target, ast.Name) else self._unpacked(item, node)
             with self._binding(targets, given, node):
                 tests = (self.constant(self.value(test)) for test in loop.ifs)
                 if all(test == TRUE or (test != FALSE and self.refuse(node)) for test in tests):
                     found += self._turns(node, level + 1, fold)
         return found
 
+    def _unpacked(self, item: Any, node: ast.expr) -> list[Any]:
+        if type(item) is not Term:
+            return list(items_of(item))
+        return list(item.parts) if item.word == "tuple" else self.refuse(node)
+
     def _members(self, loop: ast.comprehension, name: str, fold: str) -> Sequence[Any]:
         """To show that all members do, take a new variable. To show that one does, name it."""
         source = self.source(loop.iter)
+        pair = None if fold == "sum" else brackets(source, self.scope)
         if self.is_closed(loop.iter):
             members = list(items_of(self.value(loop.iter)))
-            if fold != "sum" and brackets(source, self.scope):
-                refuse_interval(name, members, lambda _: None)
+            if pair:
+                refuse_interval(name, pair, members, lambda _: None)
             return members
+        if isinstance(loop.iter, ast.Set) and fold not in ("sum", ""):  # a repeat changes nothing
+            return list(map(self.read, loop.iter.elts))
         if general_space(source, self.scope) != source:
-            return self.items(loop.iter, "")
+            members = self.items(loop.iter, "")
+            if pair and all(each.sort == "number" for each in members):
+                raise pair.ambiguity(name)
+            return members
         if fold not in ("all", "any"):
             self.refuse(loop.iter)
         taken = {*self.variables, *self.inner, *self._home.names()}
@@ -381,4 +403,4 @@ def _is_member(term: Term, variable: Term) -> bool:
 
 
 def _spelt(rows: Any) -> str:
-    return str(rows) if type(rows) in (int, Fraction) else f"[{', '.join(map(_spelt, rows))}]"
+    return as_text(rows) if type(rows) in (int, Fraction) else f"[{', '.join(map(_spelt, rows))}]"

@@ -263,8 +263,9 @@ def needed(
         solver.set("core.minimize", True, "timeout", int(budget.left() * 1000) + 1)
         solver.from_string(given + script)
         answer = solver.check(*switches)
-        if answer == z3.unknown and solver.reason_unknown() == "interrupted from keyboard":
-            raise KeyboardInterrupt  # z3 takes Ctrl-C for itself
+        # z3 takes Ctrl-C for itself, and this solver then says what it says at a timeout.
+        if answer == z3.unknown and solver.reason_unknown() == "canceled" and budget.left():
+            raise KeyboardInterrupt
         return solver.unsat_core() if answer == z3.unsat else None
 
     if core("".join(f"(assert {each})" for each in texts.values())) is None:

@@ -243,5 +243,5 @@ class Levels:
                 width = "actions" if axis.label.endswith(".loss.shape[1]") else "signals"
                 axis = "states" if axis == self._reader.states else width
             most[axis] = max(most.get(axis, 0), size)
-        parts = [f"{size} {noun}" for noun, size in most.items()]
+        parts = [f"{size} {noun[: -1 if size == 1 else None]}" for noun, size in most.items()]
         return ", ".join([*parts, *[f"height {level[-1]}"] * self._has_height])

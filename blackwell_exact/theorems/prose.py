@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from blackwell_exact.kernel.numbers import show
 from blackwell_exact.kernel.rules.derivations import OPPOSITE, Bound, Cases, Condition
 from blackwell_exact.kernel.rules.laws import LAWS
 from blackwell_exact.kernel.rules.terms import COMPARISONS, Term, text
@@ -159,7 +160,7 @@ class Writer:
                     number = self._number(bound, depth)
                     is_number = (bound.term,) not in bound.sum
                     is_scaled = weight != unit and len(nodes) == 1 and is_number
-                    found[number] = f"{number}" + f" (times {weight / unit})" * is_scaled
+                    found[number] = f"{number}" + f" (times {show(weight / unit)})" * is_scaled
         return [found[number] for number in sorted(found)]
 
     def _follow(self, node: Node, depth: int) -> None:

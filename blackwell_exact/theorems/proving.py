@@ -37,7 +37,7 @@ def prove(goal: Goal, thorough: bool, budget: Budget) -> Proof | None:
     return None
 
 
-def is_vacuous(goal: Goal, by_entries: bool, budget: Budget) -> bool:
+def is_vacuous(goal: Goal, by_entries: bool, thorough: bool, budget: Budget) -> bool:
     """Do its premises contradict each other, as far as can be seen?"""
     bare = Goal(goal.reader, goal.premises, (), FALSE)
     if by_entries:
@@ -51,4 +51,4 @@ def is_vacuous(goal: Goal, by_entries: bool, budget: Budget) -> bool:
         and all(holds(x, {(): 1}) for x in bounds_in(given))
     ):
         return False  # constants meet them
-    return bool(goal.premises and prove(bare, False, budget))
+    return bool(goal.premises and prove(bare, thorough, budget))

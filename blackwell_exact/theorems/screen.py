@@ -12,6 +12,7 @@ from typing import Any
 
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import metered
+from blackwell_exact.kernel.numbers import as_text
 from blackwell_exact.kernel.rules.derivations import Bound, Condition, conditions
 from blackwell_exact.kernel.rules.terms import Term, make, subterms
 from blackwell_exact.language.run import keeping_apart
@@ -135,7 +136,7 @@ class Screen:
             found: _Value = self._value(part, chosen)
             return found
         value = compute(part, self._constants | {x: each.value for x, each in chosen.items()})
-        return self._shared.setdefault(repr(value), _Value(value))
+        return self._shared.setdefault(as_text(value), _Value(value))
 
     def _arithmetic(self, term: Term, chosen: Chosen) -> float:
         if term.word == "number":

@@ -72,7 +72,7 @@ def test_it_is_read_and_certified(check):
         ("entropy(D ^ 1) == 2", "**"),
         ("entropy(X ^ (D/2)) > 0", "whole numbers"),
         ("entropy(X | Y) == 1", "given="),
-        ("entropy(X, Y) == 1", "too many positional"),
+        ("entropy(X, Y) == 1", "too many arguments"),
         ("entropy(X and D) == 1", "0 or 1"),
         ("entropy(D in [1, 3]) == 1", "interval or a list"),
         ("X and Y", "true or false"),

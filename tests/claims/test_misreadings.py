@@ -15,6 +15,7 @@ WELL = 'distribution(["well", "sick"], [9/10, 1/10])'
 LOSS = 'Matrix([[0, 1], [10, 0]], ["well", "sick"], ["wait", "treat"])'
 TEST = 'Experiment([[9/10, 1/10], [1/5, 4/5]], ["sick", "well"], ["pos", "neg"])'
 LET = {"Y": SICK, "W": WELL, "L": LOSS, "T": TEST, "n": "1", "F": "copies(bsc(1/4), n)"}
+ANY = "R in all_experiments()"
 
 AMBIGUOUS = [
     ({"for_all": "t in [0, 1]", "check": "dominates(bsc(t), bsc(1/4))"}, "0 <= t <= 1"),
@@ -22,6 +23,22 @@ AMBIGUOUS = [
     ({"for_all": "k in [1, 4]", "check": "risk(copies(P, k)) > 0"}, "interval or a list"),
     ({"for_all": "t in I", "let": {"I": ["0", "1"]}, "check": "t*t == t"}, "interval or a list"),
     ({"for_all": "t in reals", "assume": "t in [0, 1]", "check": "t*t == t"}, "interval"),
+    ({"for_all": "t in (0, inf)", "check": "t != 1"}, "0 < t < inf"),
+    ({"for_all": ["k in range(3)", "t in [0, k]"], "check": "t*t == t*k"}, "0 <= t <= k"),
+    ({"check": "all(t*t == t*k for k in range(3) for t in [0, k])"}, "0 <= t <= k"),
+    ({"check": "all(t != 1 for t in [-inf, inf])"}, "interval or a list"),
+    ({"check": "all([t*t == t for t in [0, 1]])"}, "interval or a list"),
+    ({"check": "all(t > 5 for t in [0, 1] if 0 < t < 1)"}, "interval or a list"),
+    ({"for_all": [ANY, "k in range(3)", "t in [0, k]"], "check": "t*t == t*k"}, "0 <= t <= k"),
+    ({"for_all": ANY, "check": "all(t*t == t*risk(R) for t in [0, risk(R)])"}, "t <= risk(R)"),
+    ({"for_all": ANY, "check": "all(t*(1/4-t) <= risk(R) for t in [0, risk(P)])"}, "interval"),
+    ({"exists": ["t in reals", "t > inf"], "check": "t == t"}, "nothing meets"),
+    ({"exists": ["0 < t < 4", "t > pi"], "check": "t < 3"}, "'pi' is not defined"),
+    ({"exists": ["0 < t < 4", "t < topp"], "let": {"top": "1"}, "check": "t > 3"}, "'top'"),
+    ({"let": {"log": "log2"}, "check": "log(2) == 1"}, "log is a word"),
+    ({"check": "all(log(2) == 1 for log in [log2])"}, "log2 is a word"),
+    ({"check": "risk(P, prior=uniform) == 1/4"}, '"uniform", in quotes'),
+    ({"for_all": ANY, "assume": "risk(R) > 1", "check": "False"}, "nothing meets"),
     ({"check": "all(t*t == t for t in [0, 1])"}, "interval or a list"),
     ({"check": "risk(P) not in [0, 1]"}, "interval or a list"),
     ({"check": "risk(perfect(2)) in (0, 1)"}, "interval or a list"),
@@ -87,6 +104,18 @@ CLEAR = [
     {"check": "all(sum(Matrix(P)[s]) == 1 for s in (0, 1)) and 2 not in [0, 1] and 1 in [0, 1]"},
     {"for_all": "0 <= e <= 1", "check": "e + 1e-9 > e"},
     {"check": "2e-1 == 1/5"},
+    {"for_all": "t < inf", "check": "t < t + 1"},
+    {"for_all": ["0 <= p <= 1", "q > p"], "check": "q > 0"},
+    {"for_all": ["m in range(3)", "k in [0, m]"], "check": "risk(copies(P, k)) > 0"},
+    {"check": "sum({risk(P), 1/4, 1/2}) == 3/4"},
+    {"for_all": "0 <= t <= 1", "check": "iff(sum({t, 1/3}) == t + 1/3, t != 1/3)"},
+    {"for_all": ANY, "check": "all(t >= 0 for t in {0, risk(R)})"},
+    {"for_all": "p in all_priors(states=2)", "check": "max(x*x for x in p) >= 1/4"},
+    {"for_all": ANY, "check": "risk(R) + exp(1000) >= 0"},
+    {
+        "for_all": ["U in all_variables()", "V in all_variables()"],
+        "check": "all(entropy(a) <= entropy((a, b)) for a, b in [(U, V), (V, U)])",
+    },
     {"let": {"\u00b5": "1/2", "\u03f5": "1/4", "\u2113": "2"}, "check": "\u2113*\u03f5 == \u00b5"},
     {"for_all": ["t \u2208 \u211d", "0 \u2264 t \u2264 1"], "check": "t\u00b7t \u2260 2"},
     {"check": "risk(about(Y, 0), loss=L, prior=prior_of(Y)) == 1/2"},
@@ -103,7 +132,64 @@ CLEAR = [
 def test_what_is_clear_is_read(claim):
     outcome = judged(**claim)
     assert outcome.verdict == "proved", explained(outcome)
-    assert bx.check(outcome.certificate).value
+    assert bx.check(outcome.certificate).value is True
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"for_all": "t in {0, 1}", "check": "t*t == t"},
+        {"exists": "t in {0, 1}", "check": "t*t == t"},
+        {"for_all": ["t in {0, 1}", "0 <= u <= 1"], "check": "t*t == t"},
+        {"for_all": [ANY, "t in {0, 1}"], "check": "t*t == t"},
+        {"exists": [ANY, "t in {0, 1}"], "check": "t*t == t"},
+    ],
+)
+def test_no_certificate_passes_a_list_off_as_an_interval(claim):
+    forged = json.dumps(judged(**claim).certificate).replace("t in {0, 1}", "t in (0, 1)")
+    with pytest.raises(bx.InvalidCertificate, match="interval or a list"):
+        bx.check(json.loads(forged))
+
+
+@pytest.mark.parametrize("prior", ['["1/2", "0.5"]', "[True, False]", "[2, -1]", "[1]"])
+def test_no_certificate_refutes_by_a_prior_outside_its_space(prior):
+    forged = judged("p[0] == p[1]", for_all="p in all_priors(states=2)").certificate
+    forged["argument"]["values"] = [prior]
+    with pytest.raises(bx.InvalidCertificate):
+        bx.check(forged)
+
+
+def test_a_variable_in_a_let_is_the_same_in_a_finite_space_and_in_the_check():
+    spaces = ["V in all_variables()", "k in range(2)", "U in [X + k, 1 - X]"]
+    check = "function_of(U, X) and entropy(V + 0) >= 0"
+    outcome = judged(check, {"X": "k + uniform(0, 1)"}, for_all=spaces, search={"limit": "100"})
+    assert outcome.verdict == "open"
+
+
+def test_a_grid_beside_a_general_space_is_still_a_grid():
+    spaces = ["R in all_experiments(states=2)", "p in priors(2, denominator=2)"]
+    outcome = judged("risk(R, prior=p) <= 1", for_all=spaces)
+    assert outcome.shown_as == "checked" and outcome.grid == "3 priors, denominator 2"
+    assert "finite space only: 3 priors" in str(bx.check(outcome.certificate))
+
+
+def test_the_scope_names_states_that_one_space_takes_from_another():
+    spaces = [ANY, "K in all_experiments(states=2, signals=2)"]
+    assert judged("len(R) == 2", for_all=spaces).scope.endswith("with 2 states for R too")
+
+
+@pytest.mark.parametrize(
+    ("check", "verdict"),
+    [
+        ("\n    - 1 > 2\n      - 3 < 0", "error"),
+        ("|\n    - 1 < 2\n    - 3 < 0", "error"),
+        ("\n    - 1 > 2\n      - 3", "proved"),
+    ],
+)
+def test_a_stray_dash_does_not_join_two_checks(check, verdict):
+    says = "|\n    - " + "\u03b5" * 30 + " < 1\n    - 1 > 0"
+    (outcome,) = bx.audit_text(f"claims:\n- id: it\n  says: {says}\n  check: {check}\n")
+    assert outcome.verdict == verdict and (verdict == "proved" or "dash" in explained(outcome))
 
 
 def spelt(word, rows, states, signals, draw):
