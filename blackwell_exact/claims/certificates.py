@@ -85,7 +85,9 @@ def _standing(
     if claim.error:
         raise InputError(claim.error)
     with metered():
-        wording = Wording.of(Sentence(claim, scope))
+        sentence = Sentence(claim, scope)
+        sentence.require_names()
+        wording = Wording.of(sentence)
     fault = "its certificate is of another wording"
     for fact in facts:
         if (fact.wording, fact.says, fact.expect) == (wording, claim.says, claim.expect):
