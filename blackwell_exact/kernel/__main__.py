@@ -15,9 +15,12 @@ FAILURES = InvalidCertificate, InputError, Undecided  # in the same order
 def confirm(fact: Fact[Any]) -> str:
     """Check the fact. Say what it proves, and name any search that the check had to repeat."""
     REPLAYED.set(replayed := set[str]())
-    fact.established()
+    try:
+        _, statement = fact.established(), fact.statement()
+    except (ArithmeticError, AttributeError, RecursionError, TypeError) as error:
+        raise InvalidCertificate(f"a number or a fact cannot stand there ({error})") from None
     notes = [f"Checked by repeating a search, with the proposer's code: {x}." for x in replayed]
-    return "\n".join([fact.statement(), *sorted(notes)])
+    return "\n".join([statement, *sorted(notes)])
 
 
 def status_of(error: Exception) -> tuple[int, str]:

@@ -39,7 +39,8 @@ class Fact(ABC, Generic[V]):
         """What has been proved, once `check` has passed."""
 
     def question(self) -> tuple[Any, ...]:
-        return (*self.asks.split()[:1], *[getattr(self, name) for name in self.asks.split()[1:]])
+        words = self.asks.split()
+        return (*words[:1], *[getattr(self, name) for name in words[1:]])
 
     def established(self) -> V:
         """`check`, run once: a fact is immutable, and a claim may cite it many times."""

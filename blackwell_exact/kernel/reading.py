@@ -14,7 +14,7 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
 
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.errors import InputError, InvalidCertificate
@@ -63,18 +63,16 @@ def decode(certificate: Json) -> Fact[Any]:
     version = certificate.get("version")
     require(type(version) is int and version == VERSION, "unknown version {}", repr(version))
     body = {key: value for key, value in certificate.items() if key not in ("format", "version")}
-    fact: Fact[Any] = from_data(Fact, body)
-    return fact
+    return cast(Fact[Any], from_data(Fact, body))
 
 
 def fact_type(kind: str) -> type[Fact[Any]]:
     """Files of rules are loaded until one has the kind, those for dominance first."""
     if kind not in KINDS:
-        files = sorted(Path(__file__).parent.glob("r[eu][!a]*/*.py"))  # replay and rules
         first = "rules.curves" if kind.startswith("curve") else "rules.order"
+        files = [y for x in ("rules", "replay") for y in Path(__file__).parent.glob(f"{x}/*.py")]
         rules = [f"kernel.{x}" for x in (first, *[f"{y.parent.name}.{y.stem}" for y in files])]
-        rules += ["language.certificate", "language.cases", "language.theorems"]
-        names = (f"blackwell_exact.{x}" for x in rules)
+        names = (f"blackwell_exact.{x}" for x in (*rules, "language.certificate", "language.cases"))
         require(any(import_module(m) and kind in KINDS for m in names), "unknown kind {}", kind)
     return KINDS[kind]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.numbers import Symbolic, are_whole, as_text
+from blackwell_exact.kernel.numbers import Symbolic, are_whole, as_text, fingerprint
 from blackwell_exact.kernel.reading import FORMAT, VERSION, Json
 
 
@@ -40,3 +40,8 @@ def _row_to_data(row: Sequence[int], denominator: int) -> list[str]:
         else f"{as_text(entry // factor)}/{denominator // factor}"
         for entry in row
     ]
+
+
+def mark(value: Any) -> str:
+    """To follow a description that leaves part of the value out, so that no two look alike."""
+    return f" {fingerprint(repr(to_data(value)))}"

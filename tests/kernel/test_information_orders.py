@@ -140,7 +140,17 @@ FORGED = [
 
 @pytest.mark.parametrize("fact", GENUINE, ids=label)
 def test_genuine_facts_survive_the_round_trip(fact):
-    assert bx.check(encode(fact)).summary() == fact.statement()
+    replayed = "\nChecked by repeating a search, with the proposer's code: Shannon's codes."
+    assert bx.check(encode(fact)).summary() == fact.statement() + replayed * (fact is exclusion)
+
+
+def test_a_tangent_closes_a_face_on_which_every_column_cancels():
+    assert CapableByCells(SHARP, SHARP, 8, ("tangent",)).check() is True
+
+
+def test_a_cut_names_each_corner_once():
+    with pytest.raises(InvalidCertificate, match="each once"):
+        pieces(((1, 0), (0, 1)), (0, 1, 1))
 
 
 @pytest.mark.parametrize(("fact", "reason"), FORGED, ids=label)

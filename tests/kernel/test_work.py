@@ -8,6 +8,7 @@ import pytest
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import meter
+from blackwell_exact.kernel.factors import Factor
 from blackwell_exact.kernel.replay import functions
 from blackwell_exact.kernel.replay.families import (
     Classification,
@@ -16,8 +17,13 @@ from blackwell_exact.kernel.replay.families import (
     GridOrder,
 )
 from blackwell_exact.kernel.rules import stitching
+from blackwell_exact.kernel.rules.cells import LessNoisyByCells
+from blackwell_exact.kernel.rules.factors import ByAffinity
 from blackwell_exact.kernel.rules.garbling_classes import Constraint, GarblingClass
+from blackwell_exact.kernel.rules.information import Divergence
+from blackwell_exact.kernel.rules.more_capable import CapableByCells
 from blackwell_exact.kernel.rules.networks import Term
+from blackwell_exact.kernel.rules.reals import OverReals
 from blackwell_exact.kernel.rules.refinement import PrivacyOrder
 from blackwell_exact.kernel.rules.restricted import ClassSeparation, NoSubsetSums
 from blackwell_exact.kernel.rules.risk import ActionDominance, BayesRisk
@@ -44,6 +50,14 @@ def twice(*shape):
     return [long(*shape)] * 2
 
 
+def blank(states):
+    return Matrix([[1]] * states)
+
+
+def padded(P, zeros):
+    return Matrix.from_integers([row + (0,) * zeros for row in P.numerators], P.denominators)
+
+
 def in_halves(signals, within, proof):
     return ClassSeparation(uniform(signals), uniform(2), within, F(1), proof)
 
@@ -64,16 +78,29 @@ COSTLY = {
     "privacy": lambda: PrivacyOrder(*twice(300, 2, 4000), None),
     "tree of garblings": lambda: in_halves(5000, FUNCTIONS, tuple((x, 0) for x in range(5000))),
     "digits": lambda: BayesRisk(
-        long(200, 2, 30), Matrix([[0] * 10_000] * 200), (F(1, 200),) * 200, F(0)
+        padded(long(200, 2, 30), 10_000), Matrix([[0] * 3] * 200), (F(1, 200),) * 200, F(0)
+    ),
+    "less-noisy": lambda: LessNoisyByCells(blank(5000), blank(5000), 5000, (((0,),),)),
+    "more-capable": lambda: CapableByCells(blank(5000), blank(5000), 8, ("dependent",)),
+    "the more-capable": lambda: CapableByCells(
+        blank(1000), blank(1000), 8, (*range(900), *["dependent"] * 901)
+    ),
+    "digits in an entry": lambda: ByAffinity(*[(Factor(uniform(2), 5000),) * 99] * 2, (0, 0)),
+    "digits in a denominator": lambda: Divergence(
+        "renyi", Matrix("1/3 1/3 1/3; 7/31 11/31 13/31"), F(80_000)
+    ),
+    "units of work": lambda: OverReals(
+        {"kind": "operation", "operator": "+", "operands": ["log(7**200000 + 1)"] * 99}
     ),
 }
 
 
+_LOWERED = {"tree of rules": 4 * 10**6, "the more-capable": 3 * 10**7}  # to reach the limit sooner
+
+
 @pytest.mark.parametrize("what", COSTLY)
 def test_it_is_refused(what, monkeypatch):
-    monkeypatch.setattr(
-        "blackwell_exact.kernel.meter.STEPS", 4 * 10**6 if what == "tree of rules" else meter.STEPS
-    )
+    monkeypatch.setattr("blackwell_exact.kernel.meter.STEPS", _LOWERED.get(what, meter.STEPS))
     with pytest.raises(InputError, match=f"too many .*{what}"):
         COSTLY[what]().check()
 

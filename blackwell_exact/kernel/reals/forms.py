@@ -13,7 +13,7 @@ from typing import Any, Literal, Self
 
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.meter import longest, spend
-from blackwell_exact.kernel.numbers import as_text
+from blackwell_exact.kernel.numbers import as_text, common_multiple
 from blackwell_exact.kernel.polynomials import DEGREE, Polynomial
 
 TERM_PAIRS = 250_000  # in one product
@@ -222,7 +222,7 @@ def total(forms: Iterable[Form]) -> Form:
         groups.setdefault(shape, []).append((form.top, content))
     found = ZERO
     for shape, parts in groups.items():
-        common = lcm(*[content for _, content in parts])
+        common = common_multiple([content for _, content in parts])
         top = collected(term for own, c in parts for term in _scaled(own, common // c).items())
         bottom = _scaled(dict(sorted(shape)), common)
         if found.top:

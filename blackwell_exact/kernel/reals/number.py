@@ -13,7 +13,7 @@ from typing import Any
 from unicodedata import normalize
 
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.arithmetic import Interval, RealNumber, Surd, calculate, shortened
+from blackwell_exact.kernel.arithmetic import Interval, calculate, shortened
 from blackwell_exact.kernel.errors import InputError, Undecided
 from blackwell_exact.kernel.facts import require
 from blackwell_exact.kernel.rational_functions import (
@@ -27,6 +27,7 @@ from blackwell_exact.kernel.rational_functions import (
 from blackwell_exact.kernel.reals import constants, forms, identities, signs
 from blackwell_exact.kernel.reals.bounds import Precision
 from blackwell_exact.kernel.reals.forms import Atom, Form
+from blackwell_exact.kernel.surds import RealNumber, Surd
 
 _QUICK_DIGITS = 40  # tried before the absolute value of a number is kept as an atom
 _SHORT_TEXT = 60
@@ -109,25 +110,26 @@ class Real(RealNumber):
         return Fraction(0) if self.domain else Fraction(self._close(17))
 
     def _close(self, digits: int) -> Decimal:
-        """The number to so many digits, or as near as its bounds come."""
+        """The number to so many digits, or as near as its bounds come, if that is six digits."""
         if self.domain:
             raise Misplaced(f"{self.rough()} depends on a real parameter")
-        middle = None
+        middle = width = Decimal("Infinity")
         try:
             for used, (lower, upper) in constants.tightening(self.form, 16 * _QUICK_DIGITS):
                 context = Precision(used).up
                 middle = context.divide(context.add(lower, upper), 2)
-                width = context.scaleb(context.subtract(upper, lower), digits)
-                if width.is_finite() and width <= middle.copy_abs():
+                width = context.subtract(upper, lower)
+                if width.is_finite() and context.scaleb(width, digits) <= middle.copy_abs():
                     break
                 if middle.is_finite() and lower <= 0 <= upper:
                     middle = Decimal(0)
                     if constants.possible_signs(self.form, None, used) == ZERO:
-                        break
+                        return middle
         except Undecided:
-            if middle is None:
+            if not width.is_finite():
                 raise
-        if middle is None or not middle.is_finite():
+        size = max(middle.copy_abs(), Decimal(1))
+        if not width.is_finite() or Precision(1).up.scaleb(width, 6) > size:
             raise InputError(f"{self.form.text[:_SHORT_TEXT]} is too large to work out")
         return middle
 

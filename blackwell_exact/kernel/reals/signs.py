@@ -29,10 +29,8 @@ from blackwell_exact.kernel.reals.forms import (
 from blackwell_exact.kernel.reals.identities import log, refined
 from blackwell_exact.kernel.reals.substitution import Substitution
 
-_PRODUCT_SIZE, _FACTORS = (
-    1_000,
-    6,
-)  # characters and factors, in a product that stands for a sum of logarithms
+# The characters and the factors in a product that stands for a sum of logarithms.
+_PRODUCT_SIZE, _FACTORS = 1_000, 6
 
 # Asked where a comparison has no known answer on the whole domain. It may take both as cases.
 BY_CASES: ContextVar[Callable[[Form, Signs], bool] | None] = ContextVar("by_cases", default=None)

@@ -18,6 +18,7 @@ from blackwell_exact.kernel.replay.lines import unit
 from blackwell_exact.kernel.rules.deficiency import show_prior
 from blackwell_exact.kernel.rules.order import Separation, require_problem, risk_gap
 from blackwell_exact.kernel.rules.risk import ActionDominance, OtherOrder
+from blackwell_exact.kernel.writing import mark
 
 SWEEP_WORK = STEPS // 2  # the most that a search asks of the checker: problems x signals x actions
 _HUGE = 64  # counts are cut off where they are far past every limit
@@ -30,6 +31,11 @@ class Problem:
 
 
 class Family(ABC):
+    @property
+    def unlisted(self) -> Sequence[object]:
+        """The priors or problems that its description leaves out."""
+        return ()
+
     @abstractmethod
     def require_well_formed(self, states: int) -> None:
         """It holds problems on these states: every experiment would dominate across none."""
@@ -57,8 +63,12 @@ class Grid(Family):
     losses: tuple[Fraction, ...]
     priors: tuple[tuple[Fraction, ...], ...]
 
+    @property
+    def unlisted(self) -> Sequence[object]:
+        return self.priors[4:]
+
     def __str__(self) -> str:
-        priors = " or ".join(map(show_prior, self.priors[:4])) + _more(" or ", self.priors[4:])
+        priors = " or ".join(map(show_prior, self.priors[:4])) + _more(" or ", self.unlisted)
         size = f"at most {self.actions} actions"
         return f"the problems with {size}, losses in {show_prior(self.losses)} and prior {priors}"
 
@@ -199,11 +209,15 @@ def _ties_link_all(columns: Sequence[Column], weights: Column) -> bool:
 class Listed(Family):
     problems: tuple[Problem, ...]
 
+    @property
+    def unlisted(self) -> Sequence[object]:
+        return self.problems[3:]
+
     def __str__(self) -> str:
         shown = [
             f"loss {p.loss.inline()} with prior {show_prior(p.prior)}" for p in self.problems[:3]
         ]
-        return f"the listed problems ({'; '.join(shown)}{_more('; ', self.problems[3:])})"
+        return f"the listed problems ({'; '.join(shown)}{_more('; ', self.unlisted)})"
 
     def require_well_formed(self, states: int) -> None:
         require(self.problems, "no problem is listed")
@@ -238,6 +252,9 @@ class FamilyOrder(OtherOrder):
 
     def sense(self) -> str:
         return f"across {self.family}"
+
+    def statement(self) -> str:
+        return super().statement() + (mark(self.family) if self.family.unlisted else "")
 
     def check(self) -> bool:
         require_pair(self.P, self.Q)

@@ -35,9 +35,15 @@ def centre(corners: Sequence[Vector]) -> Vector:
 
 def pieces(cell: Cell, cut: Cut) -> list[Cell]:
     """The centre of some corners takes the place of each of them in turn."""
-    require(cut and set(cut) <= set(range(len(cell))), "the cell has no corners {}", cut)
+    are_corners = 0 < len(cut) == len(set(cut).intersection(range(len(cell))))
+    require(are_corners, "the cell has no corners {}, each once", cut)
     middle = centre([cell[place] for place in cut])
     return [(*cell[:place], middle, *cell[place + 1 :]) for place in cut]
+
+
+def cell_work(corners: int, states: int, bits: int = 0) -> int:
+    """Of making so many corners. Each entry counts tenfold, since it has to be kept."""
+    return 10 * corners * states * effort(bits)
 
 
 def relations(rows: IntRows) -> list[Vector]:
@@ -112,15 +118,18 @@ class LessNoisyByCells(NoiseOrder):
     trees: tuple[tuple[Cut | Match, ...], ...]
 
     def check(self) -> bool:
-        P, Q, k, work = self.P, self.Q, len(self.P), 0
+        P, Q, k = self.P, self.Q, len(self.P)
         require_pair(P, Q)
         enough = self.at_once == k or states_at_once(P) <= self.at_once < k
         require(enough, "priors on {} states at once are not enough", self.at_once)
         require(len(self.trees) == comb(k, self.at_once), "each set of states needs one tree")
+        afford(work := len(self.trees) * cell_work(self.at_once, k), "in the less-noisy order")
 
         def take(cell: Cell, step: Cut | Match) -> list[Cell]:
             nonlocal work
             if not isinstance(step, Match):
+                work += cell_work(len(cell), k, max(map(sum, cell)).bit_length())
+                afford(work, "in the less-noisy order")
                 return pieces(cell, step)
             shape = (P.shape[1], Q.shape[1])
             require(step.weights.shape == shape, "the shape of the weights is not {}", shape)

@@ -10,10 +10,10 @@ from operator import mul
 from typing import Any, Literal
 
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.arithmetic import square_root
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_multiple, show
+from blackwell_exact.kernel.surds import square_root
 
 CHECKED_WORK = 4_000_000  # samples x columns^2, or samples^2 x features for a kernel
 CHECKED_BITS = 100_000  # features^2 x bits of an entry, in the system that is solved

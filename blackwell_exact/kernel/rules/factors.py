@@ -1,7 +1,6 @@
 """The order between products of copies, with no need to write them out."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from math import isqrt
 
 from blackwell_exact.kernel import limits
@@ -64,9 +63,12 @@ class ByFactors(FactorOrder):
         return True
 
 
-def affinity(factors: Factors, s: int, t: int, upper: bool) -> Fraction:
-    """A bound on the sum over signals of sqrt(p q), for two states. It multiplies over draws."""
-    total = Fraction(1)
+def affinity(factors: Factors, s: int, t: int, upper: bool) -> tuple[int, int]:
+    """A bound on the sum over signals of sqrt(p q), for two states. It multiplies over draws.
+
+    It comes as a top and a bottom, since they are too long to put in lowest terms.
+    """
+    top = bottom = 1
     for each in factors:
         P = each.experiment
         scale = P.denominators[s] * P.denominators[t]
@@ -74,9 +76,11 @@ def affinity(factors: Factors, s: int, t: int, upper: bool) -> Fraction:
             a * b * scale << 2 * AFFINITY_BITS for a, b in zip(P.numerators[s], P.numerators[t])
         ]
         roots = sum([isqrt(square) + (upper and square > 0) for square in squares])
-        limits.computed_matrix(1, each.draws * (scale.bit_length() + AFFINITY_BITS) // 8)
-        total *= Fraction(roots, scale << AFFINITY_BITS) ** each.draws
-    return total
+        bits = bottom.bit_length() + each.draws * (scale.bit_length() + AFFINITY_BITS)
+        limits.computed_matrix(1, bits // 8)
+        top, bottom = top * roots**each.draws, bottom * scale**each.draws
+        bottom <<= AFFINITY_BITS * each.draws
+    return top, bottom
 
 
 @dataclass(frozen=True)
@@ -91,8 +95,8 @@ class ByAffinity(FactorOrder):
         rational = all(each.experiment.is_rational() for each in (*self.P, *self.Q))
         known = all(0 <= s < len(self.P[0].experiment) for s in self.states)
         require(rational and known, "an affinity is of rational laws in two of the states")
-        own, rival = affinity(self.P, *self.states, False), affinity(self.Q, *self.states, True)
-        require(own > rival, "the states do not overlap more under P than under Q")
+        (a, b), (c, d) = affinity(self.P, *self.states, False), affinity(self.Q, *self.states, True)
+        require(a * d > c * b, "the states do not overlap more under P than under Q")
         return False
 
 

@@ -1,7 +1,8 @@
 """Formulas over facts, as the certificates of claims from release 0.1 hold them.
 
-Only `operation` is still written, for real numbers in Python.
- They do not hold their claim, so they print as what they do prove.
+They do not hold their claim, so they print as what they do prove. Only `operation` is still
+written, for arithmetic on real numbers in Python.
+
 A piece's witness is the formula 'assumption implies check' or 'assumption and check', with
 rational functions for numbers. Pieces have different witnesses and answers, so they are compared
 by their questions: what is left of the formula without those.
@@ -15,14 +16,12 @@ from fractions import Fraction
 from typing import Any, Literal, get_args
 
 from blackwell_exact.kernel.arithmetic import Interval, calculate, shortened, show_value
-from blackwell_exact.kernel.errors import InvalidCertificate
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import metered
-from blackwell_exact.kernel.numbers import as_text
+from blackwell_exact.kernel.numbers import Symbolic, as_text
 from blackwell_exact.kernel.polynomials import Point
 from blackwell_exact.kernel.rational_functions import Domain
-from blackwell_exact.kernel.reading import from_data
 from blackwell_exact.kernel.rules.parametric import (
     Cell,
     Monomial,
@@ -34,13 +33,9 @@ from blackwell_exact.kernel.rules.parametric import (
     require_rising,
     signed_pieces,
 )
+from blackwell_exact.kernel.rules.reals import read_fact
 from blackwell_exact.kernel.rules.risk import OtherOrder
-from blackwell_exact.kernel.rules.search import (
-    DECISIVE,
-    Exhausted,
-    Quantifier,
-    Verdict,
-)
+from blackwell_exact.kernel.rules.search import DECISIVE, Exhausted, Quantifier, Verdict
 from blackwell_exact.kernel.writing import to_data
 
 Witness = dict[str, Any]
@@ -119,8 +114,8 @@ class Operation(Fact[Any]):
                 parts.append(f"#{len(leaves)}")
             else:
                 text = show_value(operand.text if isinstance(operand, Word) else operand)
-                bare = self.operator not in ("*", "/", "**") or text.isalnum()
-                parts.append(text if bare else f"({text})")
+                binds = ("*", "/", "**", "-") if isinstance(operand, Symbolic) else ("*", "/", "**")
+                parts.append(f"({text})" if self.operator in binds and not text.isalnum() else text)
         if self.operator[0].isalpha() and self.operator not in ("and", "or"):
             return f"{self.operator}({', '.join(parts)})"
         return parts[0] if len(parts) == 1 else f"({f' {self.operator} '.join(parts)})"
@@ -224,11 +219,8 @@ def verdict_of(formula: Any) -> Verdict:
 
 
 def read_piece(witness: Witness, domain: Domain) -> tuple[Verdict, Question]:
-    try:
-        formula = from_data(Fact, witness, domain.read)
-        verdict = verdict_of(formula)
-    except (TypeError, AttributeError, ArithmeticError, RecursionError) as error:
-        raise InvalidCertificate(f"a witness cannot take a parameter there ({error})") from None
+    formula = read_fact(witness, domain.read)
+    verdict = verdict_of(formula)
     return verdict, Question("assuming", question_of(formula).parts, verdict == "outside")
 
 

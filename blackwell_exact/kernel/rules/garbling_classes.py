@@ -9,8 +9,10 @@ from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.facts import require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import show
+from blackwell_exact.kernel.writing import mark
 
 GARBLING_ENTRIES = 250_000
+_LISTED, _LISTED_CELLS = 8, 40  # in a description: constraints or terms, and entries of a support
 
 Allowed = list[list[int]]  # for each signal of P, the signals of Q that it may become
 Inequality = tuple[dict[tuple[int, int], Fraction], Fraction]  # sum of c K[x, y] <= bound
@@ -26,7 +28,7 @@ class Constraint:
 
     def __str__(self) -> str:
         parts = [f"{show(c)}*K[{x}, {y}]" if c != 1 else f"K[{x}, {y}]" for x, y, c in self.terms]
-        parts[6:] = [f"{len(parts) - 6} more terms"] if len(parts) > 8 else parts[6:]
+        parts[6:] = [f"{len(parts) - 6} more terms"] if len(parts) > _LISTED else parts[6:]
         left = " + ".join(parts).replace("+ -", "- ").replace(" 1*K", " K") or "0"
         return f"{left} {'==' if self.equal else '<='} {show(self.bound)}"
 
@@ -66,17 +68,21 @@ class GarblingClass:
             "deterministic " * self.deterministic + "doubly stochastic " * self.doubly_stochastic
         )
         name = "permutations" if self.permutation else f"{adjective}garblings"
-        conditions = [str(constraint) for constraint in self.constraints[:8]]
-        conditions += [f"{len(self.constraints) - 8} more constraints"] * (
-            len(self.constraints) > 8
-        )
+        conditions = [str(constraint) for constraint in self.constraints[:_LISTED]]
+        if hidden := self.constraints[_LISTED:]:
+            conditions.append(f"{len(hidden)} more constraints")
         if self.support is not None:
             cells = sum(map(len, self.support))
-            listed = (
-                f"{list(map(list, self.support))} by row" if cells <= 40 else f"{cells} entries"
-            )
+            rows = f"{list(map(list, self.support))} by row"
+            listed = rows if cells <= _LISTED_CELLS else f"{cells} entries"
             conditions.insert(0, f"support within {listed}")
         return name + f" with {' and '.join(conditions)}" * bool(conditions)
+
+    def identified(self) -> str:
+        """Its description, with a fingerprint if that leaves out terms or entries."""
+        lists = self.constraints, *[constraint.terms for constraint in self.constraints]
+        is_cut = max(map(len, lists)) > _LISTED or sum(map(len, self.support or ())) > _LISTED_CELLS
+        return f"{self}{mark(self) if is_cut else ''}"
 
     def allowed(self, n: int, m: int) -> Allowed:
         limits.at_most(GARBLING_ENTRIES, n * m, "entries in a restricted garbling")

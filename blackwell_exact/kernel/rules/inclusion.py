@@ -14,10 +14,23 @@ from typing import NamedTuple
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.facts import require, require_prior, require_stochastic
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.meter import afford, effort, longest_bits
+from blackwell_exact.kernel.meter import afford, effort, longest_bits, replaying
 from blackwell_exact.kernel.rules.risk import OtherOrder
 
 GAME_ENTRIES = 5_000_000  # the states and the signals of P and of Q, all multiplied together
+
+
+def require_same_signals(P: Matrix, Q: Matrix) -> None:
+    require_stochastic(P, "P")
+    require_stochastic(Q, "Q")
+    require(P.shape[1] == Q.shape[1], "the numbers of signals differ")
+
+
+def require_mixing(P: Matrix, Q: Matrix, mixing: Matrix) -> None:
+    """P and Q are experiments with the same signals, and the mixing maps Q's states to P's."""
+    require_same_signals(P, Q)
+    require(mixing.shape == (len(Q), len(P)), "the mixing's shape is not {}", (len(Q), len(P)))
+    require_stochastic(mixing, "the mixing")
 
 
 @dataclass(frozen=True)
@@ -26,11 +39,6 @@ class InputOrder(OtherOrder):
 
     def sense(self) -> str:
         return "in the input order"
-
-    def require_same_signals(self) -> None:
-        require_stochastic(self.P, "P")
-        require_stochastic(self.Q, "Q")
-        require(self.P.shape[1] == self.Q.shape[1], "the numbers of signals differ")
 
 
 @dataclass(frozen=True)
@@ -41,10 +49,7 @@ class InputMixing(InputOrder):
     mixing: Matrix
 
     def check(self) -> bool:
-        self.require_same_signals()
-        shape = (len(self.Q), len(self.P))
-        require(self.mixing.shape == shape, "the mixing's shape is not {}", shape)
-        require_stochastic(self.mixing, "the mixing")
+        require_mixing(self.P, self.Q, self.mixing)
         require(self.mixing @ self.P == self.Q, "the mixing times P is not Q")
         return True
 
@@ -57,7 +62,7 @@ class InputBet(InputOrder):
     bet: Matrix
 
     def check(self) -> bool:
-        self.require_same_signals()
+        require_same_signals(self.P, self.Q)
         require(self.bet.shape == (self.P.shape[1], 1), "the bet must have one gain for a signal")
         require(all(gain <= 0 for (gain,) in self.P @ self.bet), "the bet pays under P too")
         require(any(gain > 0 for (gain,) in self.Q @ self.bet), "the bet never pays under Q")
@@ -179,6 +184,7 @@ class NoInclusion(ShannonOrder):
         require_stochastic(self.P, "P")
         require_stochastic(self.Q, "Q")
         require(self.gains.shape == self.Q.shape, "the gains must have Q's shape")
+        replaying("Shannon's codes")
         rival = best_code(self.P, self.gains, score(self.Q, self.gains))
         require(rival is None, "a code for P scores as much as Q does")
         return False

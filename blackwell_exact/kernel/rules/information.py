@@ -14,10 +14,11 @@ from typing import Any, Literal
 from blackwell_exact.kernel.arithmetic import INFINITY, calculate, show_value
 from blackwell_exact.kernel.facts import Fact, require, require_prior, require_stochastic
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.meter import spend
+from blackwell_exact.kernel.meter import metered, spend
 from blackwell_exact.kernel.numbers import common_denominator, show
 from blackwell_exact.kernel.reals.number import as_real, in_bits, log2, log_sum, total
 from blackwell_exact.kernel.rules.deficiency import show_prior
+from blackwell_exact.kernel.rules.order import require_problem
 
 Law = Sequence[Fraction]
 Score = Literal["log", "brier", "guesses"]
@@ -53,6 +54,7 @@ def kl(p: Law, q: Law) -> Any:
     return in_bits(log_sum(x for a, b in zip(p, q) if a != 0 for x in ((a, a), (-a, b))))
 
 
+@metered()
 def renyi(p: Law, q: Law, order: Fraction | None) -> Any:
     """log(sum of p^order q^(1 - order)) / (order - 1), with its limits at 1 and at infinity."""
     if order == 1:
@@ -153,8 +155,7 @@ class RuleRisk(Fact[Fraction]):
 
     def check(self) -> Fraction:
         require_stochastic(self.P, "P")
-        require_prior(self.prior, len(self.P))
-        require(len(self.loss) == len(self.P), "the loss has {} rows", len(self.loss))
+        require_problem(self.loss, self.prior, len(self.P))
         shapes = {rule.shape for rule in self.rules}
         require(shapes == {(self.P.shape[1], self.loss.shape[1])}, "the rules do not fit")
         for rule in self.rules:

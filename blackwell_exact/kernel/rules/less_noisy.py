@@ -14,9 +14,7 @@ from math import gcd
 from typing import Literal, NamedTuple
 
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.facts import (
-    require,
-)
+from blackwell_exact.kernel.facts import require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.polynomials import Polynomial, is_nonnegative
 from blackwell_exact.kernel.replay.functions import weighted_columns

@@ -32,6 +32,7 @@ from blackwell_exact.kernel.replay.lines import Vector, unit
 from blackwell_exact.kernel.rules.cells import (
     Cell,
     Cut,
+    cell_work,
     chi_squared,
     is_semidefinite,
     pieces,
@@ -93,7 +94,7 @@ class Face:
     def _is_level(self, state: int, chances: Sequence[int]) -> bool:
         """Is the state's slope exactly 0? False may mean that its entries are too long to say."""
         row = self.rows[state]
-        is_short = sum(map(abs, row)) * max(chances).bit_length() <= 50_000
+        is_short = sum(map(abs, row)) * max(chances, default=1).bit_length() <= 50_000
         return is_short and prod([Fraction(abs(a), z) ** a for a, z in zip(row, chances)]) == 1
 
     def is_negative_at(self, prior: Sequence[int]) -> bool:
@@ -259,14 +260,17 @@ class CapableByCells(CapabilityOrder):
 
     def check(self) -> bool:
         require_pair(self.P, self.Q)
-        face_on, work = faces_of(self.P, self.Q, self.bits), 0
+        afford(work := cell_work(len(self.P), len(self.P)), "in the more-capable order")
+        face_on = faces_of(self.P, self.Q, self.bits)
 
         def take(branch: Branch, step: Step) -> list[Branch]:
             nonlocal work
+            size, bits = len(branch.states), max(map(sum, branch.cell)).bit_length()
+            splits = isinstance(step, int | tuple)
+            work += cell_work(size, size, bits) if splits else self.work(size, self.bits + bits)
+            afford(work, "in the more-capable order")
             if isinstance(step, int | tuple):
                 return branch.split(step)
-            bits = self.bits + max(map(sum, branch.cell)).bit_length()
-            afford(work := work + self.work(len(branch.states), bits), "in the more-capable order")
             face = face_on(branch.states)
             if step == "symmetric":
                 require(face.is_symmetric(), "the states are not alike")

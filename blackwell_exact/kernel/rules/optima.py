@@ -11,13 +11,7 @@ from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
 from blackwell_exact.kernel.arithmetic import INFINITY, Interval, show_value
-from blackwell_exact.kernel.facts import (
-    Fact,
-    require,
-    require_pair,
-    require_prior,
-    require_stochastic,
-)
+from blackwell_exact.kernel.facts import Fact, require, require_prior, require_stochastic
 from blackwell_exact.kernel.logarithms import LOG_ERROR, require_bits, scaled_log
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import afford, effort
@@ -30,6 +24,8 @@ from blackwell_exact.kernel.numbers import (
 from blackwell_exact.kernel.products import integer_product
 from blackwell_exact.kernel.reals.number import bounds, in_bits, log_sum
 from blackwell_exact.kernel.rules.deficiency import show_prior
+from blackwell_exact.kernel.rules.inclusion import require_mixing
+from blackwell_exact.kernel.rules.order import require_garbling
 
 Prior = tuple[Fraction, ...]
 
@@ -166,9 +162,7 @@ class KlDeficiency(Optimum):
         return self.prior if self.weighted else None
 
     def image(self) -> Matrix:
-        require_pair(self.P, self.Q)
-        shape = (self.P.shape[1], self.Q.shape[1])
-        require(self.garbling.shape == shape, "the garbling's shape is not {}", shape)
+        require_garbling(self.P, self.Q, self.garbling)
         return self.P @ self.garbling
 
     def payoffs(self, laws: Sequence[Sequence[int]], prices: Sequence[Sequence[int]]) -> Any:
@@ -177,7 +171,6 @@ class KlDeficiency(Optimum):
 
     def sides(self) -> tuple[Logs, list[Logs]]:
         image, Q, prior = self.image(), self.Q, self.prior
-        require_stochastic(self.garbling, "the garbling")
         require_prior(prior, len(Q))
         require_prices(self.ratios, Q)
         states = _possible(prior) if self.weighted else range(len(Q))
@@ -201,11 +194,7 @@ class InputKlDeficiency(KlDeficiency):
     sort = "input KL"
 
     def image(self) -> Matrix:
-        require_stochastic(self.P, "P")
-        require_stochastic(self.Q, "Q")
-        require(self.P.shape[1] == self.Q.shape[1], "the numbers of signals differ")
-        shape = (len(self.Q), len(self.P))
-        require(self.garbling.shape == shape, "the mixing's shape is not {}", shape)
+        require_mixing(self.P, self.Q, self.garbling)
         return self.garbling @ self.P
 
     def payoffs(self, laws: Sequence[Sequence[int]], prices: Sequence[Sequence[int]]) -> Any:

@@ -14,11 +14,9 @@ from blackwell_exact.kernel.products import integer_product
 
 RelationName = Literal["equivalent", "dominates", "dominated", "incomparable"]
 RELATIONS: dict[tuple[bool, bool], RelationName] = {
-    (True, True): "equivalent",
-    (True, False): "dominates",
-    (False, True): "dominated",
-    (False, False): "incomparable",
-}
+    (True, True): "equivalent", (True, False): "dominates",
+    (False, True): "dominated", (False, False): "incomparable",
+}  # fmt: skip
 
 
 def signal_costs(
@@ -28,10 +26,12 @@ def signal_costs(
     each = zip(prior, P.denominators, loss.denominators)
     shares = [without_common_factor((w.numerator, w.denominator * p * l)) for w, p, l in each]
     common = common_multiple([below for _, below in shares])
-    limits.witness(len(loss) * loss.shape[1], common)
     tops = [above * (common // below) for above, below in shares]
-    weighted = [[top * entry for entry in row] for top, row in zip(tops, loss.numerators)]
-    return integer_product(list(zip(*P.numerators)), weighted), common
+    on_loss = common.bit_length() <= 1000 or loss.shape[1] <= 2  # else short losses stay short
+    sides = [P.numerators, loss.numerators]
+    limits.witness(len(P) * len(sides[on_loss][0]), common)
+    sides[on_loss] = tuple([tuple([top * a for a in x]) for top, x in zip(tops, sides[on_loss])])
+    return integer_product(list(zip(*sides[0])), sides[1]), common
 
 
 def least_risk(P: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> Fraction:

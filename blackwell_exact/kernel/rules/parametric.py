@@ -14,7 +14,6 @@ from math import gcd, isqrt, prod
 from typing import Any
 
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.arithmetic import sign
 from blackwell_exact.kernel.facts import require
 from blackwell_exact.kernel.meter import metered, spend
 from blackwell_exact.kernel.numbers import as_text, common_denominator, decimal
@@ -34,6 +33,7 @@ from blackwell_exact.kernel.polynomials import (
 )
 from blackwell_exact.kernel.rational_functions import ANY_SIGN, POSITIVE, Domain, Signs
 from blackwell_exact.kernel.rules.search import Verdict
+from blackwell_exact.kernel.surds import sign
 
 _LARGEST_SQUARE_TRIED = 10_000
 

@@ -1,21 +1,32 @@
 """Facts whose matrices hold irrational numbers, such as 1/(1 + exp(1)).
 
-Rules keep to field operations and comparisons, so each serves real numbers as it does rationals.
+A rule keeps to field operations and comparisons, and so serves real numbers as it does rationals,
+or else it requires rationals.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
-from blackwell_exact.kernel.arithmetic import RealNumber, reals
-from blackwell_exact.kernel.errors import InputError, InvalidCertificate
-from blackwell_exact.kernel.facts import Fact
+from blackwell_exact.kernel.errors import InputError
+from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.matrix import Matrix
+from blackwell_exact.kernel.meter import metered
 from blackwell_exact.kernel.numbers import Symbolic
-from blackwell_exact.kernel.reading import from_data
+from blackwell_exact.kernel.reading import Json, NumberReader, from_data
+from blackwell_exact.kernel.surds import RealNumber, reals
 from blackwell_exact.kernel.writing import to_data
+
+# These choose rationals from a grid, or have parameters of their own.
+_QUANTIFIED = {
+    "stated-claim",
+    "stated-truth-set",
+    "truth-set",
+    "algebraic-instance",
+    "region-cover",
+}
 
 
 @dataclass(frozen=True)
@@ -27,12 +38,10 @@ class OverReals(Fact[Any]):
     parameters: tuple[Fraction, ...] = ()
 
     @cached_property
+    @metered()
     def inner(self) -> Fact[Any]:
         named = {str(each): each for each in self.parameters if isinstance(each, Symbolic)}
-        found: Fact[Any] = self._guarded(
-            lambda: from_data(Fact, self.fact, lambda text: reals().read(text, named))
-        )
-        return found
+        return read_fact(self.fact, lambda text: reals().read(text, named))
 
     @property
     def asks(self) -> str:  # type: ignore[override]
@@ -41,17 +50,26 @@ class OverReals(Fact[Any]):
     def question(self) -> tuple[Any, ...]:
         return self.inner.question()
 
+    @metered()
     def check(self) -> Any:
-        return self._guarded(self.inner.established)
+        return self.inner.established()
 
     def statement(self) -> str:
         return self.inner.statement()
 
-    def _guarded(self, step: Any) -> Any:
-        try:
-            return step()
-        except (TypeError, AttributeError, ArithmeticError, RecursionError) as error:
-            raise InvalidCertificate(f"a real number cannot stand there ({error})") from None
+
+def read_fact(data: Json, number: NumberReader) -> Fact[Any]:
+    """A fact whose numbers need not be rational."""
+    found = _QUANTIFIED.intersection(_kinds_in(data))
+    require(not found, "a fact of kind {} takes only rationals", min(found, default=""))
+    return cast(Fact[Any], from_data(Fact, data, number))
+
+
+def _kinds_in(data: Json) -> Iterator[str]:
+    if type(data) is dict:
+        yield str(data.get("kind"))
+    for each in data.values() if type(data) is dict else data if type(data) is list else ():
+        yield from () if type(each) is str else _kinds_in(each)
 
 
 def writable(fact: Fact[Any]) -> Fact[Any]:

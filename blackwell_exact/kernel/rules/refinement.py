@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from itertools import combinations
 
-from blackwell_exact.kernel.facts import (
-    require,
-    require_pair,
-)
+from blackwell_exact.kernel.facts import require, require_pair
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import afford, effort
 from blackwell_exact.kernel.rules.risk import OtherOrder

@@ -134,7 +134,7 @@ class ClassOrder(InClass, Fact[bool]):
     asks = "dominates_within P Q within"
 
     def statement(self) -> str:
-        task = f"of the {self.within} turns {self.P.inline()} into {self.Q.inline()}"
+        task = f"of the {self.within.identified()} turns {self.P.inline()} into {self.Q.inline()}"
         return (
             f"one {task}" if self.established() else f"none {task} (this concerns that class only)"
         )
@@ -203,6 +203,6 @@ class ClassDeficiency(InClass, Fact[Fraction | Interval]):
     def statement(self) -> str:
         weighting = f" under the prior {show_prior(self.prior)}" if self.prior else ""
         return (
-            f"within the {self.within}, the least deficiency of {self.P.inline()} for "
-            f"{self.Q.inline()}{weighting} is {show(self.established())}"
+            f"within the {self.within.identified()}, the least deficiency of {self.P.inline()} "
+            f"for {self.Q.inline()}{weighting} is {show(self.established())}"
         )

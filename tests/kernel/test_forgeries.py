@@ -1,0 +1,74 @@
+"""Certificates whose parts are each valid, put together so as to mislead."""
+
+from dataclasses import replace
+from fractions import Fraction as F
+
+import pytest
+
+import blackwell_exact as bx
+from blackwell_exact.kernel.replay.families import Grid, GridOrder
+from blackwell_exact.kernel.rules.garbling_classes import Constraint, GarblingClass
+from blackwell_exact.kernel.rules.restricted import ClassGarbling
+from tests.kernel.test_saved import HEADER, operation
+
+EYE = [["1", "0"], ["0", "1"]]
+
+
+def claim(check, *answers, argument=None, **binders):
+    ((quantifier, binder),) = binders.items() or [("", None)]
+    wording = {"let": [], "assume": [], "check": [check], "quantifier": quantifier}
+    return {
+        "kind": "stated-claim",
+        **dict.fromkeys(["id", "file", "says", "expect"], "a"),
+        "wording": wording | {"binders": [binder] * bool(binder)},
+        "verdict": "proved",
+        "argument": argument,
+        "answers": [{"fact": fact, "option": option} for fact, option in answers],
+    }
+
+
+def over_reals(fact):
+    return {"kind": "over-reals", "fact": fact}
+
+
+def printed(body):
+    return bx.check(HEADER | body).summary()
+
+
+def test_an_irrational_law_cannot_pose_as_a_member_of_a_grid():
+    member = {"kind": "at-member", "member": [[["sqrt(2)/2", "1 - sqrt(2)/2"]]]}
+    forged = claim("2 * p[0]**2 == 1", argument=member, exists="p in priors(2, 10000)")
+    for body in (forged, operation("and", forged)):
+        with pytest.raises(bx.InvalidCertificate, match="takes only rationals"):
+            printed(over_reals(body))
+
+
+def test_a_fact_that_lacks_the_witness_is_invalid():
+    curves = {"kind": "curve-above", "P": EYE, "Q": EYE}
+    check = "dominates(perfect(2), perfect(2)).garbling == perfect(2)"
+    with pytest.raises(bx.InvalidCertificate):
+        printed(claim(check, (curves, ""), (curves, "witness")))
+
+
+def test_a_real_number_prints_in_brackets_after_a_minus():
+    assert printed(over_reals(operation("-", "3", "1 + exp(1)"))).startswith("(3 - (1 + exp(1) ")
+
+
+def test_digits_that_the_bounds_never_gave_are_not_shown():
+    huge = "exp(5000 + 1/10**1000) - exp(5000)"  # about 10**1171
+    assert "about" not in printed(over_reals(operation("+", huge)))
+    with pytest.raises(bx.InputError, match="too large"):
+        float(bx.exp(5000 + F(1, 10**1000)) - bx.exp(5000))
+
+
+def test_statements_differ_where_their_descriptions_are_cut_short():
+    P = bx.perfect(2)
+    loose = [Constraint(((0, 0, F(1)),), False, F(bound)) for bound in range(1, 11)]
+    classes = [GarblingClass(False, False, None, (*loose[:8], last)) for last in loose[8:]]
+    priors = [(F(1, n), 1 - F(1, n)) for n in range(1, 7)]
+    grids = [Grid(2, (F(0), F(1)), (*priors[:4], last)) for last in priors[4:]]
+    assert len({*map(str, classes + grids)}) == 2
+    facts = [ClassGarbling(P, P, each, P) for each in classes]
+    facts += [GridOrder(P, P, each, None, None) for each in grids]
+    assert len({fact.statement() for fact in facts}) == 4
+    assert "#" not in replace(facts[0], within=GarblingClass(True, False, None, ())).statement()
