@@ -189,9 +189,9 @@ class Outcome:
         verdict = self.shown_as.upper() + foreseen + f" ({note})" * bool(note)
         return printable(f"{self.file}:{self.line}  {self.id}  {verdict}")
 
-    def reasons(self) -> list[str]:
-        """The explanation and the witnesses, for a fixed-width font."""
-        lines = list(map(printable, self.explanation))
+    def reasons(self, explanation: Sequence[str] | None = None) -> list[str]:
+        """The explanation, or these lines of it, and the witnesses, for a fixed-width font."""
+        lines = list(map(printable, self.explanation if explanation is None else explanation))
         for captions, table in self.witnesses:
             lines += [*[f"{caption};" for caption in captions[:-1]], f"{captions[-1]}:"]
             lines += [f"  {line}" for line in table.text().split("\n")]

@@ -1,6 +1,6 @@
 """`blackwell audit`: judge the claims in files, notes and folders."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +10,7 @@ import typer
 from blackwell_exact.budget import TIME_LIMIT
 from blackwell_exact.cli.options import progress_bar
 from blackwell_exact.disk import not_as_input, write_atomically
+from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.reading import read_text
 
 
@@ -46,6 +47,7 @@ def audit(
     markdown: Annotated[Path | None, _option("Write a Markdown report.", "FILE")] = None,
     junit: Annotated[Path | None, _option("Write JUnit XML.", "FILE")] = None,
     html: Annotated[Path | None, _option("Write one self-contained page.", "FILE")] = None,
+    latex: Annotated[Path | None, _option("Write a section for a paper.", "FILE")] = None,
     plot: Annotated[Path | None, _option("Save pictures here.", "DIR")] = None,
     progress: Annotated[bool | None, _option("Show progress (default: on a terminal).")] = None,
     schema: Annotated[
@@ -60,12 +62,15 @@ def audit(
 ) -> None:
     """Prove or refute the claims in files, notes and folders.
 
-    One file gets a line for each claim, and several files get a line each. The exit status is 0
-    if all is as expected, 1 for a verdict against an expect, 2 for bad input, 3 for an open claim.
+    One file gets a line for each claim, and several files get a line each.
+    The exit status is 0 if all is as expected, 1 for a verdict against an
+    expect, 2 for bad input, and 3 for an open claim.
     """
     from blackwell_exact.claims.audit import audit as judge
     from blackwell_exact.reports import json_report, text
 
+    if latex:
+        _refuse_other_text(latex)
     earlier = json_report.read_report(since) if since else None
     with progress_bar(progress) as advance:
         result = judge(
@@ -83,7 +88,12 @@ def audit(
         if plot:
             pictures = import_module("blackwell_exact.reports.pictures.claims")
             outputs.callback(pictures.save_audit_plots, result, plot)
-        for form, file in {"markdown": markdown, "junit": junit, "html": html}.items():
+        for form, file in {
+            "markdown": markdown,
+            "junit": junit,
+            "html": html,
+            "latex": latex,
+        }.items():
             if file:
                 outputs.callback(_write_report, result, form, file)
         if certificates:
@@ -99,7 +109,18 @@ def audit(
     raise typer.Exit(130 if result.interrupted else result.exit_status)
 
 
-def _write_report(result: Any, form: str, file: Path) -> None:
-    from blackwell_exact.reports import documents
+def _refuse_other_text(file: Path) -> None:
+    """The file may be the paper itself, or a claim file after what was taken for a switch."""
+    from blackwell_exact.reports.latex import FIRST_LINE
 
-    write_atomically(file, getattr(documents, f"render_{form}")(result))
+    with not_as_input(), suppress(OSError):
+        start = file.read_bytes()[: len(FIRST_LINE)] if file.is_file() else b""
+        if start not in (b"", FIRST_LINE.encode()):
+            raise InputError(
+                f"--latex would replace {file}, which is not an earlier audit; name a new file"
+            )
+
+
+def _write_report(result: Any, form: str, file: Path) -> None:
+    module = import_module(f"blackwell_exact.reports.{'latex' if form == 'latex' else 'documents'}")
+    write_atomically(file, getattr(module, f"render_{form}")(result))

@@ -31,7 +31,8 @@ def compare(
     first: Annotated[str, typer.Argument(help="A table with one row for each state.")],
     second: Annotated[str, typer.Argument(help="CSV, text, LaTeX, JSON, .npy or .xlsx.")],
     orders: Annotated[
-        bool, typer.Option("--orders", help="Try every order, from Blackwell's down, in one table.")
+        bool,
+        typer.Option("--orders", help="Try the weaker orders too, and give each one's epsilon."),
     ] = False,
     as_json: Json = False,
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX.")] = False,
@@ -59,9 +60,9 @@ def compare(
 ) -> None:
     """Say which of two experiments is more informative, and why.
 
-    Each is a table of probabilities, such as a test or a privacy mechanism, with a row for each
-    state (input) and a column for each signal (output). The answer has a witness each way, and
-    both deficiencies.
+    Each is a table of probabilities, such as a test or a privacy mechanism,
+    with a row for each state (input) and a column for each signal (output).
+    A mechanism that is less informative is more private, against any attacker.
     """
     from blackwell_exact.order import dominance
     from blackwell_exact.reports.comparison import ComparisonReport, measure
@@ -79,7 +80,8 @@ def compare(
         from blackwell_exact.information.ladder import compare_orders
         from blackwell_exact.reports.ladder import LadderReport
 
-        table = LadderReport(compare_orders(P, Q, seconds=seconds, names=(name, rival)), notes)
+        ladder = compare_orders(P, Q, seconds=seconds, names=(name, rival))
+        table = LadderReport(ladder, notes, (P, Q))
         if certificates:
             table.save(certificates)
         _print(table, as_json, latex)

@@ -47,7 +47,7 @@ class Direction:
         summary, (caption, table) = self.dominance.summary(), self._witness()
         if latex:
             words = latex_text(f"{summary} {caption}")
-            return words if table is None else f"{words}\n\\[{table.latex()}\\]"
+            return words if table is None else f"{words}\n{table.latex_displays()}"
         shown = "" if table is None else f"\n{indent(table.text(), '    ')}"
         return f"{summary}\n  {caption}{shown}"
 

@@ -4,15 +4,21 @@ import json
 import re
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from blackwell_exact.claims.outcome import Audit, Outcome, Verdict
 from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.kernel.reading import Json
+from blackwell_exact.language.syntax import clipped
+from blackwell_exact.reports.statements import LONGEST, Statement, statement_of
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 # Whatever could start emphasis, a link, HTML, mathematics, a table cell, a mention or a list.
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~$&!@]|^[-+=]|(?<=[0-9])[.)](?= |$)|:(?=//)")
@@ -23,10 +29,6 @@ _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skip
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
-
-
-def evidence_text(outcome: Outcome) -> str:
-    return "\n".join(outcome.reasons())
 
 
 def records(data: Json) -> Iterator[dict[str, Json]]:
@@ -47,14 +49,25 @@ def exact_values(outcome: Outcome) -> list[tuple[str, str]]:
 
 
 def render_markdown(audit: Audit) -> str:
-    parts = ["## Audit", f"{escape(audit.summary())}."]
-    rows = [
-        f"| {escape(outcome.id)} | {_verdict(outcome)} | {escape(outcome.extent)} |"
-        for outcome in audit.outcomes
-    ]
-    parts.append("\n".join(["| claim | verdict | scope |", "|---|---|---|", *rows]))
-    for outcome in audit.outcomes:
-        parts += _section(outcome)
+    """The audit as Markdown: a table of verdicts, then each claim in full with its witnesses.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from blackwell_exact.reports.documents import render_markdown
+    >>> report = render_markdown(bx.audit_text("claims: [{id: sum, check: 1 + 1 == 2}]"))
+    >>> "| sum | proved | this instance |" in report
+    True
+    """
+    parts, files = ["## Audit", f"{escape(audit.summary())}."], audit.by_file()
+    for file, part in files.items():
+        if len(files) > 1:
+            parts += [f"### {escape(file)}", f"{escape(part.summary(zeros=False))}."]
+        rows = [f"| {escape(x.id)} | {_verdict(x)} | {escape(x.extent)} |" for x in part]
+        parts.append("\n".join(["| claim | verdict | scope |", "|---|---|---|", *rows]))
+        for outcome in part:
+            parts.append(f"{'####' if len(files) > 1 else '###'} {escape(outcome.id)}")
+            parts += _section(outcome, statement_of(audit, outcome))
     return "\n\n".join(parts) + "\n"
 
 
@@ -73,14 +86,14 @@ def _verdict(outcome: Outcome) -> str:
     return words if outcome.status == "ok" else f"**{words}**"
 
 
-def _section(outcome: Outcome) -> list[str]:
+def _section(outcome: Outcome, statement: Statement) -> list[str]:
     scope = f" ({escape(outcome.extent)})" if outcome.scope else ""
-    parts = [f"### {escape(outcome.id)}"]
-    if outcome.says.strip():
-        parts.append(f"> {escape(outcome.says)}")
+    parts = [f"> {escape(outcome.says)}"] if outcome.says.strip() else []
+    if stated := statement.lines():
+        parts.append(fenced("\n".join(stated)))
     parts.append(f"{_verdict(outcome)}{scope}, at {escape(outcome.file)}:{outcome.line}")
-    if evidence := evidence_text(outcome):
-        parts.append(fenced(evidence))
+    if reasons := outcome.reasons(statement.beyond(outcome.explanation)):
+        parts.append(fenced("\n".join(reasons)))
     if outcome.counterexample:
         parts += ["The instance as a claim:", fenced(outcome.counterexample, "yaml")]
     if exact := exact_values(outcome):
@@ -90,6 +103,17 @@ def _section(outcome: Outcome) -> list[str]:
 
 
 def render_junit(audit: Audit) -> str:
+    """The audit as JUnit XML, with a test case for each claim.
+
+    A verdict against an `expect` is a failure. Open and cited claims are skipped, never passed.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from blackwell_exact.reports.documents import render_junit
+    >>> 'failures="1"' in render_junit(bx.audit_text("claims: [{id: sum, check: 1 + 1 == 3}]"))
+    True
+    """
     root = Element("testsuites", name="blackwell audit")
     for file, outcomes in groupby(audit.outcomes, lambda outcome: outcome.file):
         root.append(_suite(printable(file), list(outcomes)))
@@ -113,7 +137,7 @@ def _suite(file: str, outcomes: Sequence[Outcome]) -> Element:
         message = one_line(f"{outcome.verdict_words}: {detail}")
         if outcome.status in _PROBLEMS:
             problem = SubElement(case, _PROBLEMS[outcome.status], message=message)
-            problem.text = f"{one_line(outcome.says)}\n{evidence_text(outcome)}".strip()
+            problem.text = "\n".join([one_line(outcome.says), *outcome.reasons()]).strip()
         elif outcome.verdict in ("open", "cited"):  # never counted as passed
             SubElement(case, "skipped", message=message)
         else:
@@ -121,29 +145,54 @@ def _suite(file: str, outcomes: Sequence[Outcome]) -> Element:
     return suite
 
 
-def render_html(audit: Audit) -> str:
+def template(name: str, escape: Callable[[str], str] | None = None) -> "Template":
+    """An HTML template, or with `escape` as its filter `text`, one whose tags suit LaTeX."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
         loader=PackageLoader(__package__, "."),
-        autoescape=True,
+        autoescape=not escape,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        each.__name__: each for each in (printable, one_line, exact_values, data_url)
-    }
+    if escape:
+        environment = environment.overlay("<%", "%>", "<<", ">>", "<#", "#>")
+    filters = printable, one_line, exact_values, data_url, shortened
+    environment.filters |= {each.__name__: each for each in filters} | {"text": escape or printable}
+    return environment.get_template(name)
+
+
+def render_html(audit: Audit) -> str:
+    """The audit as one page, with no scripts, that can be read without the claim files.
+
+    Each claim comes with its definitions, the tables that it read, its witnesses and its
+    certificate.
+
+    Examples
+    --------
+    >>> import blackwell_exact as bx
+    >>> from blackwell_exact.reports.documents import render_html
+    >>> "1 + 1 == 2" in render_html(bx.audit_text("claims: [{id: sum, check: 1 + 1 == 2}]"))
+    True
+    """
+    stems = dict(zip(map(id, audit), audit.certificate_names()))
     tally = Counter(outcome.shown_as for outcome in audit.outcomes)
-    page = environment.get_template("audit.html.jinja").render(
+    page = template("audit.html.jinja").render(
         audit=audit,
-        claims=zip(audit.outcomes, audit.certificate_names()),
+        files=audit.by_file(),
+        stem_of=lambda outcome: stems[id(outcome)],
+        statement_of=partial(statement_of, audit),
         counts={
             verdict: tally[verdict] for verdict in ("proved", "checked", *get_args(Verdict)[1:])
         },
         troubled=sum(outcome.status != "ok" for outcome in audit.outcomes),
     )
     return page.encode(errors="backslashreplace").decode()  # YAML can spell lone surrogates
+
+
+def shortened(expression: str) -> str:
+    return printable(clipped(expression, LONGEST))
 
 
 def data_url(certificate: Json) -> str:

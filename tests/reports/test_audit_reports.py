@@ -33,11 +33,12 @@ onload = async () => {
     .filter((element) => element.checkVisibility()).map((element) => element.innerText);
   for (const radio of page.querySelectorAll("input:enabled")) {
     radio.labels[0].click();
-    seen[radio.id] = texts("h2");
+    seen[radio.id] = texts("h3");
   }
   page.querySelector("#show-all").click();
   page.querySelectorAll("details:not([open]) summary").forEach((summary) => summary.click());
-  for (const query of ["#summary", ".says", "th", ".exact pre"]) seen[query] = texts(query);
+  for (const query of ["#summary", ".says", "th", ".exact pre", "h2", ".statement dd"])
+    seen[query] = texts(query);
   seen.foreign = page.querySelectorAll("script, img, link, [src], [href]:not([download])").length;
   for (const link of page.querySelectorAll("a[download]"))
     seen[link.download] = await (await fetch(link.href)).json();
@@ -109,6 +110,25 @@ def test_the_page_in_a_browser(audit, tmp_path):
     assert seen["#summary"] == [audit.summary() + "."]
     assert seen[".says"][0] == MARKUP
     assert MARKUP in seen["th"]
+    assert (seen["h2"], seen[".statement dd"][0]) == (["<text>"], CLAIMS[0]["check"])
     assert (seen["foreign"], seen[".exact pre"]) == (0, [HUGE])
     for name in ("holds", "fails", "huge"):
         assert bx.check(seen[f"{name}.json"]).certificate == audit[name].certificate
+
+
+@pytest.mark.parametrize("render", [render_html, render_markdown])
+def test_a_report_can_be_read_without_its_sources(render, tmp_path):
+    (tmp_path / "test.csv").write_text(",rash,clear\nill,2/7,5/7\nwell,1/9,8/9\n")
+    (tmp_path / "a.yaml").write_text(
+        'let: {T: table("test.csv"), half: 1/2, unused: 12345}\nclaims:\n'
+        "- {id: sure, check: risk(T) < half}\n"
+        "- {id: flint, let: {X: [[1], [-1]]}, check: 'procrustes(X, X) < risk(T)'}\n"
+    )
+    (tmp_path / "b.yaml").write_text("claims: [{id: other, for_all: 0 < e < 1, check: e*e < e}]")
+    result = bx.audit(tmp_path, jobs=1)
+    assert result and not result["flint"].certificate
+    report = entities.unescape(render(result))
+    assert report.count("5/7") == 2 and report.count("half = 1/2") == 1
+    assert "0 < e < 1" in report and "e*e < e" in report and "unused" not in report
+    headings = re.findall(r"^(?:<h[23]>|###+ )(?:.*/)??([\w.]+)(?:</h.>)?$", report, re.M)
+    assert headings == ["a.yaml", "sure", "flint", "b.yaml", "other"]

@@ -112,3 +112,12 @@ def test_examples_never_overwrite(blackwell, tmp_path):
     assert "kept 1" in blackwell("examples").stdout
     assert mine.read_text() == "my own"
     assert mine.with_name(RAPID.name).read_bytes() == RAPID.read_bytes()
+
+
+def test_the_orders_come_with_each_epsilon(blackwell, tmp_path):
+    (tmp_path / "rr.csv").write_text("3/4,1/4,0\n1/4,3/4,0\n")
+    (tmp_path / "leaky.csv").write_text("1/2,1/2\n0,1\n")
+    text = blackwell("compare", "rr.csv", "leaky.csv", "--orders").stdout
+    assert "rr has epsilon = ln(3), about 1.099; leaky has no finite epsilon" in text
+    found = json.loads(blackwell("compare", "rr.csv", "leaky.csv", "--orders", "--json").stdout)
+    assert found["greatest_ratios"] == ["3", None]

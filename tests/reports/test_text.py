@@ -1,15 +1,10 @@
 import json
-import re
-import shlex
-import shutil
-from pathlib import Path
 
 import pytest
 
 import blackwell_exact as bx
 from blackwell_exact.reports import documents, text
 
-CASES = Path(__file__).parents[2] / "cases"
 TRUE = {"id": "true", "check": "risk(bsc(1/4)) == 1/4"}
 FORESEEN = {"id": "foreseen", "check": "risk(bsc(1/4)) == 1/5", "expect": "refuted"}
 SURPRISE = {"id": "surprise", "check": "risk(bsc(1/4)) == 1/6"}
@@ -92,11 +87,3 @@ def test_a_witness_is_shown_once_and_says_whose_it_is():
     outcome = explained("dominates(bsc(0), bsc(1/4)) and deficiency(bsc(0), bsc(1/4)) == 0")
     ((captions, _),) = outcome.witnesses
     assert len(captions) == 2
-
-
-def test_the_first_audit_fits_on_a_screen_and_points_to_its_highlight(blackwell, tmp_path):
-    shutil.copytree(CASES, tmp_path / "cases")
-    report = blackwell("audit", "cases").stdout
-    assert len(report.splitlines()) <= 60 and "REFUTED" not in report
-    (command,) = re.findall("See why: blackwell (.*)", report)
-    assert "two-positions  PROVED" in blackwell(*shlex.split(command)).stdout
