@@ -111,12 +111,13 @@ class _Writer:
 
     def _comparison(self, value: Traced, depth: int, is_evident: bool) -> None:
         """It has sides if the user wrote it, and none if a word such as `equivalent` made it."""
+        if value.value and not any(type(part) is Traced for part in value.parts):
+            return
         shown = [show_value(value_of(part)) for part in value.parts]
         is_equation = is_evident and value.operator == "=="
         has_sides = value.has_sides and value.source
         if is_equation and has_sides and len({*shown}) == 1 and shown[0] not in self._sides:
-            if any(type(part) is Traced for part in value.parts):
-                self.say(depth, f"both sides are {shown[0]}")
+            self.say(depth, f"both sides are {shown[0]}")
             self._sides.add(shown[0])
         for side, part, text in zip(("left", "right"), value.parts, shown):
             if isinstance(value_of(part), str) and not value.has_sides:

@@ -61,7 +61,8 @@ class Table:
 
     def latex_displays(self) -> str:
         """The whole table as displayed mathematics, in as many parts as it takes to fit a page."""
-        return "\n\n".join(f"{note}\n\\[{block}\\]".lstrip() for note, block in self.latex_blocks())
+        displays = [f"\n{note}\n" * bool(note) + rf"\[{x}\]" for note, x in self.latex_blocks()]
+        return "\n".join(displays)
 
     def latex_blocks(
         self, cell: Callable[[Any], str] = latex_number, most: int | None = None
