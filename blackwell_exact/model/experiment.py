@@ -100,7 +100,8 @@ class NamedMatrix(UserMatrix):
         return not self.states and len({tuple(map(as_text, row)) for row in self}) == 1
 
     def _take_names(self, source: Rows, states: Any, signals: Any) -> None:
-        if states is not None or signals is not None or type(source) is not list:
+        is_plain = type(source) is list and set(map(type, source)) == {list}
+        if states is not None or signals is not None or not is_plain:
             own_states, own_signals = names_in(source)
             self.states = read_names(own_states if states is None else states, len(self), "state")
             signals = own_signals if signals is None else signals

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from importlib import import_module
 from typing import Any, TypeAlias
 
@@ -11,6 +12,7 @@ from blackwell_exact.kernel.arithmetic import describe
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_denominator
 from blackwell_exact.model.display import Table
+from blackwell_exact.model.names import entry_names, matched
 from blackwell_exact.model.numbers import exact
 
 Rows: TypeAlias = Any  # nested lists, "1 0; 1/2 1/2", numpy, sympy, pandas, or a Matrix
@@ -90,7 +92,8 @@ def rectangle(rows: Rows) -> Sequence[Sequence[Any]]:
         raise InputError("a space is not a matrix; name its member under for_all or exists")
     elif hasattr(rows, "columns"):  # pandas, column by column so that each keeps its own type
         rows = list(zip(*[cells(column.to_numpy()) for _, column in rows.items()]))
-    table = [row if type(row) is list else cells(row) for row in cells(rows)]
+    given = cells(rows)
+    table = [row if type(row) is list else cells(row) for row in given]
     if not table or not table[0]:
         raise InputError("the matrix is empty; give at least one row and one column")
     width = len(table[0])
@@ -101,7 +104,24 @@ def rectangle(rows: Rows) -> Sequence[Sequence[Any]]:
                 f"row {index + 1} has {len(row)} entries but row 1 has {width}; "
                 "write a 0 for each missing entry"
             )
+    return table if set(map(type, given)) == {list} else _by_name(table, given)
+
+
+def _by_name(table: list[Sequence[Any]], given: Sequence[Any]) -> Sequence[Sequence[Any]]:
+    """Rows that name their entries, as laws do, take the order of the first that does."""
+    names = list(map(entry_names, given))
+    if leader := next(filter(None, names), None):
+        for index, (row, own) in enumerate(zip(table, names)):
+            try:
+                order = matched(leader, own, "signal", partial(_is_constant, row))
+            except InputError as error:
+                raise InputError(f"row {index + 1}: {error}") from None
+            table[index] = row if order is None else [row[place] for place in order]
     return table
+
+
+def _is_constant(row: Sequence[Any]) -> bool:
+    return all(entry == row[0] for entry in row)
 
 
 def cells(values: Any) -> Sequence[Any]:

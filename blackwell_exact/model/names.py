@@ -85,7 +85,17 @@ def names_in(source: Any) -> tuple[Any, Any]:
             for axis in (source.index, source.columns)
         )
         return rows, columns
+    if isinstance(source, list | tuple) and not hasattr(source, "states"):
+        return None, next(filter(None, map(entry_names, source)), None)
     return getattr(source, "states", None), getattr(source, "signals", None)
+
+
+def entry_names(row: Any) -> Names:
+    """Those of a law, or of a pandas series with an index of its own."""
+    if isinstance(row, list | tuple):
+        return getattr(row, "states", None)
+    is_series = hasattr(row, "to_dict") and type(row.index).__name__ != "RangeIndex"
+    return tuple(map(str, row.index)) if is_series else None
 
 
 def read_names(names: Iterable[Any] | None, count: int, what: str) -> Names:

@@ -14,7 +14,7 @@ from blackwell_exact.kernel.numbers import show
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment, NamedMatrix
 from blackwell_exact.model.matrix import Rows, UserMatrix, cells
-from blackwell_exact.model.names import Names, matched, names_in, read_names
+from blackwell_exact.model.names import Names, entry_names, matched, names_in, read_names
 from blackwell_exact.model.names import numbered as numbered
 from blackwell_exact.model.numbers import probability
 
@@ -137,8 +137,7 @@ def _zero_one(count: int) -> UserMatrix:
 
 
 def has_names(prior: Weights) -> bool:
-    in_pandas = hasattr(prior, "to_dict") and type(prior.index).__name__ != "RangeIndex"
-    return in_pandas or isinstance(prior, Mapping) or bool(getattr(prior, "states", None))
+    return isinstance(prior, Mapping) or bool(getattr(prior, "states", None) or entry_names(prior))
 
 
 def is_uniform(weights: Sequence[Fraction]) -> bool:

@@ -1,11 +1,13 @@
-"""Signals of copies, products and mixtures have labels, which witnesses show."""
+"""Where signals get their names: from rows that have them, or as labels for witnesses."""
 
 import pickle
 import re
 from collections import Counter
 from itertools import product
 from math import prod
+from textwrap import dedent
 
+import pandas as pd
 import pytest
 
 import blackwell_exact as bx
@@ -60,3 +62,39 @@ def test_labels_are_never_matched():
 
 def test_many_signals_go_unlabelled():
     assert bx.copies(TEST, 300).labels is None
+
+
+def test_the_joint_experiment_of_unique_information_labels_its_pairs():
+    joint = bx.unique_information(TEST, LAB).joint
+    sick = dict(zip(joint.labels, joint[0]))
+    assert sick["(unsure, high)"] + sick["(unsure, low)"] == TEST[0, 1]
+
+
+def test_a_garbling_of_copies_names_its_rows():
+    K = bx.dominates(bx.copies(LAB, 2), LAB).garbling
+    assert K.states == ("{high: 2}", "{high: 1, low: 1}", "{low: 2}") and K.signals == LAB.signals
+
+
+def test_rows_that_name_their_entries_are_stacked_by_name():
+    claims = """
+    let:
+      T: Experiment([[1, 0], [1/2, 1/2]], signals=["a", "b"])
+      S: Experiment([[1, 0], [1/2, 1/2]], signals=["b", "a"])
+      X: uniform(0, 1)
+    claims:
+      - id: by-name
+        check:
+          - risk([S[0], T[0]]) == 0
+          - from_counts([S[0], T[0]]).signals == ("b", "a")
+      - id: other-names
+        check: risk([prior_of(X), prior_of(X + 2)]) == 0
+    """
+    by_name, other_names = bx.audit_text(dedent(claims)).outcomes
+    assert (by_name.verdict, other_names.verdict) == ("proved", "error")
+    assert "row 2: the signal '0' is not among '2', '3'" in other_names.explanation[0]
+
+
+def test_pandas_series_are_stacked_by_name():
+    rows = [pd.Series({"a": 1, "b": 0}), pd.Series({"b": 1, "a": 0})]
+    for make in (bx.Experiment, bx.Experiment.from_counts, bx.Experiment.from_floats):
+        assert make(rows) == bx.perfect(2) and make(rows).signals == ("a", "b")
