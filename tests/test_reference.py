@@ -108,3 +108,8 @@ def test_an_unknown_word_gets_a_good_suggestion_or_none(blackwell):
     near, far = blackwell("words", "dominats"), blackwell("words", "banana")
     assert near.returncode == far.returncode == 2
     assert "did you mean 'dominates'" in near.stderr and "did you mean" not in far.stderr
+
+
+def test_a_function_that_is_no_word_is_said_to_be_in_python():
+    with pytest.raises(bx.InputError, match="in Python only"):
+        explain("partial_order")

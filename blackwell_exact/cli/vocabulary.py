@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from importlib import import_module
 from shutil import get_terminal_size
 from textwrap import fill, indent
 from typing import Annotated
@@ -33,6 +34,8 @@ def _looked_up(given: str) -> Iterator[str]:
         return _summarised(listed[name])
     if entry := known.get(f".{name}"):
         return _explained(entry)
+    if name in import_module("blackwell_exact").__all__:
+        raise InputError(f"{name} is in Python only; see help(blackwell_exact.{name})")
     from blackwell_exact.language.mentions import similar_words
 
     others = [*listed, *(key for key, entry in known.items() if not entry.is_word)]

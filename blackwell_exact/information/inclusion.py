@@ -29,7 +29,13 @@ from blackwell_exact.kernel.rules.inclusion import (
 )
 from blackwell_exact.kernel.rules.order import Garbling, Separation
 from blackwell_exact.model.display import Table, show_with_decimal
-from blackwell_exact.model.experiment import Experiment, NamedMatrix, as_experiment, signal_names
+from blackwell_exact.model.experiment import (
+    Experiment,
+    NamedMatrix,
+    as_experiment,
+    signal_names,
+    state_names,
+)
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number, proposing
 from blackwell_exact.order.dominance import named_garbling
@@ -76,7 +82,7 @@ class InputDominance(Truth):
             signals = self.P.shown_signals or signal_names(self.Q)
             return {"The bet's gains": Table([self.bet], top=signals)}
         caption = "Weights that mix the rows of {} into those of {}".format(*self.names)
-        return {caption: self.mixing}
+        return {caption: Table(self.mixing, state_names(self.Q), state_names(self.P))}
 
 
 def input_dominates(P: Rows, Q: Rows, *, names: Names = ("P", "Q")) -> InputDominance:
@@ -109,7 +115,7 @@ def with_signals_of(P: Experiment, other: Rows) -> Experiment:
     if P.shape[1] != Q.shape[1]:
         raise InputError(
             f"the experiments have different signals: {P.shape[1]} columns in the first and "
-            f"{Q.shape[1]} in the second; give both one column for each signal"
+            f"{Q.shape[1]} in the second"
         )
     return Q.with_columns(P.signals)
 
@@ -167,16 +173,19 @@ class ShannonInclusion(Truth):
             f"{earned} in a game, and {first} less however its state is chosen and its signal read."
         )
 
-    def witnesses(self) -> dict[str, Tabular]:
+    def witnesses(self) -> dict[str, Table]:
         first, second = self.names
         if self.game is not None:
-            return {f"The game's gains, by state and signal of {second}": self.game}
-        found: dict[str, Tabular] = {}
+            gains = Table(self.game, state_names(self.Q), signal_names(self.Q))
+            return {f"The game's gains, by state and signal of {second}": gains}
+        found: dict[str, Table] = {}
         terms = self.terms or []
+        states = state_names(self.Q), state_names(self.P)
+        signals = signal_names(self.P), signal_names(self.Q)
         for number, (weight, K, T) in enumerate(terms * (len(terms) <= _TERMS_SHOWN), 1):
             way = f"Way {number}, with weight {show_with_decimal(weight)}"
-            found[f"{way}: {first}'s state for each of {second}'s"] = K
-            found[f"Way {number}: the garbling of {first}'s signal"] = T
+            found[f"{way}: {first}'s state for each of {second}'s"] = Table(K, *states)
+            found[f"Way {number}: the garbling of {first}'s signal"] = Table(T, *signals)
         return found
 
 

@@ -85,7 +85,7 @@ ORDERS = {
             "privacy_dominates",
             "information.refinement",
             "the privacy order",
-            "B has every privacy guarantee that A has",
+            "B's pure epsilon is at most A's, for each two states",
         ),
         Order(
             "input_dominates",

@@ -26,6 +26,7 @@ from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment, aligned, as_experiment, state_names
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number, exact
+from blackwell_exact.model.operations import product
 from blackwell_exact.model.problem import Law, Weights, read_prior
 from blackwell_exact.order.dominance import named_garbling
 from blackwell_exact.reals import RealQuantity
@@ -271,8 +272,10 @@ class UniqueInformationResult(Optimised):
 
     @property
     def joint(self) -> Experiment:
-        states = self.P.states or self._search.question[2].states
-        return Experiment(self.fact.joint).named(states, None)
+        pairs = product(self.P, self._search.question[2])
+        joint = Experiment(self.fact.joint).named(pairs.states, None)
+        joint.labels = pairs.shown_signals
+        return joint
 
     def subject(self) -> str:
         return "The information that {} has and {} lacks".format(*self.names)

@@ -166,8 +166,8 @@ class PrivacyRefinement(Truth):
         first, second = self.names
         if self.value:
             return (
-                f"{first} dominates {second} in the privacy order: {second} has every "
-                f"differential-privacy guarantee that {first} has."
+                f"{first} dominates {second} in the privacy order: for each two states, "
+                f"the pure epsilon of {second} is at most that of {first}."
             )
         return (
             f"{first} does not dominate {second} in the privacy order: {second} can tell two "
@@ -186,10 +186,11 @@ class PrivacyRefinement(Truth):
 def privacy_dominates(
     P: Rows, Q: Rows, *, names: tuple[str, str] = ("P", "Q")
 ) -> PrivacyRefinement:
-    """Does Q have every differential-privacy guarantee that P has?
+    """Does Q have every guarantee of pure differential privacy that P has?
 
     That is, is Q d-private for every metric d on the states for which P is? It holds when, for each
     two states, the greatest likelihood ratio between them, either way, is no greater under Q.
+    It says nothing about (epsilon, delta) guarantees, for which see `hockey_stick`.
 
     Notes
     -----

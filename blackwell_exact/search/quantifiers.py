@@ -206,7 +206,7 @@ def explanation(search: Search, spell: SpellListed) -> list[str]:
         lines = [
             f"No {sought} was found among {tried}, which settles nothing.",
             f"Only a space of at most {search.effort.limit:,} instances is exhausted, given time; "
-            "make the space smaller or raise the search's limit.",
+            "raise the search's limit to exhaust a larger one.",
         ]
     if search.unsettled:
         first = _unsettled_at(search.unsettled[0], spell)

@@ -53,7 +53,7 @@ class MapClass:
         elif self.family not in ("affine", "list", "functions") and source.size != target.size:
             raise InputError(
                 f"the class {self} keeps the {source.size} number(s) of {source.name}, but "
-                f"{target.name} has {target.size}; try affine"
+                f"{target.name} has {target.size}, so none of its maps fits"
             )
         members = tuple([member_values(m, inputs, source, target) for m in self.members])
         return Maps(inputs, bottom, self.family, channels, self.bias, self.kernel, members)

@@ -258,7 +258,7 @@ def test_fits():
         (lambda: conv(0), "whole number"),
         (lambda: self_penalty(WIDE, conv(10**9 + 1)), "too many"),
         (lambda: penalty(PAIRS, BLUNT, conv(1)), "2 position"),
-        (lambda: penalty(PAIRS, BLUNT, identity), "try affine"),
+        (lambda: penalty(PAIRS, BLUNT, identity), "none of its maps fits"),
         (lambda: penalty(PAIRS, BLUNT, [z]), "must give 1 number"),
         (lambda: penalty((BITS, PAIRS), WIDE, conv(1)), "number of channels"),
         (lambda: penalty(BITS, BLUNT, conv), "a class of maps"),
