@@ -16,7 +16,7 @@ from functools import reduce
 from math import prod
 from typing import Any, TypeAlias
 
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.numbers import as_text, show
 from blackwell_exact.model.experiment import Experiment, as_experiment
@@ -54,6 +54,28 @@ def _lifted(operation: Callable[[Any, Any], Any], swap: bool = False) -> Callabl
     return lambda self, other: apply(on_numbers, self, other)
 
 
+def _matching(relation: Callable[[Any, Any], bool]) -> Callable[..., Any]:
+    """Without this, `Y == 1` would be False, which passes for a constant variable."""
+
+    def compare(self: RandomVariable, other: Any) -> Any:
+        if other is None:
+            return NotImplemented
+        if isinstance(other, str):
+            refuse_foreign_word(self, _read_value(other))
+        return apply(lambda left, right: int(relation(left, right)), self, other)
+
+    return compare
+
+
+def refuse_foreign_word(*sides: Any) -> None:
+    """A misspelt word would make a variable that is always 0."""
+    for variable, text in (sides, sides[::-1]):
+        if isinstance(text, str) and text not in variable.values:
+            values = list(dict.fromkeys(map(str, variable.values)))
+            hint = suggestion(text, values) or f"; its values are {listed(values)}"
+            raise InputError(f"the variable is never {text!r}{hint}")
+
+
 def _exclusive_or(left: Value, right: Value) -> int:
     if not all(type(x) is Fraction and x.denominator == 1 and x >= 0 for x in (left, right)):
         raise InputError("^ needs variables whose values are whole numbers from 0 up")
@@ -62,7 +84,7 @@ def _exclusive_or(left: Value, right: Value) -> int:
 
 @dataclass(frozen=True, eq=False)
 class RandomVariable:
-    """Supports + - * / ^, abs, indexing, and < <= > >= (giving 0 or 1), all pointwise."""
+    """Supports + - * / ^, abs, indexing, and == != < <= > >= (giving 0 or 1), all pointwise."""
 
     sources: tuple[Source, ...]
     values: tuple[Value, ...]  # one for each outcome of the sources, the last varying fastest
@@ -74,6 +96,7 @@ class RandomVariable:
     __truediv__, __rtruediv__ = _lifted(operator.truediv), _lifted(operator.truediv, swap=True)
     __lt__, __le__ = _lifted(operator.lt), _lifted(operator.le)
     __gt__, __ge__ = _lifted(operator.gt), _lifted(operator.ge)
+    __eq__, __ne__, __hash__ = _matching(operator.eq), _matching(operator.ne), object.__hash__
     __xor__ = __rxor__ = _lifted(_exclusive_or)
 
     def __or__(self, other: Any) -> Any:

@@ -166,3 +166,13 @@ def test_huge_constructions_are_refused(build):
 def test_a_value_of_the_wrong_sort_is_named_in_plain_words(misuse, message):
     with pytest.raises(bx.InputError, match=message):
         misuse()
+
+
+def test_equality_of_random_variables_is_a_variable():
+    Y, word = bx.uniform(0, 1, 2), bx.uniform("sick", "well")
+    assert bx.about(Y, Y == 1) == [[1, 0], [0, 1], [1, 0]]
+    assert bx.about(Y, Y / 2 != "1/2") == [[0, 1], [1, 0], [0, 1]]
+    assert bx.prior_of(bx.uniform(0, 1, 2) == Y) == (F(2, 3), F(1, 3))
+    assert bx.about(word, word == "sick") == [[0, 1], [1, 0]]
+    with pytest.raises(bx.InputError, match="never 'Sick'"):
+        bx.about(word, word == "Sick")
