@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -41,11 +42,23 @@ def changed(data, path, change):
     return data
 
 
-def test_each_kind_has_a_saved_certificate():
+def every_kind():
     with pytest.raises(bx.InvalidCertificate):
         fact_type("none, so that every file of rules is loaded")
+    return KINDS
+
+
+def test_the_manual_lists_each_kind_with_its_fields():
+    page = (Path(__file__).parents[2] / "docs/certificates.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| (`.+?) \| (.+?) \|", page.partition("\n## The kinds\n")[2], re.M)
+    quoted = re.compile("`(.+?)`").findall
+    listed = {kind: set(quoted(names)) for kinds, names in rows for kind in quoted(kinds)}
+    assert listed == {kind: {x.name for x in fields(fact)} for kind, fact in every_kind().items()}
+
+
+def test_each_kind_has_a_saved_certificate():
     saved = {kind for file in SAVED for kind in re.findall(r'"kind": "(.+?)"', file.read_text())}
-    assert saved == set(KINDS)
+    assert saved == set(every_kind())
 
 
 def test_saved_certificates_pass_on_the_standard_library_alone():
