@@ -38,8 +38,8 @@ def printed(body):
 def test_an_irrational_law_cannot_pose_as_a_member_of_a_grid():
     member = {"kind": "at-member", "member": [[["sqrt(2)/2", "1 - sqrt(2)/2"]]]}
     forged = claim("2 * p[0]**2 == 1", argument=member, exists="p in priors(2, 10000)")
-    for body in (forged, operation("and", forged)):
-        with pytest.raises(bx.InvalidCertificate, match="takes only rationals"):
+    for body in (forged, operation("and", forged), over_reals(operation("+", "1"))):
+        with pytest.raises(bx.InvalidCertificate, match="numbers of its own"):
             printed(over_reals(body))
 
 

@@ -19,14 +19,11 @@ from blackwell_exact.kernel.reading import Json, NumberReader, from_data
 from blackwell_exact.kernel.surds import RealNumber, reals
 from blackwell_exact.kernel.writing import to_data
 
-# These choose rationals from a grid, or have parameters of their own.
-_QUANTIFIED = {
-    "stated-claim",
-    "stated-truth-set",
-    "truth-set",
-    "algebraic-instance",
-    "region-cover",
-}
+# These choose rationals from a grid, or say for themselves what their numbers are.
+_WITH_OWN_NUMBERS = {
+    "stated-claim", "stated-truth-set", "truth-set", "algebraic-instance", "region-cover",
+    "over-reals",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -60,8 +57,8 @@ class OverReals(Fact[Any]):
 
 def read_fact(data: Json, number: NumberReader) -> Fact[Any]:
     """A fact whose numbers need not be rational."""
-    found = _QUANTIFIED.intersection(_kinds_in(data))
-    require(not found, "a fact of kind {} takes only rationals", min(found, default=""))
+    found = _WITH_OWN_NUMBERS.intersection(_kinds_in(data))
+    require(not found, "a fact of kind {} has numbers of its own", min(found, default=""))
     return cast(Fact[Any], from_data(Fact, data, number))
 
 
