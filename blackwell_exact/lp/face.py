@@ -29,6 +29,7 @@ _BITS = 44  # kept of each scaled float
 _NEGLIGIBLE = 1e-11  # a direction that the support spans less than this gets a filler
 _MAGNIFIED_BITS = 10  # a remainder is blown up to 2**-10, far below the support and above the noise
 _GAIN = 4  # the fewest bits that a magnification must add
+_UNMET = 1e-10  # beyond it, an error in the equations is no mere rounding
 _FACES = 3  # tried in one run of iterates
 
 
@@ -143,6 +144,7 @@ def follow(
     """One run of iterates, with a face for each new support. Returns the closest miss."""
     misses: list[Face] = []
     tried: set[bytes] = set()
+    iterate = None
     for iterate in run:
         yield zoom, iterate
         clear = iterate.shows_support and iterate.gap < patience and len(tried) < _FACES
@@ -157,7 +159,22 @@ def follow(
                 misses.append(face)
                 if face.magnification >= zoom.bits + (_GAIN if face.is_costless else 45):
                     break  # the remainder is below anything that this run can see
+    if iterate and all(face.magnification < zoom.bits + _GAIN for face in misses):
+        misses += _rounding_as_remainder(exact, zoom, iterate)
     return max(misses, key=lambda face: face.magnification, default=None)
+
+
+def _rounding_as_remainder(exact: ExactProgram, zoom: Zoom, last: Iterate) -> list[Face]:
+    """A run may close its gap with the equations too far unmet for any face to show.
+
+    The iterate itself is then the point to magnify, with a slack for each equation's error.
+    """
+    size, unmet = len(last.unknowns), zoom.program.apply(last.unknowns) - zoom.program.targets
+    if last.gap > NEAR_OPTIMAL or np.abs(unmet).max() < _UNMET:
+        return []
+    slacks = list(range(size, size + len(unmet)))
+    whole = Face(exact, zoom, last._replace(trend=np.ones(size), basis=slacks))
+    return [whole] if whole.remainder else []
 
 
 def _choose_basis(program: Program, iterate: Iterate) -> list[int]:

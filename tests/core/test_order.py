@@ -274,3 +274,18 @@ def test_an_exact_deficiency_of_many_copies_is_refused_before_any_search(monkeyp
     monkeypatch.setattr("blackwell_exact.order.routes.EXACT_DIGITS", 100_000)
     with pytest.raises(bx.InputError, match="digits for an exact deficiency"):
         bx.deficiency(P, many)
+
+
+def test_a_run_whose_own_error_hides_the_face_is_magnified_as_it_stands(monkeypatch):
+    P, Q = map(bx.Experiment.from_counts, textbook.geometric(12)[::-1])
+    value, usual, runs = bx.deficiency(P, Q).value, large.iterates, []
+
+    def spoilt_at_first(program, most):
+        runs.append(program)
+        for each in usual(program, most):
+            blurred = each._replace(unknowns=each.unknowns * (1 + 1e-8), trend=0 * each.trend)
+            yield each if runs[1:] else blurred
+
+    monkeypatch.setattr(large, "iterates", spoilt_at_first)
+    monkeypatch.setattr(large, "optima", None)
+    assert bx.deficiency(P, Q).value == value and len(runs) > 1
