@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import blackwell_exact as bx
-from benchmarks.timing import Row, best_time, command_time
+from benchmarks.timing import SEED, Row, best_time, command_time
 
 CLAIMS = 10_000
 PER_FILE = 100
@@ -17,7 +17,7 @@ Case = tuple[Rows, Rows, bool]
 
 def cases(count: int) -> list[Case]:
     """Distinct random pairs with two or three states and signals, and whether P dominates Q."""
-    rng = random.Random(0)
+    rng = random.Random(SEED)
 
     def experiment(states: int) -> Rows:
         signals = rng.randint(2, 3)
@@ -45,9 +45,8 @@ def write(folder: Path, suite: list[Case], per_file: int, inline: bool = False) 
     return folder
 
 
-def loop(suite: list[Case]) -> None:
-    for P, Q, expected in suite:
-        assert bool(bx.dominates(P, Q)) == expected
+def loop(suite: list[Case]) -> bool:
+    return all(bx.dominates(P, Q) == expected for P, Q, expected in suite)
 
 
 def audit_time(folder: Path, repeats: int = 3, **options: object) -> float:
@@ -72,15 +71,6 @@ def rows() -> Iterator[Row]:
         yield Row("matrices inside the expressions", audit_time(inline, jobs=1), peer, plain)
         yield Row("100 files, two cores", audit_time(folder, jobs=2), "one core", one)
         yield Row("one file, two cores", audit_time(single, jobs=2), "one core", alone)
-        tenth = audit_time(write(root / "tenth", suite[: CLAIMS // 10], PER_FILE), jobs=1)
-        yield Row("10,000 claims, one core", one, "ten times 1,000 claims", 10 * tenth)
-        large = write(root / "large", suite * 10, PER_FILE)
-        yield Row(
-            "100,000 claims, two cores",
-            audit_time(large, 1, jobs=2),
-            "ten times one core",
-            10 * one,
-        )
         yield Row(
             "`blackwell audit --json`, 10,000 claims", command_time("audit", folder, "--json")
         )

@@ -103,7 +103,7 @@ def _order_row(order: Callable, peer: Callable, states: int) -> Row:
     notes += [f"dit wrong on {wrong} of {len(ours)}"] * bool(wrong)
     notes += [f"dit stopped at {PATIENCE} s on {stopped}"] * bool(stopped)
     work = f"`{order.__name__}`, {states} states"
-    return Row(work, geometric_mean(ours), "dit", geometric_mean(theirs), 10, ", ".join(notes))
+    return Row(work, geometric_mean(ours), "dit", geometric_mean(theirs), note=", ".join(notes))
 
 
 def _alike_row(states: int) -> Row:
@@ -118,7 +118,7 @@ def _alike_row(states: int) -> Row:
     P = bx.erasure(states, f"{low * 0.98:.4f}")
     theirs, _ = _their_time(lambda: channelorder.is_more_capable(P.to_numpy(), Q.to_numpy()))
     work = f"`more_capable`, an erasure 2% above a nearly symmetric channel, {states} states"
-    return Row(work, _our_time(bx.more_capable, P, Q), "dit", theirs, 10)
+    return Row(work, _our_time(bx.more_capable, P, Q), "dit", theirs)
 
 
 def _capacity_row(what: str, experiments: list[bx.Experiment]) -> Row:
@@ -131,7 +131,7 @@ def _capacity_row(what: str, experiments: list[bx.Experiment]) -> Row:
                 break
         theirs.append(best_time(lambda x=array, t=tolerance: channel_capacity(x, rtol=0, atol=t)))
         ours.append(_our_time(bx.capacity, P))
-    return Row(f"`capacity`, {what}", geometric_mean(ours), "dit", geometric_mean(theirs), 1)
+    return Row(f"`capacity`, {what}", geometric_mean(ours), "dit", geometric_mean(theirs))
 
 
 def _kl_row(states: int) -> Row:
@@ -149,4 +149,4 @@ def _kl_row(states: int) -> Row:
     if stopped := len(ours) - len(errors):
         note += f"{', ' * bool(note)}dit stopped at {PATIENCE} s on {stopped}"
     work = f"`kl_deficiency`, {states} states"
-    return Row(work, geometric_mean(ours), "dit", geometric_mean(theirs), 1, note)
+    return Row(work, geometric_mean(ours), "dit", geometric_mean(theirs), note=note)

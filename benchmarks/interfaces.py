@@ -120,7 +120,7 @@ def _compare_each(pairs: list[tuple[bx.Experiment, bx.Experiment]]) -> None:
 
 
 def reports(folder: Path) -> Iterator[Row]:
-    for count in (300, 3_000):
+    for count in (100, 1_000):
         claims = [
             {"id": f"c{at}", "check": f"dominates(bec({at}/{count}), bsc(1/4))"}
             for at in range(count)

@@ -7,17 +7,15 @@ from multiprocessing import get_context
 
 import blackwell_exact as bx
 from benchmarks import textbook
-from benchmarks.contest import SEED, Contest
+from benchmarks.contest import Contest
 from benchmarks.instances import FAMILIES, pair
-from benchmarks.timing import Row
+from benchmarks.timing import SEED, Row
 
 
 def rows() -> Iterator[Row]:
     both = bx.dominates, bx.deficiency_bounds
     pairs = {
-        f"{' x '.join(map(str, shape))}, {family}": (pair(family, *shape, SEED), both)
-        for shape in ((10, 512, 512), (100, 200, 200))
-        for family in FAMILIES
+        f"10 x 512 x 512, {family}": (pair(family, 10, 512, 512, SEED), both) for family in FAMILIES
     }
     first, second = textbook.confusion(1000, seed=SEED)
     garbled = [
@@ -33,10 +31,7 @@ def rows() -> Iterator[Row]:
     for name, (counts, questions) in pairs.items():
         for question in questions:
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-                row = pool.submit(_alone, Contest(name, counts), question).result()
-            if question is bx.dominates and name.startswith("10 x"):
-                rival = Contest(name, counts).row(question, "float")
-                row = row._replace(peer=rival.peer, theirs=rival.theirs)
+                row = pool.submit(_alone, Contest(name, counts, 60), question).result()
             yield row
 
 

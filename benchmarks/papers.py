@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import blackwell_exact as bx
 from benchmarks import textbook
-from benchmarks.contest import SEED, Contest, tables
-from benchmarks.timing import Row
+from benchmarks.contest import Contest, tables
+from benchmarks.timing import SEED, Row
 
 SIZES = {
     textbook.normals: [(5, 26, 0.7), (8, 44, 0.9), (11, 32, 0.13)],
@@ -15,8 +15,6 @@ SIZES = {
     textbook.urn: [(20, 9), (44, 22)],
     textbook.confusion: [(25, 50, SEED), (80, 50, SEED), (220, 50, SEED)],
 }
-# Here an exact deficiency takes minutes of pivots, and SoPlex does not end within its limit.
-SLOW = {"normals(8, 44, 0.9)", "normals(11, 32, 0.13)", "geometric(90) reversed"}
 
 
 def rows() -> Iterator[Row]:
@@ -28,6 +26,4 @@ def rows() -> Iterator[Row]:
     ]
     for question in bx.dominates, bx.deficiency_bounds:
         yield from tables(contests, (question, "SoPlex"), (question, "any"))
-    yield from tables(
-        [each for each in contests if each.name not in SLOW], (bx.deficiency, "SoPlex")
-    )
+    yield from tables(contests, (bx.deficiency, "SoPlex"))

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.datasets import load_digits
 
 import blackwell_exact as bx
-from benchmarks.contest import SEED, Contest, mean_row
+from benchmarks.contest import Contest, mean_row
 from benchmarks.instances import AWKWARD, FAMILIES, pair
-from benchmarks.timing import Row
+from benchmarks.timing import SEED, Row
 
 SHAPES = [
     (3, 11, 11),

@@ -137,7 +137,7 @@ def information_rows() -> Iterator[Row]:
         found.append(Row(f"{each.name}, {len(each.variables)} variables", own, "PSITIP", other))
         yield found[-1]
     means = [geometric_mean(times) for times in zip(*[(x.ours, x.theirs) for x in found])]
-    yield Row("geometric mean", means[0], "PSITIP", means[1], 2)
+    yield Row("geometric mean", means[0], "PSITIP", means[1])
 
 
 def case_rows() -> Iterator[Row]:

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+SEED = 4099
+
 
 class Row(NamedTuple):
     """One line of the table. Times are in seconds; a row with no peer just records ours."""
