@@ -4,9 +4,11 @@ d(P, Q) = min over garblings K of max over states of the total variation between
 It is also the most by which P's risk can exceed Q's when losses lie in [0, 1].
 """
 
+from __future__ import annotations
+
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from blackwell_exact.errors import InputError, InvalidCertificate
 from blackwell_exact.kernel.arithmetic import Interval
@@ -14,11 +16,12 @@ from blackwell_exact.kernel.facts import V
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import as_text, decimal, show
 from blackwell_exact.kernel.rules.curves import CurveGap, widest_gap
+from blackwell_exact.kernel.rules.deficiency import BoundedDeficiency
 from blackwell_exact.model.display import show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number, exact
-from blackwell_exact.model.problem import DecisionProblem, Prior, read_prior
+from blackwell_exact.model.problem import DecisionProblem, Prior, Weights, read_prior
 from blackwell_exact.model.products import condensed
 from blackwell_exact.order.dominance import named_garbling
 from blackwell_exact.order.routes import (
@@ -41,7 +44,7 @@ class _Witnessed(Quantity[V]):
     def garbling(self) -> Experiment:
         fact = self.fact
         if isinstance(fact, CurveGap):
-            fact = ask(fact.question(), lambda: self._attained, "witness")
+            fact = _attaining(ask(fact.question(), lambda: self._attained, "witness"))
         return named_garbling(fact.garbling, self.P, self.Q)
 
     @cached_property
@@ -73,9 +76,6 @@ class _Witnessed(Quantity[V]):
         return found
 
 
-Found = TypeVar("Found", bound=_Witnessed[Any])
-
-
 class Deficiency(_Witnessed[Fraction]):
     """`.value`, with a `.garbling` and a `.problem` that both attain it."""
 
@@ -98,7 +98,7 @@ class DeficiencyBounds(_Witnessed[Interval | Fraction]):
 def deficiency(
     P: Rows,
     Q: Rows,
-    prior: Any = None,
+    prior: Weights = None,
     *,
     solver: str | None = None,
     names: tuple[str, str] = ("P", "Q"),
@@ -136,13 +136,13 @@ def deficiency(
     P, Q = map(condensed, aligned(P, Q))
     given = P, Q, _weights(P, Q, prior)
     fact = ask(("deficiency", *given), lambda: settle_deficiency(*given, solver), solver or "")
-    return _within(Deficiency(fact, P, Q, names), Fraction(0))
+    return Deficiency(_attaining(fact), P, Q, names)
 
 
 def deficiency_bounds(
     P: Rows,
     Q: Rows,
-    prior: Any = None,
+    prior: Weights = None,
     *,
     width: Number = "1e-9",
     names: tuple[str, str] = ("P", "Q"),
@@ -186,14 +186,21 @@ def deficiency_bounds(
     return _within(DeficiencyBounds(fact, P, Q, names), allowed)
 
 
-def _within(found: Found, width: Fraction) -> Found:
+def _attaining(fact: Any) -> Any:
+    """A claim's certificate could hold bounds instead, whose witnesses need attain nothing."""
+    if isinstance(fact, BoundedDeficiency):
+        raise InvalidCertificate("bounds on a deficiency cannot stand for its exact value")
+    return fact
+
+
+def _within(found: DeficiencyBounds, width: Fraction) -> DeficiencyBounds:
     """The fact may come from a claim's certificate, whose bounds could be any that are true."""
     if not found.exact and found.upper - found.lower > width:
         raise InvalidCertificate("the bounds on a deficiency are wider than was asked for")
     return found
 
 
-def distance(P: Rows, Q: Rows, prior: Any = None) -> Deficiency:
+def distance(P: Rows, Q: Rows, prior: Weights = None) -> Deficiency:
     """Le Cam's distance: the larger of the deficiencies of P for Q and of Q for P.
 
     It is 0 exactly when the two are equivalent.
@@ -221,5 +228,5 @@ def distance(P: Rows, Q: Rows, prior: Any = None) -> Deficiency:
     return forward if forward.value >= backward.value else backward
 
 
-def _weights(P: Experiment, Q: Experiment, prior: Any) -> Prior | None:
+def _weights(P: Experiment, Q: Experiment, prior: Weights) -> Prior | None:
     return None if prior is None else read_prior(prior, len(P), P.states or Q.states)
