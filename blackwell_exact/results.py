@@ -20,7 +20,7 @@ from blackwell_exact.kernel.numbers import as_text, printable
 from blackwell_exact.kernel.reading import Json, decode, load
 from blackwell_exact.kernel.rules.reals import writable
 from blackwell_exact.kernel.writing import encode
-from blackwell_exact.model.display import Table, latex_text
+from blackwell_exact.model.display import Table, latex_paragraphs
 from blackwell_exact.model.matrix import UserMatrix
 from blackwell_exact.model.numbers import exact
 
@@ -87,10 +87,7 @@ class Result(ABC, Generic[V]):
 
     def to_latex(self) -> str:
         """The summary and the tables, as LaTeX."""
-        parts = [
-            f"{latex_text(title)}:\n\\[{t.latex()}\\]" for title, t in self._all_tables().items()
-        ]
-        return "\n\n".join([*map(latex_text, self.summary().splitlines()), *parts])
+        return latex_paragraphs(self.summary(), self._all_tables())
 
     def __bool__(self) -> bool:
         raise TypeError(f"a {type(self).__name__} is neither true nor false; use its .value")

@@ -4,6 +4,8 @@ A test rejects the first state in favour of the second. Its size is its chance o
 first state, and its power is that chance in the second.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property
@@ -26,12 +28,11 @@ from blackwell_exact.kernel.rules.two_states import (
     upper_hull,
 )
 from blackwell_exact.model.display import Table, show_with_decimal
-from blackwell_exact.model.experiment import Experiment, aligned, as_experiment
+from blackwell_exact.model.experiment import Experiment, aligned, as_experiment, signal_names
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.names import listed, matched
 from blackwell_exact.model.numbers import Number, exact, probability
 from blackwell_exact.model.operations import restrict
-from blackwell_exact.model.problem import numbered
 from blackwell_exact.model.products import condensed
 from blackwell_exact.order.two_states import by_likelihood_ratio
 from blackwell_exact.results import Quantity, Result
@@ -159,7 +160,7 @@ class BestTest(Quantity[Fraction]):
         return f"The best test of size {show(self.size)} has power {show_with_decimal(self.value)}."
 
     def witnesses(self) -> dict[str, Table]:
-        signals = _signal_names(self.experiment)
+        signals = signal_names(self.experiment)
         return {"Its chance of rejecting the first state": Table([self.rejections], top=signals)}
 
 
@@ -206,7 +207,7 @@ class Divergence(Quantity[Fraction]):
         return f"The hockey-stick divergence at {show(self.gamma)} is {value}."
 
     def witnesses(self) -> dict[str, Table]:
-        signals = _signal_names(self.experiment)
+        signals = signal_names(self.experiment)
         return {"The event": Table([[signals[x] for x in self.event]])} if self.event else {}
 
 
@@ -246,10 +247,6 @@ def hockey_stick(
     if factor < 0:
         raise InputError(f"gamma must be at least 0, not {show(factor)}")
     return Divergence(_first_and_second(experiment, "the hockey-stick divergence", states), factor)
-
-
-def _signal_names(experiment: Experiment) -> tuple[str, ...]:
-    return experiment.signals or numbered("signal", experiment.shape[1])
 
 
 class Extremum(Result[Matrix]):

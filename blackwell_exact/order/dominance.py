@@ -1,5 +1,7 @@
 """Does P dominate Q? The answer always comes with a garbling or a decision problem."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -19,9 +21,9 @@ from blackwell_exact.kernel.rules.order import (
     least_risk,
 )
 from blackwell_exact.model.display import show_with_decimal
-from blackwell_exact.model.experiment import Experiment, aligned
+from blackwell_exact.model.experiment import Experiment, aligned, signal_names
 from blackwell_exact.model.matrix import Rows
-from blackwell_exact.model.problem import DecisionProblem, numbered
+from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.model.products import Product
 from blackwell_exact.order.routes import bound_deficiency, settle_dominance
 from blackwell_exact.order.two_states import two_state_garbling
@@ -62,7 +64,7 @@ class Dominance(Truth):
     def presented(self) -> OrderFact:
         return self.fact if self.value else self._in_full()
 
-    def with_converse(self, converse: "Dominance") -> Relation:
+    def with_converse(self, converse: Dominance) -> Relation:
         return Relation(RELATIONS[self.value, converse.value], self.fact, converse.fact)
 
     def _in_full(self) -> Any:
@@ -157,10 +159,9 @@ class Comparison(Result[str]):
 
 def named_garbling(garbling: Matrix, P: Experiment, Q: Experiment) -> Experiment:
     K = Experiment.from_integers(garbling.numerators, garbling.denominators)
-    if not (P.signals or Q.signals):
+    if not (P.shown_signals or Q.shown_signals):
         return K
-    n, m = K.shape
-    return K.named(P.signals or numbered("signal", n), Q.signals or numbered("signal", m))
+    return K.named(signal_names(P), signal_names(Q))
 
 
 def dominates(

@@ -22,7 +22,7 @@ from blackwell_exact.kernel.rules.order import RELATIONS, Garbling, Relation
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import DecisionProblem, numbered
 from blackwell_exact.model.products import condensed, factors_of
-from blackwell_exact.order.dominance import Dominance, settled
+from blackwell_exact.order.dominance import Dominance, named_garbling, settled
 from blackwell_exact.order.routes import settle_dominance
 from blackwell_exact.results import Tabular, ask
 
@@ -93,7 +93,11 @@ class ProductDominance(Dominance):
         first, second = self.names
         return {
             f"The garbling of {_factor(first, self.proof.P, x.source)} into "
-            f"{_factor(second, self.proof.Q, x.target)}": Experiment(x.fact.garbling)
+            f"{_factor(second, self.proof.Q, x.target)}": named_garbling(
+                x.fact.garbling,
+                Experiment(self.proof.P[x.source].experiment),
+                Experiment(self.proof.Q[x.target].experiment),
+            )
             for x in links
             if isinstance(x.fact, Garbling)
         }
