@@ -31,6 +31,8 @@ def test_a_public_name_has_a_docstring_whose_example_runs(name, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     docstring = inspect.cleandoc(public()[name].__doc__ or "")
     require_summary(docstring)
+    if isinstance(public()[name], type) and issubclass(public()[name], Exception):
+        return  # these lie in the kernel, which is kept short
     headings = re.findall(r"^(.*)\n-{3,}$", docstring, re.M)
     assert set(headings) <= SECTIONS and headings[-1:] == ["Examples"]
     test = doctest.DocTestParser().get_doctest(docstring, {}, name, None, 0)

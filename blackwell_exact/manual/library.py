@@ -1,6 +1,5 @@
 """The public Python names, and the topic of each."""
 
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
@@ -39,8 +38,8 @@ def shares_docstring(entry: Entry) -> bool:
     return twin is not None and getdoc(public()[twin]) == entry.docstring
 
 
-def python_only(topic: Topic) -> Iterator[str]:
+def python_only(topic: Topic) -> list[str]:
     """The topic's public names that are no words."""
     twins = {twin_of(entry) for each in topics() for entry in each.entries}
-    for pattern in topic.python:
-        yield from (name for name in public() if fnmatchcase(name, pattern) and name not in twins)
+    found = [name for pattern in topic.python for name in public() if fnmatchcase(name, pattern)]
+    return [name for name in dict.fromkeys(found) if name not in twins]

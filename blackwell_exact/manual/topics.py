@@ -170,14 +170,15 @@ def _parameter(parameter: inspect.Parameter) -> str:
         return f"{parameter.name}..."
     if parameter.default is parameter.empty:
         return parameter.name
-    return f"{parameter.name}={_spelt(parameter.default)}"
+    return f"{parameter.name}={spelt(parameter.default)}"
 
 
-def _spelt(default: Any) -> str:
+def spelt(default: Any) -> str:
+    """As a claim would write it."""
     if isinstance(default, str):
         return f'"{default}"'
     if isinstance(default, tuple):
-        return f"[{', '.join(map(_spelt, default))}]"
+        return f"[{', '.join(map(spelt, default))}]"
     if isinstance(default, Fraction) and default.denominator > 1000:
         return f"{float(default):g}"
     if is_dataclass(default) and not isinstance(default, type):

@@ -127,6 +127,7 @@ class Experiment(NamedMatrix):
     `rows` may also be a numpy array, a sympy matrix or a pandas frame, whose names are kept. An
     entry is a whole number, a Fraction, or text such as `"1/3"` or `"25%"`. A float means the short
     decimal or small fraction that it stands for, and any other is refused: see `from_floats`.
+    `tolist()`, `to_numpy()`, `to_sympy()` and `to_latex()` convert back.
 
     Examples
     --------

@@ -158,8 +158,8 @@ def test_huge_constructions_are_refused(build):
     ("misuse", "message"),
     [
         (lambda: bx.bsc(["1/4"]), "expected a number, not a list$"),
-        (lambda: bx.bsc(bx.uniform(0, 1)), "expected a number, not a "),
-        (lambda: bx.bayes_risk(bx.uniform(0, 1)), "expected a list, not a "),
+        (lambda: bx.bsc(bx.uniform(0, 1)), "expected a number, not a random variable$"),
+        (lambda: bx.bayes_risk(bx.uniform(0, 1)), "expected a list, not a random variable;"),
         (lambda: bx.bayes_risk(bx.search.priors()), "a space is not a matrix"),
     ],
 )
