@@ -18,7 +18,7 @@ _WIDEST = 100
 def words(
     word: Annotated[
         str | None,
-        typer.Argument(help="A word, an operator, a key of a claim or a topic.", metavar="[WORD]"),
+        typer.Argument(help="A word, an operator, a key of a claim or a topic.", metavar="WORD"),
     ] = None,
 ) -> None:
     """List the claim language, or explain one of its words."""

@@ -12,7 +12,7 @@ from typing import Literal, cast
 from blackwell_exact.budget import SECONDS, Budget
 from blackwell_exact.errors import Undecided
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.rules.order import Separation, risk_gap
+from blackwell_exact.kernel.rules.order import OrderFact, Separation, risk_gap
 from blackwell_exact.kernel.rules.risk import (
     FACET_WORK,
     ActionDominance,
@@ -34,10 +34,18 @@ from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number, whole
 from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.order.dominance import Dominance, dominates
-from blackwell_exact.order.witnesses import best_actions
+from blackwell_exact.order.witnesses import Problem, best_actions, simplified
 from blackwell_exact.results import Tabular, Truth, ask
 
 _STEPS_IN_A_PROGRAM = 50_000  # of the facet sweep, in the time of one test of dominance
+
+
+class _Defeat(Dominance):
+    """It shows the problem whose actions the checker counted, and asks for no other."""
+
+    @property
+    def presented(self) -> OrderFact:
+        return self.fact
 
 
 class FewActions(Truth):
@@ -55,7 +63,7 @@ class FewActions(Truth):
     def _defeat(self) -> Dominance | None:
         if not isinstance(self.fact, ActionSeparation):
             return None
-        return Dominance(self.fact.separation, self.P, self.Q, self.names)
+        return _Defeat(self.fact.separation, self.P, self.Q, self.names)
 
     @property
     def problem(self) -> DecisionProblem | None:
@@ -120,8 +128,15 @@ def _settle(P: Experiment, Q: Experiment, k: int, budget: Budget) -> ActionOrder
         or _search(P, possible_signals(Q), k, budget)
     )
     if isinstance(found, DecisionProblem):
-        return ActionSeparation(P, Q, k, Separation(P, Q, found.loss, found.prior))
+        return ActionSeparation(P, Q, k, Separation(P, Q, *_readable(P, Q, k, found)))
     return ActionDominance(P, Q, k, found)
+
+
+def _readable(P: Matrix, Q: Matrix, k: int, found: DecisionProblem) -> Problem:
+    """A plainer problem that Q wins, unless that takes more than k actions."""
+    given = Problem(found.loss, found.prior)
+    plain = simplified(P, Q, given) if P.is_rational() and Q.is_rational() else given
+    return plain if plain.loss.shape[1] <= k else given
 
 
 def _by_facets(P: Matrix, Q: Matrix, k: int) -> DecisionProblem | Literal["facets"] | None:
