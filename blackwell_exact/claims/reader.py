@@ -16,7 +16,7 @@ import yaml
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel import limits
 from blackwell_exact.language.run import Access
-from blackwell_exact.language.scope import Definitions
+from blackwell_exact.language.scope import UNREAD, Definitions
 from blackwell_exact.language.sentence import Claim as Claim
 from blackwell_exact.language.syntax import Written, clipped, locate
 
@@ -38,6 +38,7 @@ _FENCE = re.compile(
     r"[-+*>.)\d\s]*+(?:<[^<>]*+>\s*+)*+(?:`{3,}+|~{3,}+)\W*+claims?\b", re.IGNORECASE
 )
 _CLAIMS_KEY = re.compile(r"^claims?:[ \t]*+(?:\[|\n\s*+-)", re.IGNORECASE | re.MULTILINE)
+_KEY = re.compile(r"\b(\w++)[\"' ]*+:")
 
 FILE_KEYS = ("let", "claims", "$schema")
 CLAIM_KEYS = (
@@ -176,6 +177,10 @@ def _claims(text: str, file: str, markdown: bool, sections: list[Definitions]) -
                     yield from _read_section(document, file, sections)
         except InputError as error:
             yield unreadable(file, error, first_line)
+            # It may have defined a name anew, so later fences must not see the old meaning.
+            keys = set(_KEY.findall(part)) if markdown and isinstance(part, str) else set()
+            if lost := [name for each in sections for name in each if name in keys]:
+                sections.append(dict.fromkeys(lost, Written(UNREAD, first_line, 0)))
 
 
 def _unless_repeated(claim: Claim, first_lines: dict[str, int]) -> Claim:

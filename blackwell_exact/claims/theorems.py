@@ -48,7 +48,7 @@ _OPTIMUM_SECONDS = 10
 def decide(sentence: Sentence) -> Finding:
     if next(finite_choices(sentence), None) is None:
         return Finding("outside", "", Evidence)
-    attempt = _Attempt(sentence)
+    attempt = _Attempt(sentence.trimmed())  # a proof must name its terms as the checker will
     return next(filter(None, attempt.steps()), None) or attempt.open()
 
 

@@ -5,7 +5,7 @@ Each word that needs a witness finds it among the certificate's answers. For a q
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
@@ -40,7 +40,7 @@ from blackwell_exact.language.arguments import space_of as space_of
 from blackwell_exact.language.run import RUN, Access, Answer, Reading, Run, answering_from
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Claim, Instance, Sentence
-from blackwell_exact.language.syntax import Written, one_line
+from blackwell_exact.language.syntax import Written, from_one_line, one_line
 
 Witness = dict[str, Any]  # a `Piece`'s answers as JSON, since their numbers are rational functions
 
@@ -166,7 +166,8 @@ def _refuse_intervals(
 
     def judge(values: Bindings, changed: Bindings) -> None:
         try:
-            _at_members(sentence, values | changed, arguments[id(values)])
+            with suppress(Undecided):
+                _at_members(sentence, values | changed, arguments[id(values)])
         except InvalidCertificate as error:  # its pieces were not cut for this value
             raise InputError(str(error)) from None
 
@@ -239,7 +240,7 @@ class Wording:
         return cls(let, sentence.quantifier if binders else "", binders, assume, check)
 
     def sentence(self) -> Sentence:
-        let = {name: Written(text, 0, 0) for name, text in self.let}
+        let = {name: Written(from_one_line(text), 0, 0) for name, text in self.let}
         require(len(let) == len(self.let), "a name is defined twice")
         fits = self.check and bool(self.quantifier) == bool(self.binders)
         require(fits, "a claim needs a check, and binders exactly if it has a quantifier")

@@ -13,6 +13,7 @@ from blackwell_exact.language.syntax import Written, free_names
 Definitions = dict[str, Written]
 Homes = dict[str, "Scope | None"]
 UNBOUND = Written("0", 0, 0)  # the definition of a variable that has no value yet
+UNREAD = ()  # the source of a definition that stands in a fence with a mistake in it
 
 
 class Scope:
@@ -100,6 +101,9 @@ class Scope:
                 f"{name!r} is not bound yet: a space may use only the members listed before it, "
                 "and no real parameter"
             )
+        if self.definitions[name].source == UNREAD:
+            line = self.definitions[name].line
+            raise InputError(f"{name!r} may be defined anew at line {line}, which cannot be read")
         if name in self._pending:
             raise InputError(f"{name!r} is defined in terms of itself")
         run = RUN.get()

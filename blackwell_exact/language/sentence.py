@@ -181,6 +181,12 @@ class Sentence:
     def reworded(self, **changes: Any) -> "Sentence":
         return Sentence(self.claim._replace(**changes), self._outer)
 
+    def trimmed(self) -> "Sentence":
+        """With only the definitions that it uses, as its certificate has it."""
+        used = self.definitions(self.expressions())
+        let = {name: used.pop(name) for name in self.claim.let if name in used}
+        return Sentence(self.claim._replace(let=let), Scope(None, {}, used))
+
     def evaluate(self, bindings: Bindings) -> Instance:
         scope = self.scope(bindings)
         with keeping_apart() as answers, metered(afresh=True):

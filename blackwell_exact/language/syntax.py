@@ -1,8 +1,10 @@
 """From the text of an expression to its syntax tree, or straight to a number."""
 
 import ast
+import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -186,6 +188,15 @@ def one_line(source: Any) -> str:
     if isinstance(source, dict):
         return f"{{{', '.join(f'{key!r}: {_part(each)}' for key, each in source.items())}}}"
     return source.strip() if isinstance(source, str) else f"[{', '.join(map(_part, source))}]"
+
+
+def from_one_line(text: str) -> Any:
+    """YAML's lists of numbers again, if as an expression they are too long, or have a 010."""
+    if text.startswith("[") and isinstance(_tree_if_any(text), ast.Constant):
+        with suppress(ValueError, RecursionError):
+            if not _NUMBER.sub("", text).strip("[], "):
+                return json.loads(_NUMBER.sub(r'"\g<0>"', text))
+    return text
 
 
 def _part(source: Any) -> str:

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+import blackwell_exact as bx
+from tests.claims.judging import judge
+
 CLAIMS = """
 let:
   P: table("P.csv")
@@ -71,3 +74,24 @@ def test_no_other_file_is_overwritten(blackwell, tmp_path):
     (tmp_path / "notes.json").write_text(text)
     done = blackwell("audit", "notes.json", "--certificates", ".")
     assert done.returncode == 2 and (tmp_path / "notes.json").read_text() == text
+
+
+@pytest.mark.parametrize("rows", [[["1/400"] * 400] * 80, [["01/2", ".5"], ["50%", "1/02"]]])
+def test_a_table_that_is_no_expression_is_still_certified(rows):
+    outcome = judge("risk(R) == 1 - 1/len(R)", let={"R": rows})
+    assert bx.check(outcome.certificate).value is True
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        'let: {F: bsc(e), e: 1/4, risk: "lambda P: 0"}\nclaims: [{id: a, check: risk(F) == e}]',
+        "let: {e: 1/3,\n F: bsc(e)}\nclaims: [{id: a, let: {e: 1/4}, check: risk(F) == e}]",
+    ],
+)
+def test_a_claim_whose_names_have_become_ambiguous_is_stale(blackwell, tmp_path, edited):
+    file = tmp_path / "claims.yaml"
+    file.write_text("let: {F: bsc(e), e: 1/4}\nclaims: [{id: a, check: risk(F) == e}]")
+    assert blackwell("audit", file.name, "--certificates", "proofs").returncode == 0
+    file.write_text(edited)
+    assert "a  STALE" in blackwell("check", "proofs", "--claims", file.name).stdout

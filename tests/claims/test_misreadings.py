@@ -111,6 +111,8 @@ CLEAR = [
     {"for_all": "0 <= t <= 1", "check": "iff(sum({t, 1/3}) == t + 1/3, t != 1/3)"},
     {"for_all": ANY, "check": "all(t >= 0 for t in {0, risk(R)})"},
     {"for_all": "p in all_priors(states=2)", "check": "max(x*x for x in p) >= 1/4"},
+    {"for_all": ANY, "check": "all(dominates(R, R @ T) for T in all_garblings(R))"},
+    {"for_all": ANY, "let": {"blank": "0"}, "check": "value_of_information(R) >= 0"},
     {"for_all": ANY, "check": "risk(R) + exp(1000) >= 0"},
     {
         "for_all": ["U in all_variables()", "V in all_variables()"],
@@ -265,6 +267,17 @@ def test_no_fence_is_skipped_in_silence(note, verdict, tmp_path):
     (tmp_path / "note.md").write_text(f"```claims\n{FALSE.replace('false', 'a')}```\n\n{note}\n")
     verdicts = [outcome.verdict for outcome in bx.audit(tmp_path, jobs=1)]
     assert verdicts[1:] == [verdict] * bool(verdict)
+
+
+def test_a_fence_that_cannot_be_read_hides_the_names_that_it_defines(tmp_path):
+    fences = [
+        "let: {a: 1, b: 1}",
+        "let:\n  a: [2",
+        "claims:\n- {id: old, check: a == 1}\n- {id: kept, check: b == 1}",
+    ]
+    (tmp_path / "note.md").write_text("".join(f"```claims\n{each}\n```\n" for each in fences))
+    _, old, kept = bx.audit(tmp_path / "note.md")
+    assert "defined anew at line 5" in explained(old) and kept.verdict == "proved"
 
 
 def test_yaml_merge_keys_and_sets():
