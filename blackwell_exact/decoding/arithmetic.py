@@ -49,6 +49,12 @@ class Inverse(NamedTuple):
     left: Array
 
 
+def centring(centre: Any) -> bool:
+    if centre not in (True, False):
+        raise InputError("centre must be True or False")
+    return bool(centre)
+
+
 def read_matrix(values: Any, name: str) -> Matrix:
     """Exact rows; a flat list is one column."""
     try:

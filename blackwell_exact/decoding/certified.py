@@ -8,6 +8,7 @@ from blackwell_exact.decoding.arithmetic import (
     ENSD,
     IDENTITY,
     Regulariser,
+    centring,
     in_one_order,
     read_matrix,
 )
@@ -89,8 +90,8 @@ def readout_measure(
     X, Y, tasks, weights = in_one_order(named).values()
     X, Y = read_matrix(X, "X"), read_matrix(Y, "Y")
     tasks = None if tasks is None else read_matrix(tasks, "the tasks")
-    probes = _probe(X, G), _probe(Y, G if H is None else H)
-    given = form, *probes, _weights(weights, X), bool(centre), tasks
+    probes = _probe(X, G, "X"), _probe(Y, G if H is None else H, "Y")
+    given = form, *probes, _weights(weights, X), centring(centre), tasks
 
     def propose() -> ReadoutMeasure:
         from blackwell_exact.decoding.kernels import require_variation
@@ -111,7 +112,7 @@ def readout_measure(
 def readout_kernel(X: Any, G: Any, *, weights: Any = None, centre: bool = True) -> Measure:
     X, weights = in_one_order({"X": X, "the weights": weights}).values()
     X = read_matrix(X, "X")
-    given = _probe(X, G), _weights(weights, X), bool(centre)
+    given = _probe(X, G, "X"), _weights(weights, X), centring(centre)
 
     def propose() -> ReadoutKernel:
         from blackwell_exact.decoding.tasks import readout
@@ -122,11 +123,13 @@ def readout_kernel(X: Any, G: Any, *, weights: Any = None, centre: bool = True) 
     return Measure(ask(("readout_kernel", *given), propose), "the readout kernel")
 
 
-def _probe(X: Matrix, G: Any) -> Probe:
+def _probe(X: Matrix, G: Any, name: str) -> Probe:
     if isinstance(G, Regulariser):
         return Probe(X, exact(G.a), exact(G.b), None)
     is_ensd = isinstance(G, str) and G == ENSD
-    return Probe(X, Fraction(0), None, None if is_ensd else read_matrix(G, "G"))
+    return Probe(
+        X, Fraction(0), None, None if is_ensd else read_matrix(G, f"the regulariser of {name}")
+    )
 
 
 def _weights(weights: Any, X: Matrix) -> tuple[Fraction, ...]:

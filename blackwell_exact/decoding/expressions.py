@@ -21,6 +21,7 @@ from blackwell_exact.model.numbers import exact
 TERMS = 20_000  # in the expression for one number
 _FOLDS: dict[str, Any] = {**OPERATIONS, "**": operator.pow, "min": min, "max": max}
 _UNARY: dict[str, Any] = {"neg": operator.neg, "abs": abs, "sqrt": Algebraic.sqrt}
+_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
 def compare(left: Any, right: Any) -> int:
@@ -86,6 +87,8 @@ def calculate(name: str, values: Sequence[Any]) -> Any:
     trust("FLINT")
     if any(value is None for value in values):
         return unknown("An operand is not settled.")
+    if name not in (*_FOLDS, *_UNARY, *_COMPARISONS):
+        raise InputError(f"{name!r} does not apply to an algebraic number")
     numbers = list(map(_read, values))
     try:
         if name in _FOLDS:

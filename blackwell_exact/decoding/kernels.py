@@ -40,11 +40,12 @@ class Kernel:
         self.is_scalar = self.a == 0 and self.matrix is None
 
     def _read_matrix(self, G: Any) -> Array:
-        matrix, width = self.moments.arithmetic.read(G, "G"), self.moments.widths[self.place]
+        what = f"the regulariser of {self.name}"
+        matrix, width = self.moments.arithmetic.read(G, what), self.moments.widths[self.place]
         if matrix.shape != (width, width):
-            raise InputError(f"G has shape {matrix.shape}, but {self.name} has {width} features")
+            raise InputError(f"{what} has shape {matrix.shape}, but there are {width} features")
         if not self.moments.arithmetic.is_positive_definite(matrix):
-            raise InputError("a matrix G must be symmetric and positive definite")
+            raise InputError(f"{what} must be symmetric and positive definite")
         return matrix
 
     @cached_property

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
-from blackwell_exact.decoding.arithmetic import ENSD, IDENTITY, Regulariser, read_matrix
+from blackwell_exact.decoding.arithmetic import ENSD, IDENTITY, Regulariser, centring, read_matrix
 from blackwell_exact.decoding.certified import certify, readout_measure
 from blackwell_exact.decoding.certified import readout_kernel as certified_kernel
 from blackwell_exact.errors import InputError
@@ -121,7 +121,7 @@ def _arithmetic() -> Any:
 
 def _readouts(X: Any, Y: Any, G: Any, H: Any, weights: Any, centre: bool) -> Any:
     weights, X, Y = _sampled(weights, X, Y)
-    return _load("tasks").Readouts(_arithmetic(), X, Y, G, H, weights, centre)
+    return _load("tasks").Readouts(_arithmetic(), X, Y, G, H, weights, centring(centre))
 
 
 def _spectral(read: Callable[[Any], Any], ordered: bool = False) -> Callable[..., Any]:
