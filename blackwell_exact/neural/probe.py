@@ -27,21 +27,27 @@ class _Whitened:
         block = block.astype(np.float64)
         low, self.origin, high = np.quantile(block, [0.25, 0.5, 0.75], axis=0)
         self.scale = _reciprocal(np.where(high > low, 3 * (high - low), np.ptp(block, axis=0)))
-        tamed = np.arcsinh((block - self.origin) * self.scale)
+        scaled = (block - self.origin) * self.scale
+        self.is_long = np.abs(scaled).max(axis=0) > 1.5  # six deviations, were it normal
+        tamed = self._tamed(scaled)
         values, vectors = np.linalg.eigh(np.atleast_2d(np.cov(tamed.T)))
         kept = values > 1e-10 * values[-1]
         self.mean, self.axes = tamed.mean(axis=0), vectors[:, kept] / np.sqrt(values[kept])
-        knots = np.quantile((block - self.origin) * self.scale, special.ndtr(_SCORES), axis=0).T
+        knots = np.quantile(scaled, special.ndtr(_SCORES), axis=0).T
         self.knots = {
             feature: own
             for feature, own in enumerate(knots)
             if np.diff(own).min() > 0 and np.corrcoef(own, _SCORES)[0, 1] < 0.9
         }
 
+    def _tamed(self, scaled: np.ndarray) -> np.ndarray:
+        """Bending the other features too would blur the directions that they span."""
+        return np.asarray(np.where(self.is_long, np.arcsinh(scaled), np.clip(scaled, -3, 3)))
+
     def __call__(self, block: np.ndarray) -> np.ndarray:
         scaled = (block - self.origin) * self.scale
         scores = [np.interp(scaled[:, at], knots, _SCORES) for at, knots in self.knots.items()]
-        whitened = (np.arcsinh(scaled) - self.mean) @ self.axes
+        whitened = (self._tamed(scaled) - self.mean) @ self.axes
         return np.column_stack([whitened, *scores]).astype(np.float32)
 
 
@@ -95,7 +101,8 @@ class Network:
         X = np.concatenate(list(samples.scan("reading", lambda x: self._inputs(samples.block(x)))))
         regime = _Regime(0.003, 1, 2, 75)
         if is_narrow:
-            regime = _Regime(0.01, 2, 1.5 * min(X.shape[1] / 16, 4), 600)
+            penalty = (0.5 if self.is_smooth else 1.5) * min(X.shape[1] / 16, 4)
+            regime = _Regime(0.01, 2, penalty, 600)
         sizes, random = (X.shape[1], hidden, hidden, targets.shape[1]), np.random.default_rng(seed)
         state = np.zeros((5, sum((a + 1) * b for a, b in pairwise(sizes))), np.float32)
         weights, gradients, averages = (_matrices(flat, sizes) for flat in state[:3])
