@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, product
+from statistics import median_high
 from typing import TYPE_CHECKING, Any
 
 from blackwell_exact.budget import Progress, silent
@@ -146,6 +147,8 @@ class Profile:
             f"  s simulates the readout within {tolerance:g}, f readout falls short. "
             "The rest are undecided.",
         ]
+        if needed := [way.samples_needed for _, way in ways if way.samples_needed]:
+            lines.append(f"  About {median_high(needed):,} samples would settle half of those.")
         return "\n".join(lines + self._cautions()), tables
 
     def __repr__(self) -> str:
