@@ -59,6 +59,8 @@ def batches(
 def is_one_batch(model: torch.nn.Module, data: Any) -> bool:
     if isinstance(data, str | PathLike):
         raise InputError("the data is one string; give a list of texts, or (texts, labels)")
+    if isinstance(data, list) and data and all(map(_is_labelled_text, data)):
+        raise InputError("the data is a list of pairs; give two lists, as (texts, labels)")
     if not isinstance(data, tuple) or len(data) < 2 or is_raw(data):
         return _is_array(data) or is_raw(data) or isinstance(data, Mapping)
     if all(isinstance(part, Mapping) or _is_parts(part) for part in data):
@@ -67,7 +69,13 @@ def is_one_batch(model: torch.nn.Module, data: Any) -> bool:
     return not (pieces and len(data) > _required(model) + 1)  # as `Tensor.split` gives
 
 
+def _is_labelled_text(item: Any) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and is_raw(item)
+
+
 def inputs_and_labels(model: torch.nn.Module, batch: Any) -> tuple[Any, Any]:
+    if hasattr(batch, "iloc") and "text" in getattr(batch, "columns", ()):
+        batch = dict(batch)
     if isinstance(batch, Mapping):
         inputs: Any = {key: value for key, value in batch.items() if key not in _LABEL_KEYS}
         labels = next((batch[key] for key in _LABEL_KEYS if key in batch), None)
@@ -79,6 +87,11 @@ def inputs_and_labels(model: torch.nn.Module, batch: Any) -> tuple[Any, Any]:
     if hasattr(inputs, "iloc"):
         inputs, labels = in_one_order({"the inputs": inputs, "the labels": labels}).values()
         inputs = inputs.to_numpy()
+    if is_raw(inputs):
+        for at, missing in ((at, x) for at, x in enumerate(inputs) if not is_raw([x])):
+            raise InputError(f"input {at} is {missing!r:.40}, not a text or an image; drop it")
+    elif isinstance(inputs, np.ndarray) and inputs.dtype.kind in "OUST":
+        raise InputError("the inputs are not all numbers; give texts as (texts, labels)")
     if labels is not None and len(labels) != sample_count(inputs):
         raise InputError(f"there are {sample_count(inputs):,} inputs but {len(labels):,} labels")
     return inputs, np.asarray(labels) if hasattr(labels, "iloc") else labels
@@ -222,12 +235,13 @@ class Encoder:
 
     def __init__(self, model: torch.nn.Module, tokenizer: Any = None) -> None:
         self._given, self._config = tokenizer, getattr(model, "config", None)
+        self._sees = getattr(model, "main_input_name", None) == "pixel_values"
         self._name = getattr(self._config, "name_or_path", None)  # "" if built from a config
 
     def __call__(self, inputs: Any) -> Any:
         if not is_raw(inputs) or (self._given is None and self._name is None):
             return inputs
-        if not isinstance(inputs[0], str):
+        if self._sees or not isinstance(inputs[0], str):
             return dict(self._processor(list(map(_image, inputs)), return_tensors="pt"))
         options = {"padding": True, "padding_side": "right", "truncation": True}
         return dict(self._tokenizer(list(inputs), return_tensors="pt", **options))
@@ -265,6 +279,7 @@ def _image(source: Any) -> Any:
     from PIL import Image
 
     try:
-        return (Image.open(source) if isinstance(source, PathLike) else source).convert("RGB")
+        image = Image.open(source) if isinstance(source, str | PathLike) else source
+        return image.convert("RGB")
     except (OSError, Image.DecompressionBombError) as error:
         raise InputError(f"cannot read the image {source}: {error}") from None

@@ -32,8 +32,12 @@ def find_layer(model: torch.nn.Module, name: str) -> tuple[torch.nn.Module | Non
     if (match := re.fullmatch(r"(.*)#([1-9][0-9]*)", name)) and match[1] in modules:
         return modules[match[1]], int(match[2])
     names = [each for each in modules if each]
-    listed = f"; its layers are {', '.join(map(repr, names[:12]))}" + ", ..." * (len(names) > 12)
+    listed = f"; its layers are {_listed(names)}"
     raise InputError(f"the model has no layer {name!r}{suggestion(name, names) or listed}")
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(repr, names[:12])) + ", ..." * (len(names) > 12)
 
 
 def layer_names(model: torch.nn.Module, given: Any, inputs: Any, tokens: bool = False) -> list[str]:
@@ -45,7 +49,10 @@ def layer_names(model: torch.nn.Module, given: Any, inputs: Any, tokens: bool = 
         if isinstance(name, str) and "*" in name:
             found = _recordable(model, matching(name, dict(model.named_modules())), inputs, tokens)
             if not found:
-                raise InputError(f"no layer that matches {name!r} gives one output for each sample")
+                raise InputError(
+                    f"no layer that matches {name!r} gives one output for each sample; "
+                    f"the model's blocks are {_listed(list(_blocks(model)))}"
+                )
             names += found
         else:
             names.append(name)

@@ -220,8 +220,16 @@ def profile(
     if all(isinstance(each, Mapping) for each in models):
         arrays, labels, pooled = list(map(_chosen, models, names)), data, [set[str]()] * 2
     else:
-        from blackwell_exact.neural import activations
+        from blackwell_exact.neural import activations, batches
 
+        if (
+            isinstance(data, tuple)
+            and len(data) == 2
+            and batches.is_raw(data[0])
+            and pool != "tokens"
+        ):
+            blank = Layer.of([0] * len(data[0]), "the data")
+            Design.of(blank, data[1], seed, quantiles)  # refuses bad labels before a long run
         if second is None:
             recorder = activations.Recorder(model, layers, pool, tokenizer)
             found = [recorder.record(data, batch_size, progress)]

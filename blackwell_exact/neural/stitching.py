@@ -364,7 +364,10 @@ def _labels_for(scores: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
 def _collected(network: torch.nn.Module, data: Any, role: str) -> _Samples:
     """The data in memory, so that every pass sees one order, whatever a loader would do."""
     if not isinstance(network, torch.nn.Module):
-        raise InputError(f"expected a torch.nn.Module, not {type(network).__name__}")
+        raise InputError(
+            f"expected a torch.nn.Module, not {type(network).__name__}; load a named model with "
+            "its classifier, as AutoModelForSequenceClassification.from_pretrained does"
+        )
     if isinstance(data, _Samples):
         return data
     inputs, given = zip(*batches.batches(network, data, BLOCK, "", silent))

@@ -4,6 +4,7 @@ import json
 from copy import deepcopy
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from tokenizers import Tokenizer
@@ -149,3 +150,39 @@ def test_the_command_profiles_a_saved_model_on_a_file_of_texts(gpt2, tmp_path, c
     report = json.loads(capsys.readouterr().out)
     assert [(x["name"], x["risk"]) for x in report["layers"]] == [("h.0", 0), ("h.1", 0)]
     assert [pair["verdict"] for pair in report["pairs"]] == ["dominates within tolerance"] * 2
+
+
+def test_texts_come_in_a_frame_and_mistakes_in_them_are_named():
+    model = torch.nn.Embedding(9, 2)
+
+    def tokenizer(texts, **options):
+        return {"input": torch.tensor([[len(text)] for text in texts])}
+
+    def record(data, layers=""):
+        return neural.record(model, layers, data, tokenizer=tokenizer, pool="mean")
+
+    found = record(pd.DataFrame({"id": [5, 6], "text": ["abc", "a"], "label": ["x", "y"]}))
+    assert found.labels.tolist() == ["x", "y"]
+    assert found.layers[""].tolist() == model.weight[[3, 1]].tolist()
+    for data, message in [
+        ([("abc", "x"), ("a", "y")], "list of pairs"),
+        (["abc", float("nan")], "input 1 is nan"),
+        (pd.DataFrame({"review": ["abc", "a"], "label": [0, 1]}), "not all numbers"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            record(data)
+    with pytest.raises(InputError, match="the label 'y' has only 1"):
+        neural.profile("never loaded", (["abc"] * 9, ["x"] * 8 + ["y"]))
+
+
+def test_an_image_model_takes_strings_as_paths(tmp_path):
+    from PIL import Image
+
+    def processor(images, **options):
+        return {"input": torch.tensor([image.getpixel((0, 0)) for image in images])}
+
+    model = torch.nn.Identity()
+    model.main_input_name = "pixel_values"
+    Image.new("RGB", (1, 1), (1, 2, 3)).save(tmp_path / "dot.png")
+    found = neural.record(model, "", [str(tmp_path / "dot.png")], tokenizer=processor)
+    assert found.layers[""].tolist() == [[1, 2, 3]]
