@@ -120,6 +120,10 @@ class Algebraic:
         self.symbol, self.parts, self.serial = symbol, parts, next(_SERIALS)
         self._sign: int | None = None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A serial means nothing in another process. The parts have their new ones already."""
+        vars(self).update(state, serial=next(_SERIALS))
+
     __add__, __radd__ = _binary("+"), _binary("+", swap=True)
     __sub__, __rsub__ = _binary("-"), _binary("-", swap=True)
     __mul__, __rmul__ = _binary("*"), _binary("*", swap=True)

@@ -1,6 +1,9 @@
 """Exact comparisons, against identities, near misses and z3's algebraic numbers."""
 
 import operator
+import pickle
+import subprocess
+import sys
 from fractions import Fraction
 from math import isqrt
 
@@ -107,3 +110,12 @@ def test_an_equality_past_the_limit_is_undecided_not_guessed():
 def test_other_numbers_are_refused(number):
     with pytest.raises(InputError):
         compare(sympy.sympify(number), 0)
+
+
+def test_numbers_from_another_process_are_not_confused_with_this_ones():
+    def sent(radicand):  # each has the same serials in its own process
+        made = f"import pickle, sys; from {algebraic.__module__} import algebraic; "
+        made += f"sys.stdout.buffer.write(pickle.dumps(algebraic({radicand}).sqrt() + 1))"
+        return pickle.loads(subprocess.check_output([sys.executable, "-c", made]))
+
+    assert float(sent(3) - sent(2)) == pytest.approx(3**0.5 - 2**0.5)
