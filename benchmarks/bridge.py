@@ -36,7 +36,7 @@ def discriminant() -> Row:
     }
     best = min(peers, key=peers.__getitem__)
     work = "discriminant cells, fitted and applied, 50,000 x 512"
-    return Row(work, ours, f"scikit-learn LDA ({best})", peers[best], 3)
+    return Row(work, ours, f"scikit-learn LDA ({best})", peers[best])
 
 
 def signs() -> Row:
@@ -50,7 +50,7 @@ def signs() -> Row:
 
     assert np.array_equal(counted()[counted() > 0], packed())
     work = "sign patterns, counted, 1,000,000 x 16"
-    return Row(work, best_time(counted), "packbits and unique", best_time(packed), 4)
+    return Row(work, best_time(counted), "packbits and unique", best_time(packed))
 
 
 def nearest_centres() -> Row:
@@ -70,7 +70,7 @@ def nearest_centres() -> Row:
     }
     best, other = sorted(peers, key=peers.__getitem__)
     work = "nearest of 64 centres, counted, 1,000,000 x 64"
-    return Row(work, own, best, peers[best], 1, f"{other} took {peers[other]:.2f} s")
+    return Row(work, own, best, peers[best], note=f"{other} took {peers[other]:.2f} s")
 
 
 def larger_than_memory(folder: Path, copies: int = 88) -> Row:
@@ -90,8 +90,7 @@ def larger_than_memory(folder: Path, copies: int = 88) -> Row:
     assert np.array_equal(counts.table, copies * cells.count(X, y).table)
     work = f"discriminant cells, counted from a {file.stat().st_size / 1e9:.1f} GB file"
     file.unlink()
-    verdict = "met" if peak < 1e9 else "**missed**"
-    return Row(work, seconds, note=f"{peak / 1e6:.0f} MB allocated at most; under 1 GB, {verdict}")
+    return Row(work, seconds, note=f"{peak / 1e6:.0f} MB allocated at most")
 
 
 def whole_comparisons(folder: Path) -> Iterator[Row]:

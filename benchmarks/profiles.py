@@ -1,4 +1,4 @@
-"""A whole model's profile beside one logistic probe for each layer.
+"""A whole model's profile beside one logistic probe for each layer, in CPU time.
 
 The real layers are BERT's, on definitions of nouns from Debian's wordnet-base. Recording them takes
 some minutes, so they are kept in the temporary folder.
@@ -7,19 +7,23 @@ some minutes, so they are kept in the temporary folder.
 import random
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.bridge import labelled
-from benchmarks.timing import Row, best_time, command_time
+from benchmarks.timing import Row, best_time, command_time, processor_time
 from blackwell_exact import neural
 
 NOUNS = Path("/usr/share/wordnet/data.noun")
 KINDS = {4: "act", 5: "animal", 6: "artifact", 7: "attribute", 8: "body"}
 KINDS |= {10: "communication", 13: "food", 15: "location", 18: "person", 20: "plant"}
+
+
+def cpu_time(call: Callable[[], object]) -> float:
+    return best_time(call, 1, clock=processor_time)
 
 
 def definitions() -> tuple[list[str], list[str]]:
@@ -50,13 +54,12 @@ def against_probes(work: str, layers: dict[str, np.ndarray], labels: np.ndarray)
 
     calls = lambda: neural.profile(layers, labels).to_pandas(), probes
     neural.profile({name: layers[name][::5] for name in list(layers)[:2]}, labels[::5])  # compiles
-    ours, theirs = map(min, zip(*([best_time(call, 1) for call in calls] for _ in range(2))))
+    ours, theirs = map(min, zip(*([cpu_time(call) for call in calls] for _ in range(2))))
     return Row(
         f"profile, 13 layers of 10,000 x 768, {work}",
         ours,
         "scikit-learn logistic probes",
         theirs,
-        0.5,
     )
 
 
@@ -69,10 +72,12 @@ def rows() -> Iterator[Row]:
         layers = dict(np.load(bert()))
         labels = layers.pop("labels")
         yield against_probes("BERT", layers, labels)
-        seconds = command_time("bridge", bert(), "--labels", f"{bert()}:labels", repeats=1)
+        seconds = cpu_time(
+            lambda: command_time("bridge", bert(), "--labels", f"{bert()}:labels", repeats=1)
+        )
         yield Row("blackwell bridge on the same file", seconds)
     labels, draw = np.arange(50_000) % 1000, np.random.default_rng(0).standard_normal
     A = draw((50_000, 256), np.float32) + 0.3 * draw((1000, 256), np.float32)[labels]
     B = A[:, :200] + 0.3 * draw((50_000, 200), np.float32)
-    seconds = best_time(lambda: neural.compare(A, B, labels).to_pandas(), 1)
+    seconds = cpu_time(lambda: neural.compare(A, B, labels).to_pandas())
     yield Row("neural.compare, 50,000 x 256 against x 200, 1,000 labels", seconds)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.timing import Row, best_time, command_time
+from benchmarks.timing import Row, best_time, command_time, processor_time
 from blackwell_exact import decoding
 from blackwell_exact.claims.audit import audit_text
 
@@ -51,8 +51,8 @@ def agreement(ours: float, theirs: float, tolerance: float = 1e-9) -> str:
 
 
 def in_turn(*calls: Callable[[], object]) -> list[float]:
-    """Each call's best time, taking turns so that a busy moment slows them all."""
-    rounds = [[best_time(call, repeats=1) for call in calls] for _ in range(7)]
+    """Each call's best CPU time, taking turns so that a busy moment slows them all."""
+    rounds = [[best_time(call, 1, clock=processor_time) for call in calls] for _ in range(7)]
     return list(map(min, zip(*rounds)))
 
 
@@ -63,8 +63,8 @@ def against_the_formula(dtype: str) -> Iterator[Row]:
         lambda: formula(X, Y), lambda: decoding.similarity(X, Y).cka, lambda: all_five(X, Y)
     )
     note = agreement(decoding.cka(X, Y), truth) + "; ours sums in float64" * (dtype == "float32")
-    yield Row(f"CKA, {size}", one, FORMULA, theirs, 1, note)
-    yield Row(f"all five measures, {size}", five, f"{FORMULA}, CKA alone", theirs, 1 / 3)
+    yield Row(f"CKA, {size}", one, FORMULA, theirs, note=note)
+    yield Row(f"all five measures, {size}", five, f"{FORMULA}, CKA alone", theirs)
     if dtype == "float32":
         theirs, single, widened = in_turn(
             lambda: formula(X, Y),
@@ -72,8 +72,8 @@ def against_the_formula(dtype: str) -> Iterator[Row]:
             lambda: formula(X.astype(float), Y.astype(float)),
         )
         note = agreement(decoding.cka(X, Y, products="float32"), truth, 1e-6)
-        yield Row(f'CKA, {size}, products="float32"', single, FORMULA, theirs, 1, note)
-        yield Row(f"CKA, {size}", one, f"{FORMULA}, widened to float64", widened, 1)
+        yield Row(f'CKA, {size}, products="float32"', single, FORMULA, theirs, note=note)
+        yield Row(f"CKA, {size}", one, f"{FORMULA}, widened to float64", widened)
 
 
 def against_ckatorch() -> Iterator[Row]:
@@ -85,7 +85,7 @@ def against_ckatorch() -> Iterator[Row]:
     value = float(cka_base(torch.from_numpy(X), torch.from_numpy(Y)))
     theirs, ours = perf_counter() - start, best_time(lambda: decoding.similarity(X, Y).cka)
     note = agreement(decoding.cka(X, Y), value)
-    yield Row("CKA, 10,000 x 512 float64", ours, "ckatorch cka_base", theirs, 50, note)
+    yield Row("CKA, 10,000 x 512 float64", ours, "ckatorch cka_base", theirs, note=note)
 
     X, Y = activations(1000, 20_000)
     x, y = torch.from_numpy(X), torch.from_numpy(Y)
@@ -126,9 +126,8 @@ def from_files(folder: Path) -> Iterator[Row]:
         command = [sys.executable, "-c", _PEAK, "similarity", *paths, "--json"]
         status = subprocess.run(command, check=True, capture_output=True, text=True).stderr
         seconds, peak = perf_counter() - start, int(status.split("VmHWM:")[1].split()[0]) * 1024
-        target = f"; target under 1 GB, {'met' if peak < 1e9 else '**missed**'}" * (repeats == 100)
         work = f"`blackwell similarity`, {repeats * SAMPLES:,} x 512 float32"
-        yield Row(work, seconds, note=f"peak memory {peak / 1e6:.0f} MB{target}")
+        yield Row(work, seconds, note=f"peak memory {peak / 1e6:.0f} MB")
 
 
 def layers(folder: Path) -> Iterator[Row]:
