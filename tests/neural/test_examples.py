@@ -49,3 +49,14 @@ def test_layers_of_a_saved_model(example, tmp_path, capsys):
     example("pretrained_layers").main(["--model", str(tmp_path), "--pixels", "8"])
     printed = capsys.readouterr().out
     assert "d(embedder, encoder.stages.0)" in printed and "Linear CKA: 0." in printed
+
+
+def test_the_notebook_runs_and_finds_what_it_says():
+    cells, found = json.loads((ROOT / "docs/trained-model.ipynb").read_text("utf-8"))["cells"], {}
+    exec("\n".join("".join(x["source"]) for x in cells if x["cell_type"] == "code"), found)
+    assert [way.verdict for way in found["bridge"].directions] == [
+        "dominates",
+        "readout falls short",
+    ]
+    assert all(abs(each.penalty) < 0.02 for each in found["sweep"].values())
+    assert found["chance"].p_value < 0.01
