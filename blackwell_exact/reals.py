@@ -131,17 +131,16 @@ class RealOrder(Truth):
         return bool(self.left == self.right)
 
     def summary(self) -> str:
+        own = self.left
+        left = RealQuantity.summary(own) if own.exact else f"about {float(own):.10g}"
         try:
             if self.equal:
-                return f"Both sides are exactly equal, at {self.left!r}."
+                return f"Both sides are exactly equal, at {left}."
             side = "greater" if self.left > self.right else "less"
         except Undecided:
             return f"The comparison {'holds' if self.value else 'fails'}, by the proved bounds."
         gap = abs(float(self.left - self.right))
-        return (
-            f"The left side, {self.left!r}, is {side} than the right, {self.right}, "
-            f"by about {gap:.2g}."
-        )
+        return f"The left side, {left}, is {side} than the right, {self.right}, by about {gap:.2g}."
 
 
 def log(x: Number, base: Number = None) -> RealQuantity:

@@ -19,6 +19,8 @@ from blackwell_exact.model.names import positions as positions
 from blackwell_exact.model.names import read_names as read_names
 from blackwell_exact.model.numbers import Number, whole
 
+_TOTALS = frozenset({"All", "Total", "total", "TOTAL", "Sum"})
+
 
 class NamedMatrix(UserMatrix):
     """A matrix of any exact numbers, such as a loss or a table of features.
@@ -211,6 +213,12 @@ class Experiment(NamedMatrix):
         experiment.rounding = Fraction(experiment.shape[1], 2 * scale)
         return experiment
 
+    def _take_names(self, source: Rows, states: Any, signals: Any) -> None:
+        super()._take_names(source, states, signals)
+        if hasattr(source, "columns"):
+            _refuse_margin(self.states if states is None else None, "state")
+            _refuse_margin(self.signals if signals is None else None, "signal")
+
     def _row(self, index: int) -> str:
         return f"row {index + 1}" + (f" (state {self.states[index]!r})" if self.states else "")
 
@@ -231,6 +239,15 @@ class Experiment(NamedMatrix):
         return (
             "write exact entries such as 1/3, divide by the sum with from_counts, "
             "or in Python round with Experiment.from_floats"
+        )
+
+
+def _refuse_margin(names: Names, what: str) -> None:
+    """A crosstab's margins would pass for one more state and signal."""
+    if totals := _TOTALS.intersection(names or ()):
+        raise InputError(
+            f"the frame's {what} {min(totals)!r} is named like a total; drop it, or keep it by "
+            f"listing all the names in {what}s="
         )
 
 

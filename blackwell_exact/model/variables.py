@@ -334,6 +334,13 @@ def about(label: Variable, representation: Variable) -> Experiment:
     0  3/4  1/4    0
     1    0  3/4  1/4
     """
+    if any(
+        type(each) is list and each and not has_variable(each) for each in (label, representation)
+    ):
+        raise InputError(
+            "about takes random variables, and a list of values would be one constant; "
+            "for values that were seen together, write points(0, 0, 1) and points(0, 1, 1)"
+        )
     Y, Z = as_variable(label), as_variable(representation)
     law = joint(Y, Z)
     (labels, states), (values, signals) = _margin(Y, law, 0), _margin(Z, law, 1)

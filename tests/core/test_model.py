@@ -176,3 +176,19 @@ def test_equality_of_random_variables_is_a_variable():
     assert bx.about(word, word == "sick") == [[0, 1], [1, 0]]
     with pytest.raises(bx.InputError, match="never 'Sick'"):
         bx.about(word, word == "Sick")
+
+
+@pytest.mark.parametrize("normalize", [False, "index"])
+def test_a_crosstabs_margins_are_not_states_or_signals(normalize):
+    frame = pd.crosstab(
+        pd.Series(list("sswww")), pd.Series(list("pnnnp")), margins=True, normalize=normalize
+    )
+    with pytest.raises(bx.InputError, match="'All' is named like a total"):
+        bx.Experiment.from_counts(frame)
+    kept = bx.Experiment.from_counts(frame, frame.index, frame.columns)
+    assert kept.shape == frame.shape
+
+
+def test_lists_of_samples_are_not_constant_variables():
+    with pytest.raises(bx.InputError, match="points"):
+        bx.about([0, 0, 1, 1], [0, 1, 1, 1])
