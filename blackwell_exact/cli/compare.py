@@ -69,9 +69,9 @@ def compare(
 
     if as_json and latex:
         raise InputError("choose either --json or --latex")
-    if orders and any(each is not None for each in (certificate, plot, prior, exact, solver)):
+    if orders and any(each is not None for each in (certificate, prior, exact, solver)):
         raise InputError(
-            "--orders takes --certificates DIR, but not --certificate, --plot, --prior, --exact, "
+            "--orders takes --certificates DIR, but not --certificate, --prior, --exact, "
             "--bounds or --solver"
         )
     experiments, notes = load([first, second], reading)
@@ -84,6 +84,8 @@ def compare(
         table = LadderReport(ladder, notes, (P, Q))
         if certificates:
             table.save(certificates)
+        if plot:
+            _draw(dominance.compare(P, Q, names=(name, rival)), picture, None, plot)
         _print(table, as_json, latex)
         raise typer.Exit(3 if table.is_open else 0)
     weights = None if prior is None else _read_weights(prior, P)
@@ -91,9 +93,7 @@ def compare(
     if certificate:
         comparison.save(certificate)
     if plot:
-        from blackwell_exact.reports.pictures import plot_comparison
-
-        plot_comparison(comparison, picture, weights).save(plot)
+        _draw(comparison, picture, weights, plot)
     forward = measure(comparison.forward, weights, exact, solver)
     backward = measure(comparison.backward, weights, exact, solver)
     if certificates:
@@ -102,6 +102,12 @@ def compare(
             proof = direction.dominance if direction.shortfall is None else direction.shortfall
             proof.save(certificates / f"deficiency-{way}.json")
     _print(ComparisonReport(comparison, (forward, backward), weights, notes), as_json, latex)
+
+
+def _draw(comparison: Any, picture: str, prior: Prior | None, file: Path) -> None:
+    from blackwell_exact.reports.pictures import plot_comparison
+
+    plot_comparison(comparison, picture, prior).save(file)
 
 
 def _print(report: Any, as_json: bool, latex: bool) -> None:

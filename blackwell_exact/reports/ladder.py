@@ -16,7 +16,6 @@ from blackwell_exact.reports.comparison import note_lines
 from blackwell_exact.results import Truth
 
 WAYS = ("forward", "backward")
-_AT_LEAST = " \N{GREATER-THAN OR EQUAL TO} "
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class LadderReport:
         body = line.join(" & ".join(map(_cell, row)) for row in [headings, *rows])
         columns = "".join(f"p{{{share}\\linewidth}}" for share in (0.27, 0.14, 0.14, 0.3))
         tabular = f"\\noindent\\begin{{tabular}}{{@{{}}{columns}@{{}}}}\n{body}\n\\end{{tabular}}"
-        privacy = latex_text(self._privacy().replace(" >= ", _AT_LEAST))
+        privacy = latex_text(self._privacy())
         denials = [latex_paragraphs(x.summary(), x.tables()) for x in self.ladder.denials()]
         closing = map(latex_text, self._closing())
         return "\n\n".join([tabular, rf"\medskip {privacy}", *denials, *closing])
@@ -74,9 +73,9 @@ class LadderReport:
                 epsilon = (
                     log1p(ratio - 1) if ratio < 2 else log(ratio.numerator) - log(ratio.denominator)
                 )
-                levels.append(f"{name} has epsilon = ln({show(ratio)}), about {epsilon:.4g}")
+                levels.append(f"{name} has epsilon = ln({show(ratio)}), about {epsilon:#.4g}")
         return (
-            "Where A >= B, it is A that reveals more, and B that is the more private.\n"
+            "Only where A dominates B is B at least as private against every attacker.\n"
             f"In pure differential privacy between any two states, {'; '.join(levels)}."
         )
 
@@ -93,7 +92,9 @@ class LadderReport:
 
 def _cell(text: str) -> str:
     """The columns are narrow, so a long name of the user's may break."""
-    shown = latex_text(text.replace(" >= ", _AT_LEAST), 30 if text in ORDERS else 10)
+    shown = latex_text(
+        text.replace(" >= ", " \N{GREATER-THAN OR EQUAL TO} "), 30 if text in ORDERS else 10
+    )
     return rf"\parbox[t]{{\linewidth}}{{\raggedright\strut {shown}\strut}}"
 
 

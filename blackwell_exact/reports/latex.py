@@ -58,7 +58,7 @@ def render_latex(audit: Audit) -> str:
     text = template("audit.tex.jinja", latex_text).render(
         first_line=FIRST_LINE,
         summary=audit.summary(),
-        verdicts={outcome.shown_as for outcome in audit},
+        has_grids=any(outcome.grid for outcome in audit),
         notation=[meaning for word, meaning in NOTATION.items() if word in used],
         files=files,
         stem=lambda outcome: stems[id(outcome)],

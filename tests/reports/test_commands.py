@@ -117,7 +117,8 @@ def test_examples_never_overwrite(blackwell, tmp_path):
 def test_the_orders_come_with_each_epsilon(blackwell, tmp_path):
     (tmp_path / "rr.csv").write_text("3/4,1/4,0\n1/4,3/4,0\n")
     (tmp_path / "leaky.csv").write_text("1/2,1/2\n0,1\n")
-    text = blackwell("compare", "rr.csv", "leaky.csv", "--orders").stdout
+    text = blackwell("compare", "rr.csv", "leaky.csv", "--orders", "--plot", "p.svg").stdout
+    assert "<svg" in (tmp_path / "p.svg").read_text()
     assert "rr has epsilon = ln(3), about 1.099; leaky has no finite epsilon" in text
     found = json.loads(blackwell("compare", "rr.csv", "leaky.csv", "--orders", "--json").stdout)
     assert found["greatest_ratios"] == ["3", None]

@@ -89,6 +89,7 @@ def test_only_a_proof_is_called_one():
     words = ["\\textbf{checked}", "\\textbf{open}", "\\textbf{cited}", "\\textbf{in error}"]
     assert [word in claim for word, claim in zip(words, claims, strict=True)] == [True] * 4
     assert not re.search("Proof|proved", "".join(claims))
+    assert "Proof" not in exported(grid | {"expect": "refuted"})
 
 
 def test_the_first_audit_fits_on_a_screen_and_compiles(compiled, blackwell, tmp_path):
