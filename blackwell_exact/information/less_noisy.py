@@ -27,8 +27,8 @@ from blackwell_exact.kernel.rules.more_capable import faces_of
 from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, aligned, state_names
 from blackwell_exact.model.matrix import Rows
+from blackwell_exact.model.names import Law
 from blackwell_exact.model.numbers import Number
-from blackwell_exact.model.problem import Law
 from blackwell_exact.order.dominance import dominates
 from blackwell_exact.results import Truth, ask
 

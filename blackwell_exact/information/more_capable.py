@@ -15,8 +15,9 @@ from blackwell_exact.kernel.rules.more_capable import (
 )
 from blackwell_exact.model.experiment import Experiment, aligned, state_names
 from blackwell_exact.model.matrix import Rows
+from blackwell_exact.model.names import Law
 from blackwell_exact.model.numbers import Number
-from blackwell_exact.model.problem import Law, Prior
+from blackwell_exact.model.problem import Prior
 from blackwell_exact.results import Truth, ask
 
 Names = tuple[str, str]

@@ -25,9 +25,10 @@ from blackwell_exact.kernel.rules.optima import (
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment, aligned, as_experiment, state_names
 from blackwell_exact.model.matrix import Rows
+from blackwell_exact.model.names import Law
 from blackwell_exact.model.numbers import Number, exact
 from blackwell_exact.model.operations import product
-from blackwell_exact.model.problem import Law, Weights, read_prior
+from blackwell_exact.model.problem import Weights, read_prior
 from blackwell_exact.order.dominance import named_garbling
 from blackwell_exact.reals import RealQuantity
 from blackwell_exact.results import Question, ask

@@ -11,8 +11,7 @@ from blackwell_exact.language.calls import accepted
 from blackwell_exact.language.operators import Set, charge, plain, settled, whole_if_so
 from blackwell_exact.language.run import RUN, STEP
 from blackwell_exact.model.experiment import NamedMatrix
-from blackwell_exact.model.names import Names, matched, positions, taken
-from blackwell_exact.model.problem import Law
+from blackwell_exact.model.names import Law, Names, matched, positions, taken
 
 _EVERY = slice(None)
 
@@ -28,7 +27,7 @@ def items_of(value: Any) -> Iterator[Any]:
     in_order = isinstance(found, Iterator | range | list | tuple)
     for each in found if in_order else map(found.__getitem__, range(len(found))):
         spend(STEP)
-        yield Law.of(each, found.signals) if isinstance(found, NamedMatrix) else each
+        yield each
 
 
 def _members(space: Any) -> Iterator[Any]:
@@ -80,8 +79,7 @@ def item(container: Any, index: Any) -> Any:
         )
     key = key if type(key) is str and isinstance(found, dict) else _position(found, key)
     try:
-        chosen = found[key]
-        return accepted(Law.of(chosen, found.signals) if isinstance(found, NamedMatrix) else chosen)
+        return accepted(found[key])
     except LookupError:
         raise InputError(f"there is no item {key!r}; positions count from 0") from None
 
@@ -126,7 +124,7 @@ def _part_of_matrix(rows: Any, key: tuple[Any, ...]) -> Any:
         raise InputError("a matrix takes two indices, as in P[:, 0]")
     whole = NamedMatrix(plain(rows))
     places, states = _places(key[0], len(whole), whole.states)
-    parts = [item(Law.of(whole[place], whole.signals), key[1]) for place in places]
+    parts = [item(whole[place], key[1]) for place in places]
     if not isinstance(key[1], slice):
         return charge(Law.of(parts, states))
     return charge(NamedMatrix(parts, states, parts[0].states if parts else None))

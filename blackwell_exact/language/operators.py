@@ -18,8 +18,8 @@ from blackwell_exact.kernel.rules.order import RELATIONS, Relation
 from blackwell_exact.language.matrices import entrywise, lined_up_with
 from blackwell_exact.language.run import STEP, spend_on
 from blackwell_exact.model.experiment import NamedMatrix
-from blackwell_exact.model.names import listed, matched
-from blackwell_exact.model.variables import RandomVariable, apply, as_variable
+from blackwell_exact.model.names import matched
+from blackwell_exact.model.variables import RandomVariable, apply, as_variable, refuse_foreign_word
 from blackwell_exact.results import Result
 
 FORMULA_SIZE = 200_000  # results and operations in a formula, counting each use
@@ -164,7 +164,7 @@ def _on_other_objects(name: str, operands: Sequence[Any]) -> Any:
     values = list(map(plain, operands))
     if any(isinstance(value, RandomVariable) for value in values):
         if name in ("==", "!="):
-            _refuse_foreign_word(*values)
+            refuse_foreign_word(*values)
         if name == "^":
             return _exclusive_or(*values)
         return pointwise(lambda *numbers: _on_outcome(name, numbers), *values)
@@ -213,15 +213,6 @@ def _on_events(function: Callable[[Any], bool], operands: Sequence[Any]) -> Rand
     if not all(map(_is_event, events)):
         raise InputError("and, or and not need variables that are 0 or 1; compare it, as in X > 0")
     return pointwise(lambda *bits: int(function(bits)), *events)
-
-
-def _refuse_foreign_word(*sides: Any) -> None:
-    """A misspelt word would make a variable that is always 0."""
-    for variable, text in (sides, sides[::-1]):
-        if isinstance(text, str) and text not in variable.values:
-            values = list(dict.fromkeys(map(str, variable.values)))
-            hint = suggestion(text, values) or f"; its values are {listed(values)}"
-            raise InputError(f"the variable is never {text!r}{hint}")
 
 
 def pointwise(function: Callable[..., Any], *variables: Any) -> RandomVariable:

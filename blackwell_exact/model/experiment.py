@@ -12,8 +12,8 @@ from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import are_whole, as_text, ratio, show
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.matrix import Rows, UserMatrix, rectangle
+from blackwell_exact.model.names import Law, matched, numbered, taken
 from blackwell_exact.model.names import Names as Names
-from blackwell_exact.model.names import matched, numbered, taken
 from blackwell_exact.model.names import names_in as names_in
 from blackwell_exact.model.names import positions as positions
 from blackwell_exact.model.names import read_names as read_names
@@ -46,6 +46,11 @@ class NamedMatrix(UserMatrix):
         self._take_names(rows, states, signals)
         if isinstance(rows, NamedMatrix):
             self.garbled = rows.garbled
+
+    def __getitem__(self, index: int | tuple[int, int]) -> Any:
+        """An entry, or a row that knows the names of its signals."""
+        found = super().__getitem__(index)
+        return Law.of(found, self.signals) if type(found) is tuple else found
 
     def named(self, states: Names, signals: Names) -> Self:
         """The same matrix under names that are known to fit it."""

@@ -2,12 +2,25 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 from typing import Any, Self
 
 from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel.numbers import Symbolic
 
 Names = tuple[str, ...] | None
+
+
+class Law(tuple[Fraction, ...]):
+    """Probabilities that know the names of their states."""
+
+    states: Names = None
+
+    @classmethod
+    def of(cls, weights: Iterable[Fraction], states: Names) -> Self:
+        law = cls(weights)
+        law.states = states
+        return law
 
 
 class ValueNames(tuple[str, ...]):

@@ -20,9 +20,9 @@ from blackwell_exact.model.experiment import (
     signal_names,
 )
 from blackwell_exact.model.matrix import Rows, cells
-from blackwell_exact.model.names import ValueNames, listed, matched
+from blackwell_exact.model.names import Law, ValueNames, listed, matched
 from blackwell_exact.model.numbers import Number, exact, probability, whole
-from blackwell_exact.model.problem import Law, Weights, read_prior
+from blackwell_exact.model.problem import Weights, read_prior
 from blackwell_exact.model.products import LABELLED, Product, condensed
 
 STATES = 2_000

@@ -14,24 +14,12 @@ from blackwell_exact.kernel.numbers import show
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment, NamedMatrix
 from blackwell_exact.model.matrix import Rows, UserMatrix, cells
-from blackwell_exact.model.names import Names, entry_names, matched, names_in, read_names
+from blackwell_exact.model.names import Law, Names, entry_names, matched, names_in, read_names
 from blackwell_exact.model.names import numbered as numbered
 from blackwell_exact.model.numbers import probability
 
 Prior = tuple[Fraction, ...]
 Weights: TypeAlias = Any  # probabilities as users give them: a list, or a mapping from names
-
-
-class Law(tuple[Fraction, ...]):
-    """Probabilities that know the names of their states."""
-
-    states: Names = None
-
-    @classmethod
-    def of(cls, weights: Iterable[Fraction], states: Names) -> Self:
-        law = cls(weights)
-        law.states = states
-        return law
 
 
 class DecisionProblem:

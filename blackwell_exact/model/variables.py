@@ -21,9 +21,9 @@ from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.numbers import as_text, show
 from blackwell_exact.model.experiment import Experiment, as_experiment
 from blackwell_exact.model.matrix import Rows, cells
-from blackwell_exact.model.names import RowNumbers, ValueNames, listed, matched, positions
+from blackwell_exact.model.names import Law, RowNumbers, ValueNames, listed, matched, positions
 from blackwell_exact.model.numbers import Number, exact, probability
-from blackwell_exact.model.problem import Law, Weights, read_prior
+from blackwell_exact.model.problem import Weights, read_prior
 
 OUTCOMES = 1_000_000  # of a joint probability space
 

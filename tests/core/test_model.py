@@ -192,3 +192,8 @@ def test_a_crosstabs_margins_are_not_states_or_signals(normalize):
 def test_lists_of_samples_are_not_constant_variables():
     with pytest.raises(bx.InputError, match="points"):
         bx.about([0, 0, 1, 1], [0, 1, 1, 1])
+
+
+def test_a_row_keeps_the_names_of_its_signals():
+    P, Q = (bx.Experiment("1 0; 1/2 1/2", signals=names) for names in (["a", "b"], ["b", "a"]))
+    assert P[0] == Q[0] == (1, 0) and bx.total_variation(P[0], Q[0]) == 1
