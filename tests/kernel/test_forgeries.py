@@ -43,6 +43,42 @@ def test_an_irrational_law_cannot_pose_as_a_member_of_a_grid():
             printed(over_reals(body))
 
 
+def bounds(Q, garbling, loss, upper):
+    """On the deficiency of the perfect experiment, which is 0, from any witnesses that pass."""
+    fields = {"P": EYE, "Q": Q, "garbling": garbling, "loss": loss, "prior": ["1/2", "1/2"]}
+    return {"kind": "deficiency-bounds", "weighted": False, "lower": "0", "upper": upper, **fields}
+
+
+def test_a_problem_that_misses_the_deficiency_cannot_contradict_the_laws():
+    """Its gap is -1/2, so the two laws would prove any sentence at all."""
+    answer = bounds([["1"], ["1"]], [["1"], ["1"]], EYE, "0")
+    assert bx.check(HEADER | answer)
+    laws = "some problem attains the deficiency", "a deficiency lies in [0, 1)"
+    uses = [{"law": law, "terms": ["perfect(2)", "blank(2)"]} for law in laws]
+    proof = {"kind": "by-laws", "derivations": [{"uses": uses, "tree": [[[1, "1"], [3, "1"]]]}]}
+    forged = claim("risk(P) > 5", (answer, ""), argument=proof, for_all="P in all_experiments()")
+    with pytest.raises(bx.InvalidCertificate, match="exact value"):
+        printed(forged)
+
+
+def test_the_garbling_of_a_deficiency_attains_it():
+    gap = {"kind": "curve-gap", "P": EYE, "Q": EYE, "deficiency": "0"}
+    loose = bounds(EYE, [["1", "0"], ["1", "0"]], EYE, "1")
+    check = "perfect(2) @ deficiency(perfect(2), perfect(2)).garbling != perfect(2)"
+    with pytest.raises(bx.InvalidCertificate, match="exact value"):
+        printed(claim(check, (gap, ""), (loose, "witness")))
+
+
+def test_the_problem_with_few_actions_is_the_one_whose_actions_were_counted():
+    pair = {"P": [["1"], ["1"]], "Q": EYE}
+    two = {"kind": "separation", "loss": EYE, "prior": ["1/2", "1/2"], **pair}
+    three = two | {"loss": [["1", "0", "1"], ["0", "1", "1"]]}
+    defeat = {"kind": "action-separation", "actions": 2, "separation": two, **pair}
+    check = "dominates_with_actions(blank(2), perfect(2), 2).problem.loss.shape[1] == 3"
+    with pytest.raises(bx.InvalidCertificate, match="it fails"):
+        printed(claim(check, (defeat, ""), (three, "witness")))
+
+
 def test_a_fact_that_lacks_the_witness_is_invalid():
     curves = {"kind": "curve-above", "P": EYE, "Q": EYE}
     check = "dominates(perfect(2), perfect(2)).garbling == perfect(2)"
