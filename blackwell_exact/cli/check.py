@@ -1,12 +1,13 @@
 """`blackwell check`: recheck saved certificates with no solver."""
 
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from blackwell_exact.budget import TIME_LIMIT, stopped_after
+from blackwell_exact.budget import TIME_LIMIT, Watchdog
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.__main__ import FAILURES, STATUSES, confirm, report, status_of
 from blackwell_exact.kernel.reading import decode, load
@@ -39,15 +40,16 @@ def check(
     if not (files or claims):
         raise InputError(f"no certificates (*.json) in {', '.join(map(str, paths))}")
     statuses, stated = [], []
-    for file in files:
-        try:
-            with stopped_after(time_limit):
-                status, text = 0, confirm(fact := decode(load(file)))
-            stated += [fact] * bool(claims and fact.kind == "stated-claim")
-        except FAILURES as error:
-            status, text = status_of(error)
-        report(f"{file}  {STATUSES[status]}", text)
-        statuses.append(status)
+    with closing(Watchdog(time_limit)) as watchdog:
+        for file in files:
+            try:
+                with watchdog:
+                    status, text = 0, confirm(fact := decode(load(file)))
+                stated += [fact] * bool(claims and fact.kind == "stated-claim")
+            except FAILURES as error:
+                status, text = status_of(error)
+            report(f"{file}  {STATUSES[status]}", text)
+            statuses.append(status)
     words = STATUSES if 3 in statuses else STATUSES[:3]
     print(", ".join(f"{statuses.count(at)} {word.lower()}" for at, word in enumerate(words)))
     if claims:
