@@ -11,7 +11,7 @@ from blackwell_exact.disk import write_atomically
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.__main__ import report
 
-_STATUSES = {"exported": 0, "cited": 0, "invalid": 1, "error": 2, "not exported": 3}
+_STATUSES = {"exported": 0, "invalid": 1, "error": 2, "not exported": 3, "cited": 3}
 
 
 def lean(

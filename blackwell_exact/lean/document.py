@@ -1,17 +1,19 @@
 """One Lean file for some claims, certificates and laws."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from textwrap import indent, wrap
 from typing import Any, Literal, NamedTuple
 
 from blackwell_exact.budget import stopped_after
-from blackwell_exact.claims.audit import audit
+from blackwell_exact.claims.audit import audit, claim_files
 from blackwell_exact.claims.outcome import Outcome
 from blackwell_exact.errors import InputError, InvalidCertificate, Undecided
+from blackwell_exact.kernel.__main__ import confirm
 from blackwell_exact.kernel.facts import Fact
-from blackwell_exact.kernel.reading import FORMAT, decode, load
+from blackwell_exact.kernel.reading import FORMAT, decode, load, read_text
 from blackwell_exact.kernel.rules.laws import LAWS
 from blackwell_exact.language.certificate import StatedClaim
 from blackwell_exact.language.syntax import clipped
@@ -57,34 +59,41 @@ class Entry(NamedTuple):
 
 def entries(paths: Sequence[Path], allow_data: Sequence[Path], seconds: float) -> Iterator[Entry]:
     """Certificates are checked, and claims judged, before they are exported."""
+    claims, certificates = [], []
     for path in paths:
-        files = sorted(path.rglob("*.json")) if path.is_dir() else [path]
-        saved = [(file, data) for file in files if (data := _certificate_in(file))]
-        for file, data in saved:
-            yield _entry(str(file), file.stem, data, seconds)
-        if saved and not path.is_dir():
-            continue
-        try:
-            outcomes = audit(path, allow_data=allow_data, time_limit=seconds)
-        except InputError:
-            if not saved:  # else the folder has just no claim files
-                raise
-        else:
-            yield from (_judged(outcome, seconds) for outcome in outcomes)
+        saved = [path] if path.is_file() and _is_certificate(path) else []
+        has_claims = not saved
+        if path.is_dir():
+            others: list[str] = []
+            has_claims = any(x.claims for x in list(claim_files([path], allow_data, others)))
+            saved = [file for file in map(Path, others) if _is_certificate(file)]
+        claims += [path] * (has_claims or not saved)
+        certificates += saved
+    for file in {file.resolve(): file for file in certificates}.values():
+        yield _entry(str(file), file.stem, partial(load, file), seconds)
+    if claims:
+        outcomes = audit(claims, allow_data=allow_data, time_limit=seconds)
+        if outcomes.interrupted:  # a file with only some of the claims would look complete
+            raise KeyboardInterrupt
+        yield from (_judged(outcome, seconds) for outcome in outcomes)
 
 
-def _certificate_in(file: Path) -> Any:
+def _is_certificate(file: Path) -> bool:
+    if file.suffix.lower() != ".json":
+        return False
     try:
-        data = load(file) if file.suffix.lower() == ".json" else None
-    except (InputError, InvalidCertificate):  # which the reader of claim files will say
-        return None
-    return data if isinstance(data, dict) and data.get("format") == FORMAT else None
+        data = load(file)
+    except InvalidCertificate:
+        return FORMAT in read_text(file)
+    except InputError:  # which the reader of claim files will say
+        return False
+    return isinstance(data, dict) and data.get("format") == FORMAT
 
 
 def _judged(outcome: Outcome, seconds: float) -> Entry:
     place = f"{outcome.file}:{outcome.line}"
     if outcome.certificate:
-        return _entry(place, outcome.id, outcome.certificate, seconds)
+        return _entry(place, outcome.id, lambda: outcome.certificate, seconds)
     if outcome.verdict in ("cited", "error"):
         return Entry(place, outcome.id, outcome.verdict, outcome.explanation[0])
     reason = (
@@ -93,12 +102,12 @@ def _judged(outcome: Outcome, seconds: float) -> Entry:
     return Entry(place, outcome.id, "not exported", reason, unexpected=outcome.unexpected)
 
 
-def _entry(place: str, name: str, certificate: Any, seconds: float) -> Entry:
+def _entry(place: str, name: str, certificate: Callable[[], Any], seconds: float) -> Entry:
     unexpected = False
     try:
         with stopped_after(seconds):
-            fact: Any = decode(certificate)
-            fact.established()
+            fact: Any = decode(certificate())
+            confirm(fact)
             name = getattr(fact, "id", name)
             verdict = getattr(fact, "verdict", "proved")
             unexpected = verdict != getattr(fact, "expect", verdict)
@@ -182,7 +191,5 @@ def document(found: Sequence[Entry], with_laws: bool = False) -> str:
     ]
     parts += [_part(2, "Statements"), *statements, _part(3, "Machinery")]
     parts += [_MACHINERY, *machinery, "end Machinery\nopen Machinery", *proofs]
-    return (
-        "\n\n".join([*parts, _part(4, "Theorems"), "set_option pp.fullNames true", *theorems])
-        + "\n"
-    )
+    parts += [_part(4, "Theorems"), "set_option pp.fullNames true", *theorems]
+    return "\n\n".join(parts) + "\n"
