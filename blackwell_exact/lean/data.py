@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from blackwell_exact.errors import InputError, Undecided
@@ -21,7 +22,8 @@ HEAD_CASES = 12
 
 Row = tuple[Fraction, ...]
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_NO_KEYWORD = re.compile(r"(?:states|(?:h|states_|signals_|actions_|loss_|prior_)?[A-Za-z]\d*)'*")
+_NO_SUBSCRIPTS = dict.fromkeys(_SUBSCRIPTS.values())
+_NO_KEYWORD = re.compile(r"(?:states|(?:h|states_|signals_|actions_|loss_|prior_)?[A-Za-z]\d*)")
 
 
 class Net(NamedTuple):
@@ -46,9 +48,9 @@ def comment(text: str, indent: str = "") -> str:
     return f"{indent}-- {printable(text)}"
 
 
-def numbered(stem: str, count: int) -> str:
+def numbered(stem: str, place: int) -> str:
     """No name in a claim has a subscript."""
-    return stem + str(count).translate(_SUBSCRIPTS)
+    return stem + str(place).translate(_SUBSCRIPTS)
 
 
 def listed(items: Any) -> str:
@@ -65,9 +67,9 @@ def rows_text(rows: Iterable[Any]) -> str:
     return "[\n  " + ",\n  ".join(each) + "]"
 
 
-def at_most(most: int, count: int, what: str) -> None:
-    if count > most:
-        raise Undecided(f"it has {count:,} {what}, and Lean is given at most {most:,}")
+def at_most(most: int, found: int, what: str) -> None:
+    if found > most:
+        raise Undecided(f"it has {found:,} {what}, and Lean is given at most {most:,}")
 
 
 class Data:
@@ -92,18 +94,17 @@ class Data:
     def name(self, wanted: str, owner: Hashable = None) -> str:
         """The same each time for one owner. Quotes keep it from being a keyword of Lean's."""
         if (key := (wanted, owner)) not in self._names:
-            while wanted in self._taken:
-                wanted += "'"
-            self._taken.add(wanted)
-            is_plain = _NO_KEYWORD.fullmatch(wanted) or not wanted.rstrip("'").isidentifier()
-            self._names[key] = wanted if is_plain else f"«{wanted}»"
+            tries = chain([wanted, f"{wanted}'"], (f"{wanted}'{n}" for n in count(2)))
+            self._taken.add(name := next(each for each in tries if each not in self._taken))
+            is_plain = _NO_KEYWORD.fullmatch(wanted) or wanted != wanted.translate(_NO_SUBSCRIPTS)
+            self._names[key] = name if is_plain else f"«{name}»"
         return self._names[key]
 
     def _given(self, sort: str, key: Hashable, value: Any, source: str, **details: Any) -> Term:
         if (sort, key) not in self._known:
             is_name = source.isidentifier() and source.isprintable()
-            count = 1 + sum(each.sort == sort for each in self._known.values())
-            name = self.name(source, (sort, key)) if is_name else numbered(sort, count)
+            place = 1 + sum(each.sort == sort for each in self._known.values())
+            name = self.name(source, (sort, key)) if is_name else numbered(sort, place)
             term = self._known[sort, key] = Term("given", sort, label=name, **details)
             self.values[term], self._sources[term] = value, "" if is_name else source
         return self._known[sort, key]
@@ -223,8 +224,8 @@ def _head_text(head: Head) -> str:
     """Its cases cover every input, so those of the lowest action are left to `else`."""
     rest = min(action for action, _ in head.cases)
     tests = [(action, each) for action, each in head.cases if action != rest]
-    chain = [f"if {' ∧ '.join(map(_test_text, each))} then {action} else" for action, each in tests]
-    return ("\n    " if chain[1:] else " ").join([*chain, str(rest)])
+    lines = [f"if {' ∧ '.join(map(_test_text, each))} then {action} else" for action, each in tests]
+    return ("\n    " if lines[1:] else " ").join([*lines, str(rest)])
 
 
 def _test_text(condition: Condition) -> str:

@@ -1,6 +1,6 @@
 """Sentences about every finite size: the laws, proofs from them, and counterexamples."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import permutations
 from typing import Any
@@ -25,61 +25,20 @@ from blackwell_exact.kernel.rules.terms import (
     subterms,
 )
 from blackwell_exact.language.theorems import Goal
-from blackwell_exact.lean.data import Data, at_most
+from blackwell_exact.lean.data import Data, at_most, numbered
 from blackwell_exact.lean.instances import Prover
 from blackwell_exact.lean.library import passages
-from blackwell_exact.lean.logic import CHECK
+from blackwell_exact.lean.logic import CHECK, unfolded
 from blackwell_exact.lean.operands import Operand, Operands
 from blackwell_exact.lean.reading import Reading
-from blackwell_exact.lean.statements import Speller, joined, size_of
+from blackwell_exact.lean.statements import QUANTIFIERS, Quantified, Speller, joined, size_of
 from blackwell_exact.theorems.cases import Consistent, Instance, Proof
 
 STEPS = 100  # instances of laws in one claim
 _NEEDS = {"logarithms": "logarithms", "duality": "linear-programming duality"}
 _DEPENDENCE = ("markov", "independent", "function_of")
+_BY_PARTS = "(by simp only [functionOf, pair_eq] <;> grind only)"
 _LOGIC = ("and", "or", "not", "implies", "iff", *COMPARISONS, "+", "-", "*", "number", "min", "max")
-
-
-class Quantified:
-    """The variables of a sentence as Lean binds them: their sizes first, their conditions last."""
-
-    def __init__(self, spell: Speller, variables: Iterable[Term]) -> None:
-        self.spell, self.variables = spell, list(variables)
-        every = [size for x in self.variables for size in (x.states, x.signals) if size]
-        self.sizes = [size for size in dict.fromkeys(every) if size.word != "number"]
-        self.has_space = any(each.sort in ("variable", "network") for each in self.variables)
-        binders = list(map(spell.binder, self.variables))
-        self.typed = [(spell(size), "Nat") for size in self.sizes] + [
-            ("Ω", "Space")
-        ] * self.has_space
-        self.typed += [each for binder in binders for each in binder.typed]
-        # Each condition has a name, by which a proof can cite it.
-        self.conditions = {"hΩ": "IsSpace Ω"} if self.has_space else {}
-        for variable, binder in zip(self.variables, binders):
-            if binder.condition:
-                self.conditions[self.hypothesis(variable)] = binder.condition
-
-    def hypothesis(self, variable: Term) -> str:
-        return self.spell.data.name(f"h{variable.label}", "hypothesis")
-
-    def names(self) -> list[str]:
-        return [*[name for name, _ in self.typed], *self.conditions]
-
-    def sentence(self, body: Term, exists: bool = False) -> str:
-        groups: list[tuple[list[str], str]] = []
-        for name, kind in self.typed:
-            if not groups or groups[-1][1] != kind:
-                groups.append(([], kind))
-            groups[-1][0].append(name)
-        lines = ["∃" if exists else "∀"]
-        for names, kind in groups:
-            binder = f" ({' '.join(names)} : {kind})"
-            lines += [" "] * (len(lines[-1] + binder) > 90)
-            lines[-1] += binder
-        sign, binding = (" ∧", 35) if exists else (" →", 25)
-        lines[-1] += ","
-        lines += [f"{sign} ".join(self.conditions.values()) + sign] * bool(self.conditions)
-        return "\n".join([*lines, self.spell.lines(body, binding)])
 
 
 def _flattened(term: Term) -> Term:
@@ -124,11 +83,22 @@ def law_proof(name: str) -> str:
 
 def _opaque(term: Term) -> Term:
     """Lean has no entropy, so it cannot see that two statements of dependence are the same."""
+    if term.word in QUANTIFIERS:
+        return Term("atom", "truth", label=term)
     if term.word in _DEPENDENCE:
         return Term(f"{term.word} ", term.sort, term.parts)
     if term.word in _LOGIC and term.parts:
         return Term(term.word, term.sort, list(map(_opaque, term.parts)))
     return term
+
+
+def _in_the_open(term: Term) -> Term:
+    """Without the parts that a quantifier binds."""
+    if term.word in QUANTIFIERS:
+        return TRUE
+    if term.sort != "truth" or term.word not in _LOGIC:
+        return term
+    return Term(term.word, term.sort, list(map(_in_the_open, term.parts)))
 
 
 def _follows(conclusion: Term, premises: Sequence[Term]) -> bool:
@@ -150,7 +120,7 @@ def _is_chance(weight: Term) -> Term:
     return make("and", make("<=", number(0), weight), make("<=", weight, number(1)))
 
 
-class _Instances:
+class Instances:
     """Terms in place of some variables, with proofs that they meet those variables' conditions.
 
     The terms' own variables are `quantified`, and the `premises` hold of them.
@@ -158,6 +128,7 @@ class _Instances:
 
     def __init__(self, quantified: Quantified, prover: Prover, premises: Term) -> None:
         self.quantified, self.prover, self.premises = quantified, prover, premises
+        self.variables = list(quantified.variables)  # and any that a proof goes on to choose
 
     def arguments(self, variables: Sequence[Term], given: Sequence[Term]) -> list[list[str]]:
         """The terms, and the proofs."""
@@ -189,7 +160,7 @@ class _Instances:
         if _is_given(term) and word not in ("copies", "product", "minimal"):
             return f"(is_stochastic {self.prover.show(term).proof} {CHECK})"
         if word in ("perfect", "blank"):
-            return f"(stochastic_{word} {self._positive(parts[0])})"
+            return f"(stochastic_{word} {self.positive(parts[0])})"
         if word == "about":
             return "(stochastic_about hΩ _ _)"
         rest = {"copies": " _", "mixture": " (by grind only)"}.get(word, "")
@@ -198,16 +169,16 @@ class _Instances:
         inside = " ".join(self._meets(each) for each in parts if each.sort == "experiment")
         return f"(stochastic_{word.replace('@', 'times')} {inside}{rest})"
 
-    def _positive(self, size: Term) -> str:
+    def positive(self, size: Term) -> str:
         if size.word == "number":
             return f"(by decide : 0 < {size.label})"
         if size.word == "values":
             return "(count_pos hΩ _)"
-        for each in self.quantified.variables:
+        for each in self.variables:
             if each.sort == "experiment" and size in (each.states, each.signals):
                 known = self.quantified.hypothesis(each)
                 return f"{known}.1" if size == each.states else f"(signals_pos {known})"
-        owner = next(each for each in self.quantified.variables if each.states == size)
+        owner = next(each for each in self.variables if each.states == size)
         return f"(law_pos {self._law(owner, size)})"
 
     def _law(self, term: Term, states: Term) -> str:
@@ -218,7 +189,7 @@ class _Instances:
         if term.word in ("prior", "problem"):
             return self._law(term.parts[-1], states)
         if term == UNIFORM:
-            return f"(law_uniform {self._positive(states)})"
+            return f"(law_uniform {self.positive(states)})"
         if term.word == "prior_of":
             return "(law_priorOf hΩ _)"
         return f"(is_law {self.prover.show(term).proof} (Eq.refl {size_of(term).label}) {CHECK})"
@@ -233,7 +204,7 @@ class _Instances:
             loss = self.prover.show(term.parts[0]).proof
             problem, unit = f"⟨by decide, {law}⟩", f"is_unit {loss} {CHECK}"
         else:
-            problem, unit = f"⟨{self._positive(states)}, {law}⟩", "unit_zeroOne"
+            problem, unit = f"⟨{self.positive(states)}, {law}⟩", "unit_zeroOne"
         return f"⟨{problem}, {unit}⟩" if variable.unit else problem
 
 
@@ -244,55 +215,74 @@ class FromLaws:
         self.quantified, self.prover, self.spell = quantified, prover, prover.spell
         self.laws: dict[str, None] = {}
         self.steps: dict[Term, str] = {}  # each with its proof
-        self._instances = _Instances(quantified, prover, premises)
+        self.instances = Instances(quantified, prover, premises)
+        self.opened: set[Term] = set()  # the quantifiers inside it
+        self.chosen: list[str] = []  # tactics that choose members, before the steps
         self._cited = ""  # a law that was used, and has no proof in Lean
+        self._skipped = ""  # why some other step could not be written
 
     def use(self, reading: Reading, use: Use) -> None:
-        if use.law not in law_proofs():  # the rest may be enough
+        """A step that cannot be written is left out, since the rest may be enough."""
+        if use.law not in law_proofs():
             self._cited = use.law
             return
+        try:
+            self._use(reading, use)
+        except Undecided as reason:
+            self._skipped = str(reason)
+
+    def _use(self, reading: Reading, use: Use) -> None:
         given, variables = [reading.of(each) for each in use.terms], parsed(use.law)[0]
         self.spell(statement := instance(use.law, given, reading.make))
         own = Quantified(Speller(Data()), _law_variables(use.law))
-        terms, proofs = self._instances.arguments(variables, given)
+        terms, proofs = self.instances.arguments(variables, given)
         inferred, space = ["_"] * (len(own.sizes) + own.has_space), ["hΩ"] * own.has_space
         self.laws[use.law] = None
         self.steps[statement] = " ".join([f"Law.«{use.law}»", *inferred, *terms, *space, *proofs])
 
-    def _step(self, statement: Term, proof: str) -> None:
+    def step(self, statement: Term, proof: str) -> None:
         self.steps[statement] = f"show {self.spell(statement)} from {proof}"
 
     def _see_functions(self, every: Sequence[Term]) -> None:
         """A function of a variable says no more than it. The kernel has that from entropies."""
+        for link in [each for each in every if each.word in _DEPENDENCE]:
+            *ends, given = (unfolded(link) or link).parts
+            known = [members(each) <= members(given) for each in ends]
+            fixed = _BY_PARTS if len(ends) == 1 else f"(function_independent hΩ {_BY_PARTS})"
+            if any(known):
+                self.step(link, fixed if known[0] else f"independent_symm {fixed}")
         for seen, other in permutations([each for each in every if each.word == "about"], 2):
             (Y, X), (label, Z) = seen.parts, other.parts
             step, link = Term("dominates", "truth", [seen, other]), make("function_of", Z, X)
             if label == Y and link in every:
-                self._step(make("implies", link, step), "function_dominates hΩ _")
+                self.step(make("implies", link, step), "function_dominates hΩ _")
             elif label == Y and members(Z) <= members(X):
-                by_parts = "(by simp only [functionOf, pair_eq]; grind only)"
-                self._step(step, f"function_dominates hΩ _ {by_parts}")
+                self.step(step, f"function_dominates hΩ _ {_BY_PARTS}")
 
     def proof(self, body: Term, exists: bool, shortfall: str) -> str:
         """Of a `for_all`, or of the negation of an `exists`."""
-        every = list(subterms([body, *self.steps]))
+        every = list(subterms(map(_in_the_open, [body, *self.steps])))
         self._see_functions(every)
         for term in every:
             if term.sort in ("truth", "number") and term.word not in _LOGIC and _is_given(term):
                 value = self.prover.show(term).value
                 known = make("==", term, number(value)) if term.sort == "number" else term
                 known = make("not", term) if value is False else known
-                self._step(known, self.prover.show(known).proof)
+                self.step(known, self.prover.show(known).proof)
         at_most(STEPS, len(self.steps), "steps in its proof")
         if not _follows(make("not", body) if exists else body, list(self.steps)):
             if self._cited:
                 needs = _NEEDS.get(LAWS[self._cited].needs, "a proof in Lean")
                 raise Undecided(f"it rests on the law that {self._cited}, which needs {needs}")
-            raise Undecided(shortfall)
+            raise Undecided(self._skipped or shortfall)
         names = self.quantified.names()
         lines = [f"intro ⟨{', '.join(names)}, claim⟩" if exists else f"intro {' '.join(names)}"]
         lines += ["intro assumed"] * (not exists and body.word == "implies")
-        lines += [f"have := {step}" for step in self.steps.values()]
+        lines += [*self.chosen, *[f"have := {step}" for step in self.steps.values()]]
+        # What is needed of a quantifier is in the steps, so grind is not to look inside it.
+        inner = [self.spell(x) for x in subterms([body, *self.steps]) if x in self.opened]
+        for place, each in enumerate(sorted(inner, key=len, reverse=True), 1):
+            lines.append(f"generalize {each} = {numbered('quantified', place)} at *")
         lines.append("grind (splits := 1000) only [max_def, min_def]")
         return "by\n  " + "\n  ".join(lines)
 
@@ -317,7 +307,7 @@ def put_values(quantified: Quantified, operands: Operands, values: dict[str, Any
 def at_values(quantified: Quantified, prover: Prover, body: Term, exists: bool) -> str:
     """A proof of an `exists`, or of the negation of a `for_all`, once `put_values` has run."""
     given = [prover.data.bound[each] for each in quantified.variables]
-    terms, proofs = _Instances(quantified, prover, TRUE).arguments(quantified.variables, given)
+    terms, proofs = Instances(quantified, prover, TRUE).arguments(quantified.variables, given)
     space = quantified.has_space
     arguments = [*map(prover.spell.argument, quantified.sizes), *["Ω"] * space, *terms]
     arguments += [*[f"(is_space {CHECK})"] * space, *proofs]

@@ -47,6 +47,7 @@ WORDS = {  # each with the method that applies it to data
     for word in words.split()
 }
 _UNKNOWN_TO_LAWS = ("/", "**", "neg", "abs", "if")
+_UNLISTED_LOSS = "a scoring rule has no definition in Lean"
 _TWO = ["experiment", "experiment"]
 _COPIES = 32  # signals; beyond them, Lean is given the counts that blackwell keeps
 
@@ -135,9 +136,13 @@ class Operands:
             return self.data.prior(read_prior(value, len(value)), self.noted(operand))
         if isinstance(value, list | tuple | Matrix):
             return self.experiment(operand)
+        if isinstance(value, MapClass | str):
+            raise Undecided(f"{shown} has no definition in Lean")
         raise Undecided(f"{shown} is not a rational number, and has no definition in Lean")
 
     def problem(self, loss: Operand, prior: Operand | None = None) -> Term:
+        if isinstance(loss.value, str):
+            raise Undecided(_UNLISTED_LOSS)
         problem = DecisionProblem(loss.value, prior and prior.value)
         return self.term(
             Operand(problem, loss.source, loss.written and (not prior or prior.written))
@@ -314,8 +319,10 @@ class Operands:
     def _risk(self, word: str, experiment: Operand, **given: Operand) -> Term:
         given = {key: each for key, each in given.items() if each.value is not None}
         values = {key: each.value for key, each in given.items()}
-        if "rules" in values or isinstance(values.get("loss"), str):
-            raise Undecided("Lean has no definition for listed rules, or for a loss that is named")
+        if "rules" in values:
+            raise Undecided("a risk under listed rules has no definition in Lean")
+        if isinstance(values.get("loss"), str):
+            raise Undecided(_UNLISTED_LOSS)
         first, stated = as_experiment(experiment.value), given.get("problem") or given.get("loss")
         if word == "minimax_risk":
             loss = values["problem"].loss if "problem" in values else values.get("loss")

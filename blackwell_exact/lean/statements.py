@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from blackwell_exact.errors import Undecided
 from blackwell_exact.kernel.numbers import as_text
+from blackwell_exact.kernel.rules.statements import own_width
 from blackwell_exact.kernel.rules.terms import COMPARISONS, NOTHING, UNIFORM, Term, subterms, text
 from blackwell_exact.lean.data import Data
 
@@ -13,12 +14,13 @@ from blackwell_exact.lean.data import Data
 _DEFINED = (
     "dominates equivalent strictly_dominates incomparable dominates_with_actions "
     "max_case_dominates privacy_dominates input_dominates includes equal deficiency distance "
-    "weighted_deficiency "
-    "weighted_distance risk value_of_information minimax_risk hockey_stick best_power product "
-    "copies mixture minimal perfect blank bsc bec erasure z_channel about prior_of independent "
-    "markov function_of penalty stitched_loss stitch_slack information_gap own_loss head_slack "
-    "task_risk reproduces mismatch min max abs"
+    "weighted_deficiency weighted_distance risk value_of_information minimax_risk hockey_stick "
+    "best_power product copies mixture minimal perfect blank bsc bec erasure z_channel about "
+    "prior_of independent markov function_of penalty stitched_loss stitch_slack information_gap "
+    "own_loss head_slack task_risk reproduces mismatch min max abs"
 )
+DEFINED = frozenset(_DEFINED.split())
+QUANTIFIERS = ("all", "any")
 # Each operator's sign, how tightly it binds, and whether it groups to the right.
 _INFIX = {
     "iff": ("↔", 20, None), "implies": ("→", 25, True), "or": ("∨", 30, True),  # noqa: RUF001
@@ -55,6 +57,12 @@ def joined(word: str, parts: Iterable[Term]) -> Term:
     return flat[0] if len(flat) == 1 else Term(word, "truth", flat)
 
 
+def quantified(word: str, name: str, member: Term, body: Term) -> Term:
+    """One of the `QUANTIFIERS`. The label tells apart spaces that differ only in their sizes."""
+    sizes = [text(each) for each in (member.states, member.signals) if each]
+    return Term(word, "truth", [member, body], f"{name} in {sizes} {member.unit}")
+
+
 def size_of(term: Term) -> Term:
     assert term.states, "an experiment has states"
     return term.states
@@ -80,6 +88,8 @@ class Speller:
             return spelt
         if term.word == "not":
             return "¬ " + self.lines(term.parts[0], _APPLIED).replace("\n", "\n  ")
+        if term.word in QUANTIFIERS:
+            return "(" + self._quantifier(term).replace("\n", "\n  ") + ")"
         if term.word not in ("and", "or", "implies", "iff"):
             return spelt
         sign, binding, _ = _INFIX[term.word]
@@ -108,18 +118,22 @@ class Speller:
         if word == "entrywise":
             rows = [f"[{', '.join(map(self, row.parts))}]" for row in parts]
             return f"entrywise {len(rows)} {len(parts[0].parts)} [{', '.join(rows)}]", _APPLIED
+        if word in QUANTIFIERS:
+            return f"({' '.join(self._quantifier(term).split())})", _ARGUMENT
         if word == "if":
             return "if {} then {} else {}".format(*map(self, parts)), 0
         if word == "tuple" and len(parts) < 2:
             return self._spelt(parts[0], whole) if parts else ("nothing", _ARGUMENT)
         if word in ("tuple", "min", "max") and len(parts) != 2:
             return self._spelt(nested(term), whole)
-        if word != "tuple" and (
-            word not in _DEFINED.split() or (word == "markov" and len(parts) > 3)
-        ):
+        if word not in (*DEFINED, "tuple") or (word == "markov" and len(parts) > 3):
             raise Undecided(f"{_UNDEFINED.get(word, word)} has no definition in Lean")
         given = [x for place in range(len(parts)) for x in self._arguments(term, place)]
         return " ".join(["pair" if word == "tuple" else camel(word), *given]), _APPLIED
+
+    def _quantifier(self, term: Term) -> str:
+        member, body = term.parts
+        return Quantified(self, [member], inside=True).sentence(body, exists=term.word == "any")
 
     def _infix(self, term: Term, whole: bool) -> tuple[str, int]:
         word, parts = term.word, term.parts
@@ -193,6 +207,56 @@ class Speller:
             "whole": ("Nat", ""),
         }[sort]
         return Binder([(name, kind)], condition and f"{condition} {name}")
+
+
+class Quantified:
+    """The variables of a sentence as Lean binds them: their sizes first, their conditions last.
+
+    Those that stand `inside` another sentence share its states and its space.
+    """
+
+    def __init__(self, spell: Speller, variables: Iterable[Term], inside: bool = False) -> None:
+        self.spell, self.variables = spell, list(variables)
+        sizes = [size for x in self.variables for size in (x.states, x.signals) if size]
+        own = list(map(own_width, self.variables))
+        self.sizes = [
+            size
+            for size in dict.fromkeys(sizes)
+            if size.word != "number" and (size in own or not inside)
+        ]
+        sorts = {each.sort for each in self.variables}
+        self.has_space = not (inside or sorts.isdisjoint(["variable", "network"]))
+        binders = list(map(spell.binder, self.variables))
+        self.typed = [(spell(size), "Nat") for size in self.sizes]
+        self.typed += [("Ω", "Space")] * self.has_space
+        self.typed += [each for binder in binders for each in binder.typed]
+        # Each condition has a name, by which a proof can cite it.
+        self.conditions = {"hΩ": "IsSpace Ω"} if self.has_space else {}
+        for variable, binder in zip(self.variables, binders):
+            if binder.condition:
+                self.conditions[self.hypothesis(variable)] = binder.condition
+
+    def hypothesis(self, variable: Term) -> str:
+        return self.spell.data.name(f"h{variable.label}", "hypothesis")
+
+    def names(self) -> list[str]:
+        return [*[name for name, _ in self.typed], *self.conditions]
+
+    def sentence(self, body: Term, exists: bool = False) -> str:
+        groups: list[tuple[list[str], str]] = []
+        for name, kind in self.typed:
+            if not groups or groups[-1][1] != kind:
+                groups.append(([], kind))
+            groups[-1][0].append(name)
+        lines = ["∃" if exists else "∀"]
+        for names, kind in groups:
+            binder = f" ({' '.join(names)} : {kind})"
+            lines += [" "] * (len(lines[-1] + binder) > 90)
+            lines[-1] += binder
+        sign, binding = (" ∧", 35) if exists else (" →", 25)
+        lines[-1] += ","
+        lines += [f"{sign} ".join(self.conditions.values()) + sign] * bool(self.conditions)
+        return "\n".join([*lines, self.spell.lines(body, binding)])
 
 
 def nested(term: Term) -> Term:

@@ -1,6 +1,7 @@
 """From one checked certificate to a Lean statement and its proof."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 from typing import Any, NamedTuple
@@ -8,22 +9,24 @@ from typing import Any, NamedTuple
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.polynomials import Polynomial
+from blackwell_exact.kernel.rules.derivations import Use
 from blackwell_exact.kernel.rules.search import DECISIVE
 from blackwell_exact.kernel.rules.terms import TRUE, Term, make, subterms
-from blackwell_exact.language.arguments import choices, general_spaces
-from blackwell_exact.language.certificate import AtPoint, OnLine, StatedClaim
+from blackwell_exact.language.arguments import choices, general_spaces, space_of
+from blackwell_exact.language.certificate import AtMember, AtPoint, OnLine, StatedClaim
 from blackwell_exact.language.run import RUN, Run
 from blackwell_exact.language.sentence import Bindings, Range, Sentence
 from blackwell_exact.language.theorems import AtInstance, ByLaws, declared, goals
 from blackwell_exact.language.translation import Translator
 from blackwell_exact.lean.data import Data
 from blackwell_exact.lean.facts import Facts
-from blackwell_exact.lean.general import FromLaws, Quantified, at_values, put_values
+from blackwell_exact.lean.general import FromLaws, at_values, put_values
 from blackwell_exact.lean.instances import Prover
 from blackwell_exact.lean.operands import Operands
 from blackwell_exact.lean.parameters import along_line
+from blackwell_exact.lean.quantifiers import Opening
 from blackwell_exact.lean.reading import Reading, negation
-from blackwell_exact.lean.statements import joined
+from blackwell_exact.lean.statements import Quantified, joined
 from blackwell_exact.parametric.samples import rational_between
 
 MEMBERS = 64  # of a claim's finite spaces, each of which Lean is shown
@@ -64,7 +67,8 @@ class _Export:
         self.operands, self.prover = Operands(self.data, with_variables), Prover(self.data)
         self.spell = self.prover.spell
         self.unstated: dict[Term, tuple[str, str]] = {}
-        self.inner: dict[str, Term] | None = None  # as for a `Reading`
+        self.remarks: list[str] = []
+        self.parts: list[tuple[Bindings, Term]] = []  # at each member of the finite spaces
         self.states: Term | None = None
 
     def theorem(self) -> Theorem:
@@ -82,33 +86,40 @@ class _Export:
         reading.unstated, reading.states = self.unstated, self.states
         return reading
 
+    def _members(self, sentence: Sentence, finite: Sequence[str]) -> list[Bindings]:
+        """All of them if they are few, and otherwise the one that settles the sentence."""
+        with suppress(InputError):  # for a space that is too large to list
+            members = [chosen for _, chosen in islice(choices(sentence, finite), MEMBERS + 1)]
+            if len(members) <= MEMBERS:
+                return members
+        if not isinstance(self.fact.argument, AtMember):
+            raise Undecided(
+                f"its finite spaces have over {MEMBERS} members; state it over an all_... space"
+            )
+        chosen: Bindings = {}
+        for name, code in zip(finite, self.fact.argument.member):
+            chosen = chosen | {name: space_of(sentence, name, chosen).value(code)}
+        self.remarks.append(
+            f"This is the one choice of {', '.join(finite)} that settles it. That the claim's "
+            "spaces hold that choice is taken as data."
+        )
+        return [chosen]
+
     def _body(self, sentence: Sentence, variables: dict[str, Term]) -> Term:
         """The sentence at each member of its finite spaces in turn."""
         finite = [name for name in sentence.members if name not in variables]
-        exists, parts = sentence.quantifier == "exists", list[Term]()
-        try:
-            members = list(islice(choices(sentence, finite), MEMBERS + 1))
-        except InputError:
-            members = []
-        if not 0 < len(members) <= MEMBERS:
-            raise Undecided(
-                f"its finite spaces have more than {MEMBERS} members; state it over an all_... "
-                "space, or state the instance that settles it"
-            )
-        for _, chosen in members:
+        exists = sentence.quantifier == "exists"
+        for chosen in self._members(sentence, finite):
             reading = self._reading(sentence, chosen, variables)
-            reading.inner = None if self.inner is None else {}
-            for name in () if parts else finite:
+            for name in () if self.parts else finite:
                 reading.of(sentence.members[name].source, reading.used)
             assumed = reading.all_of([*sentence.conditions, *sentence.claim.assume])
             checked = reading.all_of(sentence.claim.check)
-            if self.inner is not None:
-                self.inner |= reading.inner or {}
             if exists or assumed == TRUE:
-                parts.append(joined("and", [assumed, checked]))
+                self.parts.append((chosen, joined("and", [assumed, checked])))
             else:
-                parts.append(Term("implies", "truth", [assumed, checked]))
-        return joined("or" if exists else "and", parts)
+                self.parts.append((chosen, Term("implies", "truth", [assumed, checked])))
+        return joined("or" if exists else "and", [part for _, part in self.parts])
 
     def _settle_outcomes(self, terms: Sequence[Term]) -> None:
         try:
@@ -119,8 +130,7 @@ class _Export:
     def _notes(self, body: Term) -> list[str]:
         worked = "; ".join(filter(None, self.data.worked_out))
         notes = [f"Worked out by blackwell, and taken as data here: {worked}."] * bool(worked)
-        if self.inner:
-            notes.append(f"The claim binds {', '.join(self.inner)} further in, to the same effect.")
+        notes += self.remarks
         for name, variable in self.operands.classes.items():
             notes.append(f"{variable.label} stands for {name}: this holds for every class.")
         for term in subterms([body]):
@@ -150,9 +160,6 @@ class _Export:
         if any(sentence.uses(sentence.members[name], finite) for name in general):
             raise Undecided("a size in it depends on a member of a finite space")
         is_law_like = by_laws and sentence.quantifier == "for_all"
-        if is_law_like:
-            readers = [goal.reader for goal in goals(sentence, False, argument.witnesses)]
-            self.inner = None if any(reader.sought for reader in readers) else {}
         self.data.by_value, self.operands.any_class = by_laws, is_law_like
         found = declared(Translator(sentence, {}))
         self.states = found.states
@@ -164,7 +171,6 @@ class _Export:
         body = self._body(sentence, variables := self._declared(sentence))
         if any((x.word, x.sort) == ("given", "variable") for x in subterms([body])):
             raise Undecided("it has given random variables beside general ones or parameters")
-        variables = variables | (self.inner or {})
         quantified = Quantified(self.spell, [*variables.values(), *self._classes(body)])
         statement = quantified.sentence(body, exists)
         statement = statement if proved else "¬ " + statement.replace("\n", "\n  ")
@@ -197,9 +203,15 @@ class _Export:
         argument = self.fact.argument
         if isinstance(argument, ByLaws):
             found = goals(sentence, False, argument.witnesses)
+            by_member: dict[Translator, list[Use]] = {goal.reader: [] for goal in found}
             for goal, derivation in zip(found, argument.derivations):
-                for use in derivation.uses:
-                    writer.use(self._reading(sentence, goal.reader.chosen, variables), use)
+                by_member[goal.reader] += derivation.uses
+            for (chosen, part), uses in zip(self.parts, by_member.values()):
+                reading = self._reading(sentence, chosen, variables)
+                opening = Opening(writer, reading, argument.witnesses)
+                opening.open(part, to_show=sentence.quantifier == "for_all")
+                for use in uses:
+                    writer.use(reading, use)
             return (
                 "its proof takes a step that Lean is not given, such as one about entropies, or "
                 "between two ways to write one constant"

@@ -1,12 +1,11 @@
 import os
 import re
-import shutil
 import subprocess
 from typing import NamedTuple
 
 import pytest
 
-LEAN = os.environ.get("BLACKWELL_LEAN") or shutil.which("lean")
+LEAN = os.environ.get("BLACKWELL_LEAN")  # a Lean on the path may be of any version
 
 
 class Checked(NamedTuple):
@@ -23,7 +22,7 @@ class Checked(NamedTuple):
 def lean():
     """Run Lean on a file. If BLACKWELL_LEAN names a program that is missing, the test fails."""
     if not LEAN:
-        pytest.skip("Lean is not installed; see docs/lean.md")
+        pytest.skip("BLACKWELL_LEAN is not set; see docs/lean.md")
 
     def check(file):
         done = subprocess.run([LEAN, file], capture_output=True, encoding="utf-8")

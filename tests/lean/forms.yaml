@@ -183,3 +183,38 @@ claims:
     check:
       - stitch_slack(r, A, conv(3)) >= 0
       - dominates(about(A.label, (r, s)), about(A.label, s))
+
+  - id: inner-sizes-follow-a-member
+    for_all: [E in all_experiments(), G in all_experiments(), 'n in range(1, 3)']
+    assume: any(risk(E, D) > risk(G, D) for D in all_problems(actions=n, unit_losses=True))
+    check: not dominates(E, G)
+
+  - id: inner-spaces-nest
+    for_all: [E in all_experiments(), G in all_experiments()]
+    check:
+      - all(deficiency(E, G @ L, p) < 1 for G in all_experiments() for L in all_garblings(G) for p in all_priors())
+      - any(all(dominates(R, T) for T in all_experiments(signals=3)) for R in all_experiments())
+
+  - id: an-inner-space-both-ways
+    for_all: [E in all_experiments(), G in all_experiments()]
+    check: iff(dominates(E, G), all(implies(dominates(G, R), dominates(E, R)) for R in all_experiments()))
+
+  - id: inner-networks
+    for_all: A in all_networks()
+    check: all(stitch_slack(r, B, affine) >= 0 for B in all_networks() for r in all_representations(B))
+
+  - id: inclusion
+    for_all: [E in all_experiments(), G in all_experiments(), K in all_garblings(G)]
+    assume: dominates(E, G)
+    check: includes(E, G @ K) and input_dominates(K, G @ K)
+
+  - id: one-member-of-many
+    for_all: 'n in range(1, 1000)'
+    check: risk(bsc(1/(n + 1))) > 1/5
+    expect: refuted
+
+  - id: a-part-of-a-tuple
+    for_all: [X in all_variables(), Y in all_variables(), Z in all_variables()]
+    check:
+      - dominates(about(Y, (X, Y)), about(Y, Z))
+      - function_of(X, X) and independent(Z, (X, X), given=X)

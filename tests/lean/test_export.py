@@ -14,6 +14,7 @@ from blackwell_exact.lean.general import law_proofs, law_statement
 
 ROOT = Path(__file__).parents[2]
 PAIR = {"P": "[[9/10, 1/10], [1/5, 4/5]]", "Q": "[[3/5, 2/5], [2/5, 3/5]]"}
+FEW = "all(deficiency(E, G) < 1 for G in all_experiments(signals=n))"
 
 
 @pytest.fixture
@@ -94,6 +95,21 @@ def test_the_statement_says_what_the_claim_says(exported, check, statement):
     assert not any("Worked out" in note for note in theorem.notes)
 
 
+def test_an_inner_space_stays_where_the_claim_has_it_with_its_own_sizes(exported):
+    spaces = ["E in all_experiments(states=2, signals=3)", "n in range(1, 3)"]
+    entry = exported("any(dominates(E, G) for G in all_experiments()) and " + FEW, for_all=spaces)
+    some = "(∃ (signals_G : Nat) (G : Matrix 2 signals_G), Stochastic G ∧ dominates E G)"
+    every = "(∀ (G : Matrix 2 {}), Stochastic G → deficiency E G < 1)"
+    parts = " ∧ ".join([some, every.format(1), some, every.format(2)])
+    assert one_line(entry.theorem.statement) == f"∀ (E : Matrix 2 3), Stochastic E → {parts}"
+
+
+def test_a_large_space_gives_the_member_that_settles_it_and_says_so(exported):
+    theorem = exported("risk(P) < 1/n", for_all="n in range(1, 100)").theorem
+    assert theorem.statement == "¬ (risk P zeroOne (uniform 2) < 1/7)"
+    assert "the one choice of n that settles it" in theorem.notes[-1]
+
+
 def test_what_python_worked_out_is_named(exported):
     let = {"G": "truncated_geometric(2, 1/2)", "flip": "1/3 - 1/12"}
     (note,) = exported("dominates(bsc(flip), G if len(G) == 2 else bec(1))", let).theorem.notes
@@ -119,14 +135,16 @@ def test_states_are_matched_by_name_before_lean_sees_them(exported):
         ("deficiency_bounds(Q, P).upper < 1", {}, "rests on the witness"),
         ("risk(P) < 1 / sqrt(2)", {}, "not a rational number"),
         ("risk(P, rules=[[[1, 0], [1, 0]]]) == 1/2", {}, "listed rules"),
+        ("dominates(E, E)", {"for_all": "E in [dominates(P, Q).garbling]"}, "a word's answer"),
+        ("entropy([e, 1 - e]) >= 0", {"exists": "0 <= e <= 1"}, "entropy has no definition"),
         ("dominates(copies(P, 300), Q)", {}, "at most 256"),
-        ("risk(P) < n", {"for_all": "n in range(1, 100)"}, "more than 64 members"),
+        ("risk(P) < n", {"for_all": "n in range(1, 100)"}, "over 64 members"),
         ("risk(bsc(e)) == e", {"for_all": "0 <= e <= 1/2"}, "only where dominance holds"),
         ("e * e == 2", {"exists": "0 <= e <= 2"}, "not settled at a rational value"),
         (
             "implies(not dominates(E, G), any(risk(G, D) < risk(E, D) for D in all_problems()))",
             {"for_all": ["E in all_experiments()", "G in all_experiments()"]},
-            "needs a witness",
+            "needs linear-programming duality",
         ),
     ],
 )
@@ -182,6 +200,33 @@ def test_the_command_and_its_exit_statuses(blackwell, tmp_path):
     assert done.returncode == 1 and "INVALID" in done.stdout
     assert blackwell("lean", good, "-o", good).returncode == 2
     assert blackwell("lean", "-o", "out.lean").returncode == 2
+
+
+def test_nothing_in_a_folder_is_passed_over(tmp_path):
+    bx.dominates(bx.bsc("1/10"), bx.bsc("1/5")).save(good := tmp_path / "good.json")
+    (tmp_path / "cut.json").write_text(good.read_text()[:-20])
+    (tmp_path / "settings.json").write_text('{"colour": "red"}')
+    standings = {"cut": "invalid", "good": "exported"}
+    assert {x.id: x.standing for x in entries([tmp_path], [], 60)} == standings
+    (tmp_path / "claims.yaml").write_text("claims: [{id: small, check: 'risk(bsc(0)) == 0'}]")
+    (tmp_path / "wrong.yaml").write_text("claims: [")
+    found = [x.standing for x in entries([tmp_path, good, tmp_path / "claims.yaml"], [], 60)]
+    assert found == ["invalid", "exported", "exported", "error"]
+
+
+def test_a_cited_claim_has_no_theorem_and_the_status_says_so(blackwell, tmp_path):
+    (tmp_path / "claims.yaml").write_text("claims: [{id: known, cited: Blackwell 1953}]")
+    done = blackwell("lean", "claims.yaml", "-o", "out.lean")
+    assert done.returncode == 3 and "known  CITED" in done.stdout
+
+
+def test_an_interrupted_audit_writes_no_partial_file(exported, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("blackwell_exact.claims.batch.Batch.run", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        exported("dominates(P, Q)")
 
 
 def test_a_claim_against_its_expect_or_in_error_is_reported(exported):

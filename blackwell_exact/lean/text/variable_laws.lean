@@ -349,3 +349,26 @@ theorem function_known (hΩ : IsSpace Ω) (Y X : Variable Ω) :
     by_cases first : y = Y.index ω
     · exact (index_eq X p q).2 same ▸ never q hy (first ▸ differ)
     · exact never p hy first
+
+theorem independent_symm {X Z Y : Variable Ω} (h : independent X Z Y) : independent Z X Y :=
+  fun y hy z hz x hx => by
+    rw [CommSemiring.mul_comm, ← h y hy x hx z hz]
+    exact congrArg (· / _) (chance_congr fun _ _ => and_congr_right fun _ => and_comm)
+
+theorem function_independent (hΩ : IsSpace Ω) {X Z Y : Variable Ω} (h : functionOf X Y) :
+    independent X Z Y := by
+  intro y hy x _ z _
+  have ⟨first, below, e⟩ := index_onto Y hy
+  have fixed (ω) (hω : ω < Ω.outcomes) (g : Y.index ω = y) : X.index ω = X.index first :=
+    (index_eq X hω below).2 (h ω hω first below ((index_eq Y hω below).1 (g.trans e.symm)))
+  simp only [about]
+  by_cases same : X.index first = x
+  · rw [chance_congr (E := fun ω => Y.index ω = y ∧ X.index ω = x) (G := fun ω => Y.index ω = y)
+      fun ω hω => and_iff_left_of_imp fun g => (fixed ω hω g).trans same]
+    rw [← priorOf, div_self (prior_pos hΩ hy), Semiring.one_mul]
+    exact congrArg (· / _) (chance_congr fun ω hω => and_congr_right fun g =>
+      and_iff_right ((fixed ω hω g).trans same))
+  · have never {E : Nat → Prop} (g : ∀ ω, E ω → Y.index ω = y ∧ X.index ω = x) : chance Ω E = 0 :=
+      sum_zero fun ω hω => if_neg fun holds => same (fixed ω hω (g ω holds).1 ▸ (g ω holds).2)
+    rw [never fun _ g => ⟨g.1, g.2.1⟩, never fun _ g => g]
+    simp only [Field.div_eq_mul_inv, Semiring.zero_mul]
