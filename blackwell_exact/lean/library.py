@@ -12,7 +12,7 @@ from typing import NamedTuple
 # Each file uses only those before it.
 _MACHINERY = (
     "sums decisions fractions instances variables stitching parameters "
-    "optima order_laws channel_laws deficiency_laws variable_laws"
+    "optima order_laws testing_laws channel_laws deficiency_laws variable_laws"
 )
 _ALSO_RESERVED = (
     "F Ω z max min true false rfl mt absurd statement proof claim assumed this trivial "
