@@ -4,16 +4,17 @@ import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, repeat
 from queue import LifoQueue
 from time import perf_counter, sleep
 from typing import Any
 
 from blackwell_exact.budget import TIME_LIMIT, Progress
-from blackwell_exact.claims.judge import outcome_of, unproved
+from blackwell_exact.claims.judge import unproved
 from blackwell_exact.claims.outcome import Outcome
 from blackwell_exact.claims.reader import ClaimFile
-from blackwell_exact.claims.worker import Judge, Worker
+from blackwell_exact.claims.worker import Judge, Message, Worker, as_message, received
 from blackwell_exact.disk import note_input
 from blackwell_exact.errors import InputError, import_extra
 from blackwell_exact.kernel import limits
@@ -22,6 +23,7 @@ JOBS = 1_024
 PATIENCE = 60  # seconds for which a Dask cluster may have no worker
 _ALONE = 0.5  # seconds of judging in this process before workers are worth starting
 _SHARE = 0.05  # seconds of work in one task, judging by the claims so far
+_ROLL_CALL = 0.5  # seconds between askings of whether a cluster has workers
 
 Task = tuple[ClaimFile, list[Outcome]]  # some claims, and the list for their outcomes
 
@@ -145,30 +147,30 @@ class Batch:
             while bundles:
                 sleep(0.05)
                 with suppress(OSError):
-                    staffed = perf_counter() if client.nthreads() else staffed
+                    if perf_counter() - staffed > _ROLL_CALL and client.nthreads():
+                        staffed = perf_counter()
                 idle = perf_counter() - staffed
                 for future in [each for each in bundles if each.done() or idle > PATIENCE]:
-                    outcomes = iter(_results(future, bundles[future], address))
+                    messages = _results(future, address)
                     for file, share in bundles.pop(future):
-                        self._keep(share, islice(outcomes, len(file.claims)))
+                        self._keep(share, map(partial(received, file), file.claims, messages))
                 self._report("waiting for a Dask worker" if idle > 1 else "judging claims")
 
 
-def _results(future: Any, bundle: list[Task], address: str) -> list[Outcome]:
+def _results(future: Any, address: str) -> Iterator[Message]:
     reason = f"it has had no worker for {PATIENCE} s; start one with: dask worker {address}"
     try:
         if future.done():
-            outcomes, read = future.result()
+            messages, read = future.result()
             for path in read:
                 note_input(path)
-            return list(outcomes)
+            return iter(messages)
     except Exception as error:  # the cluster has already tried other workers
         reason = str(error)
-    failure = unproved("error", f"the Dask cluster could not judge it: {reason}")
-    return [outcome_of(claim, failure, 0) for file, _ in bundle for claim in file.claims]
+    return repeat((unproved("error", f"the Dask cluster could not judge it: {reason}"), 0))
 
 
-def _judge_remotely(files: bytes, time_limit: float) -> tuple[list[Outcome], set[str]]:
+def _judge_remotely(files: bytes, time_limit: float) -> tuple[list[Message], set[str]]:
     """In a process of its own, so that a crash or a time limit spares the Dask worker."""
     from distributed import get_worker
 
@@ -180,4 +182,4 @@ def _judge_remotely(files: bytes, time_limit: float) -> tuple[list[Outcome], set
     task = get_worker().state.tasks[get_worker().get_current_task()]
     batch, read = Batch(1, time_limit, stop_if_unwanted), set[str]()
     batch._on_workers(pickle.loads(files), read.add, cores=1)
-    return batch.outcomes(), read
+    return list(map(as_message, batch.outcomes())), read

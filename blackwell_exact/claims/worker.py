@@ -4,6 +4,7 @@ The pools of pebble and loky time and lose whole tasks, not claims, and cannot s
 worker. So a worker here is a plain process that sends each outcome down a pipe as it is reached.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -11,31 +12,39 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import fields
 from functools import partial
 from operator import attrgetter
 from queue import SimpleQueue
 from threading import Thread
-from time import perf_counter
-from typing import Any
+from time import perf_counter, sleep
+from typing import Any, cast
 
 from blackwell_exact.budget import Watchdog
-from blackwell_exact.claims.judge import judge_all, outcome_of, rare_collections, unproved
+from blackwell_exact.claims.judge import (
+    Judgement,
+    judge_all,
+    outcome_of,
+    rare_collections,
+    unproved,
+)
 from blackwell_exact.claims.outcome import Backing, Outcome
-from blackwell_exact.claims.reader import ClaimFile
+from blackwell_exact.claims.reader import Claim, ClaimFile
 from blackwell_exact.disk import on_reading
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.language.run import meaning_of
 
 _QUICK = 0.005  # seconds; few ask how so quick a proof went, so it is redone if someone does
+_BUNCH = 16
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
-_FIELDS = attrgetter(*[field.name for field in fields(Outcome)])  # quicker to send than the whole
+_JUDGEMENT = attrgetter(*Judgement._fields)
 _READY = b"ready to judge\n"
 # Ctrl-C is for the parent to act on, and a worker imports from the same places as its parent.
 _START = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
-    f"from {__name__} import serve; serve()"
+    f"import gc; gc.disable(); from {__name__} import serve; serve()"
 )
+
+Message = tuple[Any, float]  # a judgement, and its seconds
 
 
 class Judge:
@@ -109,12 +118,13 @@ class Worker(Judge):
         return self._received(file)
 
     def _received(self, file: ClaimFile) -> Iterator[Outcome]:
-        for claim in file.claims:
+        for index, claim in enumerate(file.claims):
             while isinstance(message := pickle.load(self._process.stdout), str):
                 self._note(message)
-            outcome = Outcome(*message)
-            if not outcome.backing:
-                outcome.backing = partial(_proved_again, file._replace(claims=[claim]))
+            outcome = received(file, claim, message)
+            if index % _BUNCH == 0 and index + _BUNCH < len(file.claims):
+                # Waking for each quick outcome would cost a fifth of the work, so let some gather.
+                sleep(min(_BUNCH * outcome.seconds, _QUICK, (self.time_limit or 1) / 10))
             yield outcome
 
     def _abandon(self) -> str | None:
@@ -129,8 +139,21 @@ class Worker(Judge):
         return f"{cause}; it may have run out of memory"
 
 
-def _proved_again(file: ClaimFile) -> Backing:
-    (outcome,) = judge_all(file)
+def as_message(outcome: Outcome) -> Message:
+    """What its claim does not say already, which is quicker to send than the whole."""
+    if getattr(outcome.backing, "func", None) is _proved_again:
+        outcome.backing = cast(Backing, None)
+    return _JUDGEMENT(outcome), outcome.seconds
+
+
+def received(file: ClaimFile, claim: Claim, message: Message) -> Outcome:
+    outcome = outcome_of(claim, *message)
+    outcome.backing = outcome.backing or partial(_proved_again, file, claim)
+    return outcome
+
+
+def _proved_again(file: ClaimFile, claim: Claim) -> Backing:
+    (outcome,) = judge_all(file._replace(claims=[claim]))
     if outcome.verdict != "proved":
         raise InputError(f"the data of the claim {outcome.id!r} changed during the audit")
     return outcome.backed_by
@@ -161,6 +184,8 @@ def serve() -> None:
 
         CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG
     meaning_of("risk")  # the common words are loaded now, on no claim's time
+    gc.freeze()  # modules hold no garbage, so nothing was collected while they loaded
+    gc.enable()
     send(_READY)
     on_reading(lambda path: send(pickle.dumps(path)))
     with rare_collections():
@@ -169,4 +194,4 @@ def serve() -> None:
                 routine = found.verdict == found.expected == "proved" and found.seconds < _QUICK
                 backing: Any = None if routine else partial(pickle.loads, found.packed())
                 found.backing = backing
-                send(pickle.dumps(_FIELDS(found)))
+                send(pickle.dumps(as_message(found)))
