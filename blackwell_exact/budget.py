@@ -40,19 +40,25 @@ class Budget:
     def left(self) -> float:
         return max(self._end - time.monotonic(), 0.0)
 
-    @contextmanager
-    def in_force(self) -> Iterator[None]:
-        token = _IN_FORCE.set(self)
-        try:
-            yield
-        finally:
-            _IN_FORCE.reset(token)
+    def in_force(self) -> "_InForce":
+        return _InForce(self)
 
     def advice(self) -> str:
         """How a search that gave up should end its message."""
         if self.left():
             return "by any method that suits its size"
         return f"within {self.seconds:.3g} seconds; allow more with seconds="
+
+
+class _InForce:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+
+    def __enter__(self) -> None:
+        self._token = _IN_FORCE.set(self._budget)
+
+    def __exit__(self, *_: object) -> None:
+        _IN_FORCE.reset(self._token)
 
 
 def silent(step: str, done: int, total: int | None) -> None:

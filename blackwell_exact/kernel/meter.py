@@ -3,8 +3,8 @@
 A few lines can ask for any amount of algebra, so limits on sizes are not enough.
 """
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import ContextDecorator
 from contextvars import ContextVar
 from typing import Any
 
@@ -19,14 +19,21 @@ STEPS = 200_000_000  # in one sweep or tree, whose length is known before it sta
 SPENT: ContextVar[list[int] | None] = ContextVar("spent", default=None)
 
 
-@contextmanager
-def metered(afresh: bool = False) -> Iterator[None]:
+class metered(ContextDecorator):
     """Count the work done inside, together with any that is being counted already."""
-    token = SPENT.set([0] if afresh else SPENT.get() or [0])
-    try:
-        yield
-    finally:
-        SPENT.reset(token)
+
+    def __init__(self, afresh: bool = False) -> None:
+        self._afresh = afresh
+
+    def __enter__(self) -> None:
+        self._token = SPENT.set([0] if self._afresh else SPENT.get() or [0])
+
+    def __exit__(self, *_: object) -> None:
+        SPENT.reset(self._token)
+
+    def _recreate_cm(self) -> "metered":
+        """A decorated function may call itself, so each call needs a token of its own."""
+        return metered(self._afresh)
 
 
 def spend(products: int, bits: int = 0, other_bits: int = 0) -> None:

@@ -289,22 +289,30 @@ class Echelon:
     it is positive. Pivots are taken among the first `width` columns."""
 
     def __init__(self, width: int) -> None:
-        self.width, self.rows, self.pivots = width, list[Sequence[int]](), list[int]()
+        self.width = width
+        self.rows: list[Sequence[int]] = []
+        self.pivots: list[int] = []
 
-    def add(self, row: Sequence[int]) -> Sequence[int]:
-        """Returns what is left of the row once the earlier pivots are cleared from it."""
+    def add(self, row: Sequence[int]) -> None:
+        self.keep(self.cleared(row))
+
+    def cleared(self, row: Sequence[int]) -> Sequence[int]:
+        """What is left of the row once the pivots so far are cleared from it."""
         for column, earlier in zip(self.pivots, self.rows):
             row = _cleared(row, earlier, column)
+        return row
+
+    def keep(self, row: Sequence[int]) -> None:
+        """Add a row that is cleared already, unless nothing is left of it."""
         sizes = list(map(abs, row[: self.width]))
         if not (largest := max(sizes)):
-            return row
+            return
         column = sizes.index(largest)
         row = row if row[column] > 0 else [-entry for entry in row]
         if isinstance(largest, Symbolic):  # symbolic entries stay small only if divided out
             row = [entry / largest for entry in row]
         self.rows = [_cleared(each, row, column) for each in self.rows] + [row]
         self.pivots.append(column)
-        return row
 
 
 def _cleared(row: Sequence[int], pivot_row: Sequence[int], column: int) -> Sequence[int]:

@@ -207,7 +207,8 @@ def dominates(
 
 def settled(P: Experiment, Q: Experiment, solver: str | None = None) -> OrderFact:
     def search() -> OrderFact:
-        return (not solver and _remembered_garbling(P, Q)) or settle_dominance(P, Q, solver)
+        known = Q.garbled and not solver and _remembered_garbling(P, Q)
+        return known or settle_dominance(P, Q, solver)
 
     return ask(("dominates", P, Q), search, solver or "")
 

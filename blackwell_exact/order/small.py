@@ -40,15 +40,18 @@ class Elimination(Echelon):
             both = [*p, *q] if d == e else [a * e for a in p] + [b * d for b in q]
             weights, place = [0] * min(k, n + 1), len(self.pivots)
             weights[place], self.states[place:] = d if d == e else d * e, [s]
-            if self._bets_on(self.add(both + weights)):
+            row = self.cleared(both + weights)
+            if s and self._bets_on(row):
                 return
+            self.keep(row)
         any(map(self._bets_on, self.rows))
 
     def _bets_on(self, row: Sequence[int]) -> bool:
         """Garbling can only shrink the L1 norm of a weighted sum of rows."""
-        if sum(map(abs, row[self.n : self.n + self.m])) > sum(map(abs, row[: self.n])):
+        n = self.n
+        if wins := sum(map(abs, row[n : n + self.m])) > sum(map(abs, row[:n])):
             self.bet = uniform_problem([(0, stake) for stake in self._weights(row)])
-        return self.bet is not None
+        return wins
 
     def _weights(self, row: Sequence[int]) -> list[int]:
         weights = [0] * self.k

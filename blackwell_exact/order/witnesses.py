@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain, count, islice, product
 from math import gcd
 from operator import truediv
@@ -37,7 +38,12 @@ def best_actions(P: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> list[int
 
 
 def uniform_problem(losses: IntRows) -> Problem:
-    return Problem(Matrix.from_integers(losses, [1] * len(losses)), read_prior(None, len(losses)))
+    return Problem(Matrix.from_integers(losses, [1] * len(losses)), _uniform(len(losses)))
+
+
+@lru_cache
+def _uniform(states: int) -> Prior:
+    return read_prior(None, states)
 
 
 def unit_problem(costs: Matrix, prior: Sequence[Fraction] | None) -> Problem:
