@@ -164,7 +164,7 @@ def _results(future: Any, address: str) -> Iterator[Message]:
             messages, read = future.result()
             for path in read:
                 note_input(path)
-            return iter(messages)
+            return iter(list[Message](messages))
     except Exception as error:  # the cluster has already tried other workers
         reason = str(error)
     return repeat((unproved("error", f"the Dask cluster could not judge it: {reason}"), 0))

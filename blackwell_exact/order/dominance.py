@@ -86,11 +86,9 @@ class Dominance(Truth):
 
     def sentence(self) -> str:
         first, second = self.names
-        if self.problem is None:
+        if (problem := self.problem) is None:
             return f"{first} dominates {second}: a garbling turns {first} into {second}."
-        own, rival = (
-            least_risk(each, self.problem.loss, self.problem.prior) for each in (self.P, self.Q)
-        )
+        own, rival = (least_risk(each, problem.loss, problem.prior) for each in (self.P, self.Q))
         look_alike = type(own) is type(rival) is Fraction and own - rival < abs(own) / 1000
         margin = f", which is less by {show(own - rival)}" if look_alike else ""
         return (
@@ -115,8 +113,8 @@ class Dominance(Truth):
 
     def witnesses(self) -> dict[str, Tabular]:
         first, second = self.names
-        if self.problem is not None:
-            return {f"The problem that {second} wins (prior and losses)": self.problem}
+        if (problem := self.problem) is not None:
+            return {f"The problem that {second} wins (prior and losses)": problem}
         at_hand = isinstance(self.fact, Garbling) or self.P.shape[1] * self.Q.shape[1] <= 10_000
         garbling = self.garbling if at_hand else None
         return {f"The garbling of {first} into {second}": garbling} if garbling else {}

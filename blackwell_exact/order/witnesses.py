@@ -75,11 +75,12 @@ def simplified(P: Matrix, Q: Matrix, problem: Problem) -> Problem:
 
     states, per_action = len(P), len(P) * (P.shape[1] + Q.shape[1])
     original = _whole_losses(Q, problem)
-    candidates = [
-        *([[[int(s != a) for a in range(states)] for s in range(states)]] if states <= 10 else []),
-        *islice(_bets(states), min(_MOST_BETS, _WORK // (2 * per_action))),
-        *islice(_roundings(original), _WORK // (per_action * len(original[0]))),
-    ]
+    guesses = range(states if states <= 10 else 0)
+    candidates = chain(
+        [[[int(s != a) for a in guesses] for s in guesses]] if guesses else [],
+        islice(_bets(states), min(_MOST_BETS, _WORK // (2 * per_action))),
+        islice(_roundings(original), _WORK // (per_action * len(original[0]))),
+    )
     losses = next(filter(wins, candidates), original)
     for action in reversed(range(len(losses[0]))):
         fewer = [[*row[:action], *row[action + 1 :]] for row in losses]
