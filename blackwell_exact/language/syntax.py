@@ -15,6 +15,7 @@ from blackwell_exact.language.run import meaning_of, spend_on
 from blackwell_exact.model.numbers import exact
 
 CHARACTERS = 200_000  # of one expression
+_SPLIT_DEPTH = 8  # each level of `from_one_line` reads its text again
 
 _UNSIGNED = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NUMBER = re.compile(rf"(-?[0-9]{{1,99}})/([1-9][0-9]{{0,99}})|[+-]?{_UNSIGNED}(?:%|/[0-9]+)?")
@@ -33,6 +34,8 @@ _SIGNS = {
 }
 _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _STRING_OR_SIGN = re.compile(f"{_STRING}|[{''.join(_SIGNS)}]")
+_MARK = re.compile(rf"{_STRING}|\blambda\b[\w\s,]*+|[][(){{}},]")
+_KEYED = re.compile(f"({_STRING}): (.*)", re.DOTALL)
 _HINTS = {
     r"^$": "the expression is empty",
     r"\bin *(\[[^][()]*\)|\([^][()]*\])": "write an interval as 0 <= t < 1",
@@ -190,13 +193,32 @@ def one_line(source: Any) -> str:
     return source.strip() if isinstance(source, str) else f"[{', '.join(map(_part, source))}]"
 
 
-def from_one_line(text: str) -> Any:
-    """YAML's lists of numbers again, if as an expression they are too long, or have a 010."""
-    if text.startswith("[") and isinstance(_tree_if_any(text), ast.Constant):
-        with suppress(ValueError, RecursionError):
-            if not _NUMBER.sub("", text).strip("[], "):
-                return json.loads(_NUMBER.sub(r'"\g<0>"', text))
+def from_one_line(text: str, depth: int = 0) -> Any:
+    """YAML's lists and mappings again, if as an expression they are too long, or have a 010."""
+    is_unread = text.startswith(("[", "{")) and isinstance(_tree_if_any(text), ast.Constant)
+    if not is_unread or depth > _SPLIT_DEPTH:
+        return text
+    with suppress(ValueError, SyntaxError, RecursionError):
+        if not _NUMBER.sub("", text).strip("[], "):
+            return json.loads(_NUMBER.sub(r'"\g<0>"', text))
+        if text[0] + text[-1] == "[]":
+            return [from_one_line(item, depth + 1) for item in _items(text[1:-1])]
+        pairs = [_KEYED.fullmatch(item) for item in _items(text[1:-1])]
+        keyed = {ast.literal_eval(x[1]): from_one_line(x[2], depth + 1) for x in pairs if x}
+        if text[0] + text[-1] == "{}" and len(keyed) == len(pairs):
+            return keyed
     return text
+
+
+def _items(text: str) -> Iterator[str]:
+    """The text, cut at the commas that are outside all brackets, strings and lambdas' names."""
+    start = depth = 0
+    for mark in _MARK.finditer(text):
+        depth += (mark[0] in ("(", "[", "{")) - (mark[0] in (")", "]", "}"))
+        if mark[0] == "," and not depth:
+            yield text[start : mark.start()].strip()
+            start = mark.end()
+    yield text[start:].strip()
 
 
 def _part(source: Any) -> str:

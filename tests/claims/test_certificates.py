@@ -95,3 +95,30 @@ def test_a_claim_whose_names_have_become_ambiguous_is_stale(blackwell, tmp_path,
     assert blackwell("audit", file.name, "--certificates", "proofs").returncode == 0
     file.write_text(edited)
     assert "a  STALE" in blackwell("check", "proofs", "--claims", file.name).stdout
+
+
+MANY = ["1 - e"] * 35_000
+
+
+@pytest.mark.parametrize(
+    ("value", "check"),
+    [
+        (MANY, "x[34999] == 3/4"),
+        ([MANY, ["'a, ]'", "lambda a, b: a - b"]], "x[1][0] == 'a, ]' and x[1][1](3, 1) == 2"),
+        ({"it's": MANY, "b": "max(e, 1)"}, """len(x["it's"]) == 35000 and x['b'] == 1"""),
+        (["010", "e"], "x[0] + x[1] == 41/4"),
+    ],
+    ids=["long", "nested", "mapping", "leading zero"],
+)
+def test_a_list_that_is_no_readable_expression_still_has_a_valid_certificate(value, check):
+    assert bx.check(judge(check, let={"e": "1/4", "x": value}).certificate).value is True
+
+
+@pytest.mark.parametrize(
+    "text", ["[010, 1][1]", "[010] + [1]", "[010 for a, b in x]", "{'a': 010, 'a': 1}", "[" * 900]
+)
+def test_an_unreadable_definition_does_not_pass_for_a_list(text):
+    certificate = judge("len(x) > 0", let={"x": ["1", "2"]}).certificate
+    certificate["wording"]["let"] = [["x", text]]
+    with pytest.raises(bx.InvalidCertificate):
+        bx.check(certificate)
