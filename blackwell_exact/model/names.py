@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any, Self
 
 from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.kernel.arithmetic import NUMBER, describe
 from blackwell_exact.kernel.numbers import Symbolic
 
 Names = tuple[str, ...] | None
@@ -111,15 +112,25 @@ def entry_names(row: Any) -> Names:
     return tuple(map(str, row.index)) if is_series else None
 
 
+def as_names(given: Sequence[Any], what: str) -> tuple[str, ...]:
+    """A word or a number names by its text. How a variable or a matrix prints is no name."""
+    for each in {type(each): each for each in given}.values():
+        if isinstance(each, Symbolic):
+            raise InputError(f"a {what}'s name cannot depend on a real parameter")
+        is_ours = type(each).__module__.startswith("blackwell_")
+        if is_ours and not isinstance(each, (str, tuple, *NUMBER)):
+            raise InputError(f"{what} names are words in quotes or numbers, not {describe(each)}")
+    if parts := [part for each in given if type(each) in (list, tuple) for part in each]:
+        as_names(parts, what)
+    return tuple(map(str, given))
+
+
 def read_names(names: Iterable[Any] | None, count: int, what: str) -> Names:
     if names is None:
         return None
     if isinstance(names, str | set) or not isinstance(names, Iterable):
         raise InputError(f"{what} names must be a list, such as ['sick', 'well']")
-    given = list(names)
-    if any(issubclass(kind, Symbolic) for kind in set(map(type, given))):
-        raise InputError(f"a {what}'s name cannot depend on a real parameter")
-    texts = names if isinstance(names, ValueNames | RowNumbers) else tuple(map(str, given))
+    texts = names if isinstance(names, ValueNames | RowNumbers) else as_names(list(names), what)
     if len(texts) != count:
         raise InputError(f"there are {count} {what}s but {len(texts)} {what} names")
     if len(set(texts)) != count:

@@ -20,7 +20,7 @@ from blackwell_exact.model.experiment import (
     signal_names,
 )
 from blackwell_exact.model.matrix import Rows, cells
-from blackwell_exact.model.names import Law, ValueNames, listed, matched
+from blackwell_exact.model.names import Law, ValueNames, as_names, listed, matched
 from blackwell_exact.model.numbers import Number, exact, probability, whole
 from blackwell_exact.model.problem import Weights, read_prior
 from blackwell_exact.model.products import LABELLED, Product, condensed
@@ -297,7 +297,7 @@ def restrict(experiment: Rows, states: Iterable[Any]) -> Experiment:
     Experiment('1/2 1/4 1/4; 1/4 1/4 1/2')
     """
     P, wanted = as_experiment(experiment), cells(states)
-    names, texts = P.states or (), list(map(str, wanted))
+    names, texts = P.states or (), as_names(wanted, "state")
     numerals = any(name.lstrip("-").isdigit() and name != str(s) for s, name in enumerate(names))
     are_positions = set(texts) <= set(map(str, range(len(P))))
     if names and (any(isinstance(state, str) for state in wanted) or not are_positions):

@@ -51,3 +51,16 @@ def test_no_word_shows_pythons_own_complaint(arguments):
     for name in words():
         said = explained(judge(f"{name}({arguments})"))
         assert not re.search(r"positional|keyword|<lambda>|Traced|\b_[a-z]|internal", said), said
+
+
+@pytest.mark.parametrize(
+    ("matrix", "cause"),
+    [
+        ("Experiment(P, states=[X, X])", "state names are words in quotes or numbers, not a rand"),
+        ("Experiment(P, signals=[(X, 0), (X, 1)])", "signal names are words"),
+        ("restrict(Experiment(P, ['a', 'b']), [X])", "not a random variable"),
+        ("Experiment(P, [bsc(0), 1])", "not a matrix"),
+    ],
+)
+def test_only_words_and_numbers_are_names(matrix, cause):
+    assert cause in explained(judge(f"{matrix} == P", let={"X": "uniform(0, 1)"}))
