@@ -9,6 +9,7 @@ replacements need further packages or font encodings, and would stop a paper fro
 import re
 import unicodedata
 from fractions import Fraction
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -52,6 +53,7 @@ _SIGNS = {
 _SCRIPTS = {"<super>": "textsuperscript", "<sub>": "textsubscript"}
 
 
+@lru_cache(maxsize=4096)  # a report repeats its words
 def latex_text(text: str, longest: int = 30) -> str:
     """Text for a paragraph, on one line. A long word may break, `longest` characters apart."""
     plain = printable(re.sub(r"[\n\xa0\u2009\u202f]", " ", unicodedata.normalize("NFC", text)))

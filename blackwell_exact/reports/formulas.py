@@ -8,6 +8,7 @@ import ast
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from blackwell_exact.errors import InputError
@@ -66,8 +67,10 @@ class Typesetter:
     def __init__(self, names: Collection[str] = (), used: set[str] | None = None) -> None:
         self.names, self.used = names, set() if used is None else used
         self._text = b""
+        # The claims of one file say much the same.
+        self.math, self._in_prose = cache(self._math), cache(self._as_mathematics)
 
-    def math(self, source: str) -> str:
+    def _math(self, source: str) -> str:
         """The expression between dollar signs, or as code if it cannot be read or is too long."""
         with suppress(InputError, RecursionError):
             if len(source) <= LONGEST:
@@ -95,7 +98,7 @@ class Typesetter:
             return f"({self.prose(remark[1])}){latex_text(remark[2])}"
         return latex_text(word)
 
-    def _in_prose(self, run: str, is_first: bool) -> str | None:
+    def _as_mathematics(self, run: str, is_first: bool) -> str | None:
         core = run.rstrip(".,:;").removesuffix("'s")
         tail = run[len(core) :]
         is_english = core.isalpha() and core.isascii() and core[1:].islower() and core != "inf"

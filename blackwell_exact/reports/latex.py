@@ -5,8 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import groupby
-from textwrap import dedent, wrap
+from textwrap import TextWrapper, dedent
 from typing import Any
 
 from blackwell_exact.claims.outcome import Audit, Outcome
@@ -47,12 +48,13 @@ def render_latex(audit: Audit) -> str:
     True
     """
     used: set[str] = set()
+    setter_of = cache(lambda names: Typesetter(names, used))
     stems = dict(zip(map(id, audit), audit.certificate_names()))
     files = []
     for file, part in audit.by_file().items():
         statements = [statement_of(audit, outcome) for outcome in part]
         shared = _shared(statements)
-        claims = [_Claim(x, each, shared, used) for x, each in zip(part, statements)]
+        claims = [_Claim(x, each, shared, setter_of) for x, each in zip(part, statements)]
         setter = Typesetter(shared.let, used)
         files.append((file, list(_definitions(shared, setter)), claims))
     text = template("audit.tex.jinja", latex_text).render(
@@ -63,12 +65,9 @@ def render_latex(audit: Audit) -> str:
         files=files,
         stem=lambda outcome: stems[id(outcome)],
     )
-    lines = [  # TeX reads lines of a limited length
-        piece
-        for line in text.splitlines()
-        for piece in wrap(line, 100, break_long_words=False, break_on_hyphens=False) or [""]
-    ]
-    return "\n".join(lines) + "\n"
+    # TeX reads lines of a limited length.
+    fill = cache(TextWrapper(100, break_long_words=False, break_on_hyphens=False).fill)
+    return "\n".join(map(fill, text.splitlines())) + "\n"
 
 
 def _shared(statements: Sequence[Statement]) -> Statement:
@@ -106,11 +105,14 @@ class _Claim:
     """The parts of a claim, each as LaTeX, for the template."""
 
     def __init__(
-        self, outcome: Outcome, statement: Statement, shared: Statement, used: set[str]
+        self,
+        outcome: Outcome,
+        statement: Statement,
+        shared: Statement,
+        setter_of: Callable[[frozenset[str]], Typesetter],
     ) -> None:
         self.outcome, self.statement = outcome, statement
-        names = {*statement.let, *_variables(statement), "z"}
-        self._setter = setter = Typesetter(names, used)
+        self._setter = setter = setter_of(frozenset([*statement.let, *_variables(statement), "z"]))
         self.says = clipped(" ".join(outcome.says.split()), LONGEST)
         self.binders = list(self._binders())
         self.assume = list(map(setter.math, statement.assume))
