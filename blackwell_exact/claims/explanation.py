@@ -194,7 +194,7 @@ def pasteable(sentence: Sentence, values: dict[str, str]) -> str:
     import yaml
 
     claim, exists = sentence.claim, sentence.quantifier == "exists"
-    others = [Written(text, claim.line, 0) for text in values.values()]
+    others = map(Written, values.values())
     used = sentence.definitions([*others, *sentence.conditions, *claim.assume, *claim.check])
     left = [name for name in sentence.parameters if name not in values]
     conditions = [written.source for written in sentence.conditions]

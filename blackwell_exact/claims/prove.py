@@ -15,7 +15,6 @@ from blackwell_exact.language.certificate import StatedTruthSet, Wording
 from blackwell_exact.language.run import Access, judging, readings_of
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Sentence
-from blackwell_exact.language.syntax import Written
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.matrix import cells
@@ -163,7 +162,7 @@ def _access() -> Access:
 
 def _claim(check: Any, quantifier: str, ranges: Any, assume: Any, let: dict[str, Any]) -> Claim:
     speller = Speller()
-    definitions = {name: Written(speller.text(value), 0, 0) for name, value in let.items()}
+    definitions = {name: speller.text(value) for name, value in let.items()}
     checks, assumptions = ([speller.text(x) for x in _listed(given)] for given in (check, assume))
     binders = [text for given in _listed(ranges) for text in speller.ranges(given)]
     for name, symbol in speller.symbols.items():
@@ -174,10 +173,7 @@ def _claim(check: Any, quantifier: str, ranges: Any, assume: Any, let: dict[str,
             binders = [f"{name} in reals", *[f"{name} {sign} 0" for sign in signs[:1]], *binders]
     if not binders or not checks:
         raise InputError('give something to check, and a range such as "0 <= e <= 1/2"')
-    lists = (binders, assumptions, checks)
-    written = [tuple(Written(text, 0, 0) for text in texts) for texts in lists]
-    fields: dict[str, Any] = dict(zip(("binders", "assume", "check"), written))
-    return Claim("claim", "<python>", 0, let=definitions, quantifier=quantifier, **fields)
+    return Claim.of(definitions, quantifier, binders, assumptions, checks)
 
 
 def _listed(given: Any) -> list[Any]:

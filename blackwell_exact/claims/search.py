@@ -15,7 +15,7 @@ from blackwell_exact.language.arguments import extent, refuse_intervals
 from blackwell_exact.language.certificate import AtMember, Codes, EveryMember, space_of
 from blackwell_exact.language.run import RUN
 from blackwell_exact.language.sentence import Sentence
-from blackwell_exact.language.syntax import parse
+from blackwell_exact.language.syntax import parse, text_of
 from blackwell_exact.search import quantifiers
 from blackwell_exact.search.catalogue import spell_value
 from blackwell_exact.search.engine import Branch, Effort, Search, Trial, Values
@@ -107,7 +107,7 @@ def _spell_listed(sentence: Sentence, name: str, position: int, value: Any) -> s
     """The item as it was written, or else its value, or else its place in the list."""
     text, tree = parse(sentence.members[name].source)
     if isinstance(tree, ast.List | ast.Tuple):
-        return ast.get_source_segment(text, tree.elts[position]) or ""
+        return text_of(text, tree.elts[position])
     return spell_value(value) or f"({text})[{position}]"
 
 

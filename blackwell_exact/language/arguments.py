@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.meter import afford
 from blackwell_exact.kernel.rules.search import DECISIVE, Row, Verdict
@@ -121,18 +120,10 @@ def is_grid(space: Any) -> bool:
 
 def general_space(source: Any, scope: Scope) -> str | None:
     """The text of the call, if this is a space such as all_priors(), or a name for one."""
-    for _ in range(limits.NESTING):
-        if not isinstance(source, str):
-            break
-        line, tree = parse(source)
-        if isinstance(tree, ast.Call):
-            name = getattr(tree.func, "id", "")
-            return line if name.startswith("all_") and not scope.home_of(name) else None
-        home = scope.home_of(tree.id) if isinstance(tree, ast.Name) else None
-        if not home or line not in home.definitions:
-            break
-        source, scope = home.definitions[line].source, home
-    return None
+    source, home = scope.behind(source)
+    line, tree = parse(source) if isinstance(source, str) else ("", None)
+    name = getattr(tree.func, "id", "") if isinstance(tree, ast.Call) else ""
+    return line if name.startswith("all_") and not home.home_of(name) else None
 
 
 def general_spaces(sentence: Sentence) -> dict[str, str]:

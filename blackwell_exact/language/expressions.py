@@ -42,6 +42,7 @@ from blackwell_exact.language.syntax import (
     matrix,
     number,
     parse,
+    text_of,
     texts_in,
 )
 from blackwell_exact.language.words import LOGIC
@@ -100,15 +101,11 @@ class Expression:
     """`run` evaluates it, once `mentions` has found that each of its names has one meaning."""
 
     def __init__(self, source: str) -> None:
-        self.text, tree = parse(source)
-        self.mentions = Mentions()
-        self._bytes = self.text.encode(errors="replace")  # the tree's offsets count bytes
+        text, tree = parse(source)
+        self.mentions, self._source = Mentions(), partial(text_of, text)
         self._bound: list[str] = []
         self._depth = 0
         self.run = self._compile(tree)
-
-    def _source(self, node: ast.expr | ast.arg) -> str:
-        return self._bytes[node.col_offset : node.end_col_offset].decode()
 
     def _compile(self, node: ast.expr, binding: tuple[str, ...] = ()) -> Runner:
         method = getattr(self, f"_{type(node).__name__}", self._refuse)

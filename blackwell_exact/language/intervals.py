@@ -6,11 +6,10 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import NUMBER, Infinity
 from blackwell_exact.language.operators import calculate, plain, truth_of, value_of, whole_if_so
 from blackwell_exact.language.scope import Scope
-from blackwell_exact.language.syntax import clipped, parse
+from blackwell_exact.language.syntax import clipped, parse, text_of
 from blackwell_exact.model.variables import RandomVariable
 
 
@@ -31,19 +30,14 @@ class Pair(NamedTuple):
 
 def brackets(source: Any, scope: Scope) -> Pair | None:
     """Its ends, if it is written as an interval is, or is a name for that."""
-    for _ in range(limits.NESTING):
-        if not isinstance(source, str):
-            is_pair = type(source) is list and list(map(type, source)) == [str, str]
-            return Pair("<=", *source) if is_pair else None
-        line, tree = parse(source)
-        if isinstance(tree, ast.List | ast.Tuple) and len(tree.elts) == 2:
-            ends = [line.encode()[x.col_offset : x.end_col_offset].decode() for x in tree.elts]
-            return Pair("<=" if isinstance(tree, ast.List) else "<", *ends)
-        home = scope.home_of(tree.id) if isinstance(tree, ast.Name) else None
-        if not home or line not in home.definitions:
-            break
-        source, scope = home.definitions[line].source, home
-    return None
+    source, _ = scope.behind(source)
+    if not isinstance(source, str):
+        is_pair = type(source) is list and list(map(type, source)) == [str, str]
+        return Pair("<=", *source) if is_pair else None
+    line, tree = parse(source)
+    if not isinstance(tree, ast.List | ast.Tuple) or len(tree.elts) != 2:
+        return None
+    return Pair("<=" if isinstance(tree, ast.List) else "<", *[text_of(line, x) for x in tree.elts])
 
 
 def refuse_if_between(name: str, x: Any, ends: Any, pair: Pair | None) -> None:

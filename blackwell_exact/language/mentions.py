@@ -61,7 +61,7 @@ def unknown_function(name: str, offset: int, own: Iterable[str] = ()) -> Misread
 def _may_be_function(name: str, home: Scope) -> bool:
     if name not in home.definitions:
         return isinstance(home.values[name], Function)
-    homes = home.reached_from([Written(name, 0, 0)]).items()
+    homes = home.reached_from([Written(name)]).items()
     return any(
         has_lambda(own.definitions[x]) if own else _is_word(x)
         for x, own in homes

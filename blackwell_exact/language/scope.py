@@ -8,11 +8,11 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.meter import spend
 from blackwell_exact.language.run import RUN, STEP, Answers, Notes, meaning_of
-from blackwell_exact.language.syntax import Written, free_names
+from blackwell_exact.language.syntax import Written, free_names, parse
 
 Definitions = dict[str, Written]
 Homes = dict[str, "Scope | None"]
-UNBOUND = Written("0", 0, 0)  # the definition of a variable that has no value yet
+UNBOUND = Written("0")  # the definition of a variable that has no value yet
 UNREAD = ()  # the source of a definition that stands in a fence with a mistake in it
 
 
@@ -39,6 +39,17 @@ class Scope:
         while scope:
             yield from (*scope.values, *scope.definitions)
             scope = scope.parent
+
+    def behind(self, source: Any) -> tuple[Any, "Scope"]:
+        """What a bare name stands for, through any chain of names, and the scope of that."""
+        scope = self
+        for _ in range(limits.NESTING):
+            name = getattr(parse(source)[1], "id", "") if isinstance(source, str) else ""
+            home = scope.home_of(name)
+            if not home or name not in home.definitions:
+                break
+            source, scope = home.definitions[name].source, home
+        return source, scope
 
     def reached_from(self, expressions: Iterable[Written]) -> Homes:
         """The names that they use, at once or through definitions, each with its home."""

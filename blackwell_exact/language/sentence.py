@@ -1,7 +1,7 @@
 """A claim as something to evaluate: once, or at each point that a quantifier ranges over."""
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from fractions import Fraction
 from itertools import pairwise
@@ -38,6 +38,14 @@ class Claim(NamedTuple):
     check: tuple[Written, ...] = ()
     search: dict[str, str] = {}  # noqa: RUF012
     highlight: bool = False  # an audit of several files points to it
+
+    @classmethod
+    def of(cls, let: Mapping[str, Any], quantifier: str, *parts: Iterable[str]) -> "Claim":
+        """One that stands in no file. The parts are its binders, assumptions and checks."""
+        binders, assume, check = (tuple(map(Written, part)) for part in parts)
+        own = {name: Written(source) for name, source in let.items()}
+        bare = cls("claim", "<python>", 0, let=own, quantifier=quantifier)
+        return bare._replace(binders=binders, assume=assume, check=check)
 
 
 class Instance(NamedTuple):

@@ -12,13 +12,12 @@ from typing import Any, NamedTuple
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.language.run import meaning_of, spend_on
-from blackwell_exact.model.numbers import exact
+from blackwell_exact.model.numbers import DECIMAL, exact
 
 CHARACTERS = 200_000  # of one expression
 _SPLIT_DEPTH = 8  # each level of `from_one_line` reads its text again
 
-_UNSIGNED = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_NUMBER = re.compile(rf"(-?[0-9]{{1,99}})/([1-9][0-9]{{0,99}})|[+-]?{_UNSIGNED}(?:%|/[0-9]+)?")
+_NUMBER = re.compile(rf"(-?[0-9]{{1,99}})/([1-9][0-9]{{0,99}})|[+-]?{DECIMAL}(?:%|/[0-9]+)?")
 LIKE_A_PRODUCT = re.compile(r"[+-]?(?!1[eE])[0-9.]+([eE])[+-]")  # 2e-1 might be 2*e - 1
 _ENTRY = r" *-?[0-9]{1,99}(?:/[1-9][0-9]{0,99}|\.[0-9]{1,99})? *"
 _ROW = rf" *\[{_ENTRY}(?:,{_ENTRY})*+\] *"
@@ -48,7 +47,7 @@ _HINTS = {
 }
 _SPECIAL = re.compile(
     rf"(?P<string>{_STRING})|(?P<comment>#)"
-    rf"|(?P<percent>(?<![\w.])(?>{_UNSIGNED})%(?![\w(]))"
+    rf"|(?P<percent>(?<![\w.])(?>{DECIMAL})%(?![\w(]))"
     rf"|(?<=[(,=]) *+(?P<matrix>\[{_ROW}(?:,{_ROW})*+\])(?= *[,)])"
 )
 
@@ -57,13 +56,14 @@ class Written(NamedTuple):
     """An expression, or YAML lists and mappings of them, and where it stands in its file."""
 
     source: Any
-    line: int
-    column: int  # 0 where positions in the source do not match those in the file
+    line: int = 0  # 0 if it stands in no file
+    column: int = 0  # 0 where positions in the source do not match those in the file
 
     def part(self, text: str, node: ast.expr) -> "Written":
         """A node of the tree that `parse` made of this expression."""
-        column = self.column and self.column + node.col_offset
-        return Written(ast.get_source_segment(text, node), self.line, column)
+        return Written(
+            text_of(text, node), self.line, self.column and self.column + node.col_offset
+        )
 
 
 class Misread(InputError):
@@ -124,13 +124,23 @@ def parse(source: str) -> tuple[str, ast.expr]:
         offset = max((getattr(error, "offset", 0) or 1) - 1, 0)
         raise Misread(f"cannot read {clipped(text)!r}: {reason}{_hint(text)}", offset) from None
     if not text.isascii():  # Python folds such letters as the micro sign into others
-        spelt = masked.encode()
         for node in ast.walk(tree):
             if isinstance(node, ast.Name):
-                node.id = spelt[node.col_offset : node.end_col_offset].decode()
+                node.id = text_of(masked, node)
             elif isinstance(node, ast.arg):
-                node.arg = spelt[node.col_offset : node.end_col_offset].decode()
+                node.arg = text_of(masked, node)
     return text, tree
+
+
+def text_of(line: str, node: ast.expr | ast.arg) -> str:
+    """The part of a parsed line that a node covers. A tree's offsets count bytes."""
+    part = slice(node.col_offset, node.end_col_offset)
+    return line[part] if line.isascii() else _encoded(line)[part].decode()
+
+
+@lru_cache(maxsize=8)
+def _encoded(line: str) -> bytes:
+    return line.encode(errors="replace")
 
 
 def free_names(written: Written) -> Iterable[str]:

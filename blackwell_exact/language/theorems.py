@@ -210,7 +210,7 @@ class AtInstance(Argument):
         for name, given in zip(sentence.variables, self.values):
             if isinstance(given, str):
                 with metered(afresh=True):
-                    value = plain(evaluate(Written(given, 0, 0), Scope(None, {})))
+                    value = plain(evaluate(Written(given), Scope(None, {})))
                 values[name], shown[name] = value if name in general else exact(value), given
             else:
                 space = space_of(sentence, name, chosen)
@@ -242,7 +242,7 @@ def _is_member(value: Any, variable: Term, scope: Scope) -> bool:
     if rows is None or rows.states or rows.signals:
         return False
     sizes = [each for each in (variable.states, variable.signals) if each]
-    shape = tuple([plain(evaluate(Written(text(size), 0, 0), scope)) for size in sizes])
+    shape = tuple([plain(evaluate(Written(text(size)), scope)) for size in sizes])
     in_range = not variable.unit or all(0 <= loss <= 1 for row in rows for loss in row)
     return in_range and rows.shape[-len(sizes) :] == shape
 
@@ -280,11 +280,11 @@ def on_parameters(sentence: Sentence) -> Sentence:
         else:
             loss = ", ".join(f"[{', '.join(entries(x, sizes[1], variable.unit))}]" for x in stems)
             spelt = f"DecisionProblem([{loss}], {law(name, sizes[0])})"
-        let[name] = Written(spelt, 0, 0)
+        let[name] = Written(spelt)
     if not names or len(set(names)) < len(names) or any(map(sentence.names.home_of, names)):
         raise Undecided("its entries have no names of their own")
     ranges += [f"{name} in reals" for name in sentence.parameters]
-    binders = *[Written(each, 0, 0) for each in ranges], *sentence.conditions
+    binders = *map(Written, ranges), *sentence.conditions
     return sentence.reworded(let=let, binders=binders)
 
 

@@ -37,7 +37,7 @@ from blackwell_exact.language.operators import calculate, settled, value_of
 from blackwell_exact.language.run import meaning_of
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
-from blackwell_exact.language.syntax import Written, clipped, one_line, parse
+from blackwell_exact.language.syntax import Written, clipped, one_line, parse, text_of
 from blackwell_exact.language.words import items_of
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import DecisionProblem, read_prior
@@ -50,7 +50,7 @@ def compute(term: Term, values: Mapping[Term, Any]) -> Any:
     """By the ordinary evaluator, from the values of the variables and constants in it."""
     names = {leaf: f"x{place}" for place, leaf in enumerate(values)}
     scope = Scope(None, dict(zip(names.values(), values.values())))
-    return settled(evaluate(Written(text(term, names), 0, 0), scope))
+    return settled(evaluate(Written(text(term, names)), scope))
 
 
 class Translator(Reader):
@@ -75,7 +75,7 @@ class Translator(Reader):
         self.guards: list[Term] = []
         self.borrowers: dict[str, None] = {}  # of the number of states that another space gives
         self.to_show, self.depth = True, 0
-        self._home, self._line = self.scope, b""
+        self._home, self._line = self.scope, ""
         self._constants: dict[tuple[str, Any], Term] = {}
         self._enclosures: dict[Term, None] = {}
         self._evaluated: dict[Term, Term] = {}
@@ -97,7 +97,7 @@ class Translator(Reader):
         """Apply `how` to the tree of another expression, which stands outside every loop."""
         line, tree = parse(one_line(source))
         limits.at_most(limits.NESTING, self.depth, "definitions that rest on one another")
-        with self.within(_line=line.encode(), names=names, scope=self._home, depth=self.depth + 1):
+        with self.within(_line=line, names=names, scope=self._home, depth=self.depth + 1):
             return how(tree)
 
     def term(self, source: str) -> Term:
@@ -123,7 +123,7 @@ class Translator(Reader):
         ]
 
     def source(self, node: ast.expr) -> str:
-        return self._line[node.col_offset : node.end_col_offset].decode()
+        return text_of(self._line, node)
 
     def _names_in(self, node: ast.AST) -> frozenset[str]:
         if node not in self._mentioned:
@@ -140,7 +140,7 @@ class Translator(Reader):
         if not self.is_closed(node):
             self.refuse(node)
         try:
-            return evaluate(Written(self.source(node), 0, 0), self.scope)
+            return evaluate(Written(self.source(node)), self.scope)
         except InputError as error:
             raise Undecided(str(error)) from None
 
@@ -321,7 +321,7 @@ class Translator(Reader):
         parts = {key: self.value(node) for key, node in named.items()}
         written = f"DecisionProblem({', '.join(f'{key}={key}' for key in parts)})"
         try:
-            return self.constant(evaluate(Written(written, 0, 0), Scope(None, parts)))
+            return self.constant(evaluate(Written(written), Scope(None, parts)))
         except InputError:
             raise Undecided(f"no law covers the loss {self.source(named['loss'])}") from None
 

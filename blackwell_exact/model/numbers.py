@@ -25,8 +25,8 @@ _PLAIN_FLOATS = {8: (12, 2**20), 4: (6, 2**8), 2: (3, 2**4)}
 # The same for a float that only lies near one. Both are less, or chance would find a match.
 _NEAR_FLOATS = {8: (9, 2**16), 4: (3, 2**4)}
 _ULPS = 4  # no more, so that 1/2 + 1e-15 stays apart from 1/2
-_DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_TEXT = re.compile(rf"([+-]?{_DECIMAL})\s*(?:/\s*({_DECIMAL})\s*)?(%?)")
+DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_TEXT = re.compile(rf"([+-]?{DECIMAL})\s*(?:/\s*({DECIMAL})\s*)?(%?)")
 
 
 def exact(value: Number) -> Fraction:

@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any
 
 from blackwell_exact.errors import InputError
-from blackwell_exact.language.syntax import clipped, is_masked, parse
+from blackwell_exact.language.syntax import clipped, is_masked, parse, text_of
 from blackwell_exact.model.latex import GREEK, latex_text
 from blackwell_exact.reports.statements import LONGEST
 
@@ -66,7 +66,7 @@ class Typesetter:
 
     def __init__(self, names: Collection[str] = (), used: set[str] | None = None) -> None:
         self.names, self.used = names, set() if used is None else used
-        self._text = b""
+        self._text = ""
         # The claims of one file say much the same.
         self.math, self._in_prose = cache(self._math), cache(self._as_mathematics)
 
@@ -133,14 +133,14 @@ class Typesetter:
             text, tree = parse(source) if masks else (source, ast.parse(source, mode="eval").body)
         except SyntaxError as error:
             raise InputError(str(error)) from None
-        outer, self._text = self._text, text.encode(errors="replace")
+        outer, self._text = self._text, text
         try:
             return self._formula(tree)
         finally:
             self._text = outer
 
     def _source(self, node: ast.expr) -> str:
-        return self._text[node.col_offset : node.end_col_offset].decode()
+        return text_of(self._text, node)
 
     def _is_short(self, *nodes: ast.expr) -> bool:
         return all(len(self._source(node)) <= _UNBROKEN for node in nodes)

@@ -12,7 +12,7 @@ from typing import Any
 
 from blackwell_exact.claims.outcome import Audit, Outcome
 from blackwell_exact.errors import InputError
-from blackwell_exact.language.syntax import Written, clipped, free_names, parse
+from blackwell_exact.language.syntax import Written, clipped, free_names, parse, text_of
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.latex import latex_number, latex_text
 from blackwell_exact.reports.documents import template
@@ -146,8 +146,8 @@ class _Claim:
         if word not in _SPACES:
             return "", ""
 
-        def spelt(node: ast.AST) -> str:
-            return self._setter.math(ast.get_source_segment(text, node) or "")
+        def spelt(node: ast.expr) -> str:
+            return self._setter.math(text_of(text, node))
 
         is_of = word in ("all_garblings", "all_representations")
         if len(space.args) > is_of:
@@ -221,6 +221,6 @@ def _variables(statement: Statement) -> Iterator[str]:
     """The names that its binders and loops bind. Those of words stay out."""
     for binder in statement.binders:
         name = _member(binder)[0]
-        yield from [name] if name else free_names(Written(binder, 0, 0))
+        yield from [name] if name else free_names(Written(binder))
     for check in (*statement.assume, *statement.check):
         yield from re.findall(r"\bfor (\w+) in\b", check)

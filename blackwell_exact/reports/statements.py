@@ -15,7 +15,7 @@ from blackwell_exact.language.expressions import evaluate
 from blackwell_exact.language.run import Access, Reading, judging, readings_of
 from blackwell_exact.language.scope import Definitions, Scope
 from blackwell_exact.language.sentence import Sentence
-from blackwell_exact.language.syntax import Written, clipped, one_line, parse, texts_in
+from blackwell_exact.language.syntax import Written, clipped, one_line, parse, text_of, texts_in
 from blackwell_exact.model.display import Table
 
 LONGEST = 4_000  # characters of an expression that a report shows
@@ -118,4 +118,4 @@ def _table_calls(source: str) -> Iterator[Written]:
     text, tree = parse(source)
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("table", "loss_table"):
-            yield Written(source, 0, 0).part(text, node)
+            yield Written(text_of(text, node))

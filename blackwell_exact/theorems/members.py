@@ -81,7 +81,7 @@ class Kind(NamedTuple):
         label, *loss = ([random.randrange(3) for _ in range(n)] for n in (self.rows, 3, 3, 3))
         spelt = f"{_grid(self).spell((label, *rest))[:-1]}, loss={loss})"
         built = SimpleNamespace(
-            spell=lambda _: spelt, build=lambda _: evaluate(Written(spelt, 0, 0), Scope(None, {}))
+            spell=lambda _: spelt, build=lambda _: evaluate(Written(spelt), Scope(None, {}))
         )
         return Member(built, (tuple(map(Fraction, label)), *rest))
 
