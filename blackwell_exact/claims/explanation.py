@@ -1,7 +1,9 @@
 """The explanation of one instance: each expression, both sides' values, and the witnesses."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from textwrap import dedent
 from typing import Any
@@ -189,7 +191,16 @@ def _is_constant(part: Traced) -> bool:
     return part.result is None and part.size == 1 and type(part.value) is not bool
 
 
-def pasteable(sentence: Sentence, values: dict[str, str]) -> str:
+def at_instance(
+    sentence: Sentence, values: dict[str, str], heading: Sequence[str], there: Evidence
+) -> Evidence:
+    """The explanation of an example or a counterexample, whose variables are these expressions."""
+    return replace(
+        there, lines=[*heading, *there.lines], counterexample=_pasteable(sentence, values)
+    )
+
+
+def _pasteable(sentence: Sentence, values: dict[str, str]) -> str:
     """A claim file for the instance at which the variables are these expressions."""
     import yaml
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import partial
 from math import inf
 
-from blackwell_exact.claims.explanation import explain, pasteable
+from blackwell_exact.claims.explanation import at_instance, explain
 from blackwell_exact.claims.outcome import Evidence, Finding, Stretch, TruthSet
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.numbers import as_text
@@ -105,8 +105,8 @@ def _witness_tables(division: Division, pieces: list[Run], wanted: str) -> dict[
 def _explain_point(sentence: Sentence, point: dict[str, Fraction], instance: Instance) -> Evidence:
     found, texts = explain(instance), {name: as_text(value) for name, value in point.items()}
     place = ", ".join(f"{name} = {text}" for name, text in texts.items())
-    lines = [f"At {place}:", *[f"  {line}" for line in found.lines]]
-    return replace(found, lines=lines, counterexample=pasteable(sentence, texts))
+    indented = replace(found, lines=[f"  {line}" for line in found.lines])
+    return at_instance(sentence, texts, [f"At {place}:"], indented)
 
 
 def _finding(sentence: Sentence, found: Exploration) -> Finding:

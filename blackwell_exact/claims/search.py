@@ -2,12 +2,10 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from typing import Any
 
-from blackwell_exact.claims.explanation import explain, pasteable
+from blackwell_exact.claims.explanation import at_instance, explain
 from blackwell_exact.claims.outcome import INSTANCE, Evidence, Finding
 from blackwell_exact.errors import Undecided
 from blackwell_exact.kernel.rules.search import DECISIVE, combined
@@ -45,8 +43,8 @@ def decide(sentence: Sentence) -> Finding:
     inner: list[Any] = [each.argument for each in found]
     certified = all(each.certified for each in found)
     if search.find:
-        claim_file = partial(pasteable, sentence, quantifiers.spelt(search.find, spell))
-        evidence = partial(_evidence, lines, found[0], claim_file)
+        spelt = quantifiers.spelt(search.find, spell)
+        evidence = partial(_evidence, sentence, spelt, lines, found[0])
         argument = AtMember(_codes(search.find), inner[0])
         return Finding(found[0].verdict, scope, evidence, argument, answers, certified)
     RUN.get().notes[_extent(sentence, search)] = "grid"
@@ -59,8 +57,9 @@ def decide(sentence: Sentence) -> Finding:
 
 def _at(sentence: Sentence, values: Values) -> Finding:
     if sentence.parameters:
-        found: Finding = import_module(f"{__package__}.parametric").decide(sentence.at(values))
-        return found
+        from blackwell_exact.claims import parametric
+
+        return parametric.decide(sentence.at(values))
     instance = sentence.evaluate(values)
     # Only a find is explained, and a search may keep millions of the others.
     is_find = instance.verdict == DECISIVE[sentence.quantifier]
@@ -91,9 +90,10 @@ def _extent(sentence: Sentence, search: Search) -> str:
     return extent(sentence, dict(zip(sentence.members, spaces)), len(met))
 
 
-def _evidence(lines: list[str], at_find: Finding, claim_file: Callable[[], str | None]) -> Evidence:
-    there = at_find.explain()
-    return replace(there, lines=[*lines, *there.lines], counterexample=claim_file())
+def _evidence(
+    sentence: Sentence, spelt: dict[str, str], lines: list[str], find: Finding
+) -> Evidence:
+    return at_instance(sentence, spelt, lines, find.explain())
 
 
 def _space_maker(sentence: Sentence, name: str) -> Callable[[Values], Space]:
@@ -111,7 +111,8 @@ def _spell_listed(sentence: Sentence, name: str, position: int, value: Any) -> s
     return spell_value(value) or f"({text})[{position}]"
 
 
-def spell_member(sentence: Sentence, name: str, space: Space, code: Code) -> str:
+def spell_member(sentence: Sentence, name: str, earlier: Values, code: Code) -> str:
+    space = space_of(sentence, name, earlier)
     if isinstance(space, Grid):
         return space.spell(code)
     return _spell_listed(sentence, name, int(code[0][0]), space.value(code))

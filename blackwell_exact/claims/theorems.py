@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from importlib import import_module
 from itertools import permutations, takewhile
 from typing import Any
 
 from blackwell_exact.budget import Budget
-from blackwell_exact.claims.explanation import explain, pasteable
+from blackwell_exact.claims.explanation import at_instance, explain
 from blackwell_exact.claims.outcome import INSTANCE, Evidence, Finding
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.arithmetic import show_value
 from blackwell_exact.kernel.meter import metered
 from blackwell_exact.kernel.numbers import as_text, show
+from blackwell_exact.kernel.rules.search import DECISIVE
 from blackwell_exact.kernel.rules.terms import FALSE, Term, subterms, text
-from blackwell_exact.language.arguments import space_of
 from blackwell_exact.language.sentence import Sentence
 from blackwell_exact.language.theorems import (
     AT_GIVEN_SIZES,
@@ -31,8 +29,7 @@ from blackwell_exact.language.theorems import (
     sizes_covered,
 )
 from blackwell_exact.language.translation import Translator
-from blackwell_exact.model.display import Table
-from blackwell_exact.search.catalogue import spell_list
+from blackwell_exact.model.display import Table, spell_list
 from blackwell_exact.search.engine import LIMIT, Effort
 from blackwell_exact.theorems import linear
 from blackwell_exact.theorems.bounds import Point
@@ -166,21 +163,19 @@ class _Attempt:
         sentence, (argument, smallest) = self.sentence, find
         values, shown = argument.bindings(sentence)
         instance = sentence.evaluate(values)
-        if instance.verdict != ("holds" if sentence.quantifier == "exists" else "fails"):
+        if instance.verdict != DECISIVE[sentence.quantifier]:
             return None
-        listed = import_module(f"{__package__}.search").spell_member
+        from blackwell_exact.claims.search import spell_member
+
         for name, given in zip(sentence.variables, argument.values):
             if not isinstance(given, str):
-                shown[name] = listed(sentence, name, space_of(sentence, name, values), given)
+                shown[name] = spell_member(sentence, name, values, given)
 
         def evidence() -> Evidence:
-            there = explain(instance)
             lines = [f"{name} = {spelt}" for name, spelt in shown.items()]
             lines += ["None is smaller, among those whose numbers are as plain."] * smallest
             lines += [_optimum_line(best)] if best else []
-            return replace(
-                there, lines=[*lines, *there.lines], counterexample=pasteable(sentence, shown)
-            )
+            return at_instance(sentence, shown, lines, explain(instance))
 
         article = "a smallest" if smallest else "an" if self.sought == "example" else "a"
         scope = f"{INSTANCE}, {article} {self.sought}"
@@ -192,10 +187,11 @@ class _Attempt:
             inner = on_parameters(self.sentence)
         except (InputError, Undecided):
             return None
-        parametric = import_module(f"{__package__}.parametric")
+        from blackwell_exact.claims import parametric
+
         try:
             with Budget(SECONDS).in_force():
-                found: Finding = parametric.decide(inner)
+                found = parametric.decide(inner)
         except Undecided as reason:
             self.notes.append(f"With a parameter for each entry, it is not settled: {reason}.")
             return None

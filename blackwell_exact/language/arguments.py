@@ -63,6 +63,15 @@ def space_of(sentence: Sentence, name: str, earlier: Bindings) -> Any:
         raise InputError(f"{name} in {sentence.members[name].source}: {error}") from None
 
 
+def member_at(
+    sentence: Sentence, name: str, earlier: Bindings, code: tuple[Row, ...]
+) -> tuple[Any, str]:
+    """The member that a certificate names, confirmed to lie in its space, and its description."""
+    space = space_of(sentence, name, earlier)
+    require(space.has(code), "the value of {} is not in its space", name)
+    return space.value(code), space.describe(code)
+
+
 def choices(sentence: Sentence, names: Sequence[str]) -> Iterator[tuple[Codes, Bindings]]:
     """Every way to choose these members, listed in the plainest way."""
     if not names:

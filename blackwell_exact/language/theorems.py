@@ -23,6 +23,7 @@ from blackwell_exact.language.arguments import (
     general_spaces,
     if_decisive,
     is_grid,
+    member_at,
     refuse_intervals,
     space_of,
 )
@@ -213,10 +214,8 @@ class AtInstance(Argument):
                     value = plain(evaluate(Written(given), Scope(None, {})))
                 values[name], shown[name] = value if name in general else exact(value), given
             else:
-                space = space_of(sentence, name, chosen)
-                require(space.has(given), "the value of {} is not in its space", name)
-                values[name] = chosen[name] = space.value(given)
-                shown[name] = space.describe(given)
+                chosen[name], shown[name] = member_at(sentence, name, chosen, given)
+                values[name] = chosen[name]
         refuse_intervals(sentence, [chosen])
         variables, scope = declared(Translator(sentence, chosen)).variables, sentence.scope(values)
         for name in general:

@@ -14,7 +14,7 @@ from typing import Any
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import Surd
-from blackwell_exact.kernel.numbers import Symbolic, as_text
+from blackwell_exact.kernel.numbers import Symbolic
 from blackwell_exact.kernel.rules.statements import SPACES, Reader, own_width
 from blackwell_exact.kernel.rules.terms import (
     CLASSES,
@@ -39,6 +39,7 @@ from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
 from blackwell_exact.language.syntax import Written, clipped, one_line, parse, text_of
 from blackwell_exact.language.words import items_of
+from blackwell_exact.model.display import spell_list
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import DecisionProblem, read_prior
 
@@ -171,16 +172,16 @@ class Translator(Reader):
         rows = value.loss if isinstance(value, DecisionProblem) else value
         if not (getattr(rows, "states", None) or getattr(rows, "signals", None)):
             if isinstance(value, DecisionProblem) and rows.is_rational():
-                spelt = f"DecisionProblem({_spelt(rows)}, {_spelt(value.prior)})"
+                spelt = f"DecisionProblem({spell_list(rows)}, {spell_list(value.prior)})"
                 unit = all(0 <= loss <= 1 for row in rows for loss in row)
                 return self._given("problem", value, label or spelt, len(rows), unit)
             if isinstance(value, list | tuple) and all(type(x) in (int, Fraction) for x in value):
                 with suppress(InputError):
                     law = read_prior(value, len(value))
-                    return self._given("prior", law, label or _spelt(law), len(law))
+                    return self._given("prior", law, label or spell_list(law), len(law))
             with suppress(InputError):
                 if (P := Experiment(value)).is_rational() and not P.signals:
-                    return self._given("experiment", P, label or _spelt(P), len(P))
+                    return self._given("experiment", P, label or spell_list(P), len(P))
         raise Undecided(
             f"no law covers {clipped(label) or 'a constant in it'}: laws take numbers, "
             "and priors, experiments and problems with no names"
@@ -400,7 +401,3 @@ def _is_member(term: Term, variable: Term) -> bool:
     sizes = [each for each in (variable.states, variable.signals) if each]
     fixed = {each: each for each in sizes if each != own_width(variable)}
     return term.sort == variable.sort and term.word != "tuple" and bind(variable, term, fixed)
-
-
-def _spelt(rows: Any) -> str:
-    return as_text(rows) if type(rows) in (int, Fraction) else f"[{', '.join(map(_spelt, rows))}]"

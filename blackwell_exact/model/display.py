@@ -20,6 +20,13 @@ def show_with_decimal(value: Any) -> str:
     return f"{shown} ({decimal(value)})" if isinstance(value, Fraction) and "/" in shown else shown
 
 
+def spell_list(value: Any) -> str:
+    """A number, or a list or matrix of them, exactly and as a claim would write it."""
+    if isinstance(value, Fraction | int):
+        return as_text(value)
+    return f"[{', '.join(map(spell_list, value))}]"
+
+
 @dataclass(frozen=True)
 class Table:
     """Rows of numbers or words, with optional names down the side and across the top."""

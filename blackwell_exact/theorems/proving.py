@@ -1,7 +1,6 @@
 """Which search suits a goal."""
 
 from contextlib import suppress
-from importlib import import_module
 
 from blackwell_exact.budget import Budget
 from blackwell_exact.errors import InputError, Undecided
@@ -28,9 +27,11 @@ def is_informational(goal: Goal) -> bool:
 def prove(goal: Goal, thorough: bool, budget: Budget) -> Proof | None:
     with suppress(Consistent, Undecided, InputError, OverflowError), metered(afresh=True):
         if is_informational(goal):
-            found: Proof = import_module(f"{__package__}.shannon").prove(goal, thorough, budget)
-            return found
-        instances = import_module(f"{__package__}.instances")
+            from blackwell_exact.theorems import shannon
+
+            return shannon.prove(goal, thorough, budget)
+        from blackwell_exact.theorems import instances
+
         candidates = instances.Universe(goal, thorough).instances()
         if (needed := instances.needed(goal.denial(), candidates, budget)) is not None:
             return Proof(goal, needed).reason_forwards(budget)
