@@ -21,7 +21,7 @@ from blackwell_exact.results import save
 Standing = Literal["confirmed", "stale", "missing", "uncertified"]
 
 
-def save_all(result: Audit, folder: Path, partial: bool = False) -> None:
+def save_all(result: Audit, folder: Path) -> None:
     """Save each certificate, and remove the earlier one of a claim that now has none."""
     files = [folder / f"{name}.json" for name in result.certificate_names()]
     earlier = {file: _saved_claim(file) for file in files if os.path.lexists(file)}
@@ -29,13 +29,10 @@ def save_all(result: Audit, folder: Path, partial: bool = False) -> None:
         if earlier.get(file, True) is None and outcome.certificate:
             raise InputError(f"{file} is no claim's certificate; move it, or name another folder")
     for outcome, file in zip(result.outcomes, files):
-        name = PurePath(outcome.file).name
+        name, old = PurePath(outcome.file).name, earlier.get(file)
         if outcome.certificate:
             save(outcome.certificate, file)
-        elif (old := earlier.get(file)) and (old.get("id"), old.get("file", name)) == (
-            outcome.id,
-            name,
-        ):
+        elif old and old.get("id") == outcome.id and old.get("file", name) == name:
             try:
                 file.unlink()
             except OSError as error:
@@ -97,9 +94,8 @@ def _standing(
             except InvalidCertificate as error:
                 fault = str(error)
             else:
-                return "confirmed", fact.verdict + ", against its expect" * (
-                    fact.verdict != claim.expect
-                )
+                against = ", against its expect" * (fact.verdict != claim.expect)
+                return "confirmed", fact.verdict + against
     if any(fact.file == PurePath(claim.file).name for fact in facts):
         return "stale", fault
     # Only judging it tells a lost certificate from a claim that can have none.

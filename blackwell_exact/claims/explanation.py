@@ -16,6 +16,7 @@ from blackwell_exact.language.operators import COMPARISONS, Traced, value_of
 from blackwell_exact.language.sentence import Instance, Sentence
 from blackwell_exact.language.syntax import Written, clipped, number, one_line
 from blackwell_exact.model.display import Table
+from blackwell_exact.model.numbers import is_rounded
 from blackwell_exact.order.dominance import Comparison, Dominance
 from blackwell_exact.results import Quantity, Result, Truth
 
@@ -74,7 +75,7 @@ class _Writer:
         if type(value) is not Traced or id(value) in self._seen or len(self.lines) > _MOST_LINES:
             return
         self._seen.add(id(value))
-        if type(value.value) is Fraction and show(value.value).startswith("~"):
+        if type(value.value) is Fraction and is_rounded(value.value):
             self.exact[show(value.value)] = as_text(value.value)
         if isinstance(value.result, Result):
             self._result(value.result, value.source, depth, is_asserted)

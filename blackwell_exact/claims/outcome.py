@@ -3,7 +3,7 @@
 import pickle
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property, partial
@@ -87,9 +87,7 @@ class Outcome:
     remarks: tuple[str, ...]  # such as how a table was read; the explanation ends with them
     backing: Backing | Callable[[], Backing] = field(repr=False, compare=False)
     seconds: float
-    grid: str = (
-        ""  # the finite space, if the verdict is about all of one: '5 priors, denominator 4'
-    )
+    grid: str = ""  # the finite space, if the verdict is on all of one: '5 priors, denominator 4'
 
     @property
     def unexpected(self) -> bool:
@@ -169,8 +167,11 @@ class Outcome:
         """Such as 'refuted, as expected'."""
         if self.unexpected:
             return f"{self.verdict}, but expected {self.expected}"
-        is_foreseen = self.shown_as == self.expected and self.verdict in ("refuted", "open")
-        return self.shown_as + ", as expected" * is_foreseen
+        return self.shown_as + ", as expected" * self._is_foreseen
+
+    @property
+    def _is_foreseen(self) -> bool:
+        return self.shown_as == self.expected and self.verdict in ("refuted", "open")
 
     @property
     def witnesses(self) -> list[tuple[list[str], Table]]:
@@ -185,7 +186,7 @@ class Outcome:
     def headline(self) -> str:
         notes = [self.extent, f"expected {self.expected}" * self.unexpected]
         note = "; ".join(filter(None, notes))
-        foreseen = "" if self.unexpected else self.verdict_words.removeprefix(self.shown_as)
+        foreseen = ", as expected" * self._is_foreseen
         verdict = self.shown_as.upper() + foreseen + f" ({note})" * bool(note)
         return printable(f"{self.file}:{self.line}  {self.id}  {verdict}")
 
@@ -229,7 +230,7 @@ class Audit:
             raise KeyError(f"{len(found)} claims have the id {id!r}")
         return found[0]
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[Outcome]:
         return iter(self.outcomes)
 
     def __len__(self) -> int:
@@ -265,9 +266,7 @@ class Audit:
 
     def highlights(self) -> list[Outcome]:
         """The claims that their files mark with `highlight: true`."""
-        claims = (claim for file in self.sources for claim in file.claims)
-        marked = {(x.file, x.line, x.id) for x in claims if x.highlight}
-        return [x for x in self.outcomes if (x.file, x.line, x.id) in marked] if marked else []
+        return [x for x in self.outcomes if (found := self.source_of(x)) and found[0].highlight]
 
     def summary(self, zeros: bool = True) -> str:
         """The counts on one line. Without `zeros`, it has only the verdicts that occur."""

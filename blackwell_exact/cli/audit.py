@@ -99,7 +99,7 @@ def audit(
         if certificates:
             from blackwell_exact.claims.certificates import save_all
 
-            outputs.callback(save_all, result, certificates, partial)
+            outputs.callback(save_all, result, certificates)
         if json:
             print(json_report.render(result, verbose, changed), end="")
         else:

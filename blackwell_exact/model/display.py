@@ -8,6 +8,7 @@ from typing import Any
 from blackwell_exact.kernel.numbers import as_text, decimal, printable, show
 from blackwell_exact.model.latex import latex_number
 from blackwell_exact.model.latex import latex_text as latex_text
+from blackwell_exact.model.numbers import is_rounded
 
 _MOST_SHOWN = 16  # rows, and columns, on a screen
 # What fits on a page of LaTeX's article class, with a digit as the unit of width.
@@ -48,7 +49,7 @@ class Table:
             shown = escape(printable(show(value)))
             if is_name:
                 return f"<th>{shown}</th>"
-            if isinstance(value, Fraction | int) and shown.startswith("~"):
+            if is_rounded(value):
                 return f'<td title="{escape(as_text(value))}">{shown}</td>'
             return f"<td>{shown}</td>"
 
@@ -129,7 +130,7 @@ def _width(cell: Any) -> int:
     """In digits, roughly. A fraction is stacked, and a letter beyond ASCII may be spelt out."""
     shown = show(cell)
     if isinstance(cell, Fraction | int):
-        return max(map(len, shown.split("/"))) + 2 * (cell < 0) + 2 * shown.startswith("~")
+        return max(map(len, shown.split("/"))) + 2 * (cell < 0) + 2 * is_rounded(cell)
     return sum(9 if char > "\u03ff" else 2 if char.isupper() else 1 for char in shown)
 
 

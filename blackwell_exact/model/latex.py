@@ -14,6 +14,7 @@ from itertools import groupby
 from typing import Any
 
 from blackwell_exact.kernel.numbers import printable, show
+from blackwell_exact.model.numbers import is_rounded
 
 
 def _pairs(text: str) -> dict[str, str]:
@@ -97,7 +98,7 @@ def _spelling(char: str) -> str | None:
 def latex_number(value: Any) -> str:
     """For math mode. What is not a rational number is set as text."""
     shown = show(value)
-    if isinstance(value, Fraction | int) and shown.startswith("~"):
+    if is_rounded(value):
         mantissa, _, exponent = shown[1:].partition("e")
         return rf"\approx {mantissa}" + (rf"\times 10^{{{int(exponent)}}}" if exponent else "")
     if isinstance(value, Fraction) and value.denominator != 1:

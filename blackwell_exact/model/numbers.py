@@ -13,7 +13,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import describe
-from blackwell_exact.kernel.numbers import Symbolic, as_text
+from blackwell_exact.kernel.numbers import Symbolic, as_text, show
 
 Number: TypeAlias = Any  # anything that `exact` reads
 Arguments = ParamSpec("Arguments")
@@ -140,6 +140,11 @@ def _from_decimal(text: str) -> Fraction:
 
 def _clipped(text: str) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
+
+
+def is_rounded(value: Any) -> bool:
+    """Is it a rational so long that it is shown as a decimal?"""
+    return isinstance(value, Fraction | int) and show(value).startswith("~")
 
 
 def whole(value: Number, what: str, least: int = 0) -> int:

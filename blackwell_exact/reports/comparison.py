@@ -8,12 +8,13 @@ from typing import Any
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.arithmetic import Interval
-from blackwell_exact.kernel.numbers import printable, show
+from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.kernel.reading import Json
 from blackwell_exact.kernel.rules.order import Garbling, least_risk
 from blackwell_exact.kernel.writing import to_data
 from blackwell_exact.model.display import Table, latex_text
 from blackwell_exact.model.experiment import Experiment
+from blackwell_exact.model.numbers import is_rounded
 from blackwell_exact.model.problem import Prior, numbered
 from blackwell_exact.order.deficiency import (
     Deficiency,
@@ -149,8 +150,9 @@ class ComparisonReport:
         found = [each.shortfall.value for each in self.directions if each.shortfall is not None]
         if any(isinstance(value, Interval) for value in found):
             return ["--exact computes the exact values, which takes longer."]
-        rounded = any(show(value).startswith("~") for value in found)
-        return ["A number after ~ is rounded here, and exact in --json."] * rounded
+        return ["A number after ~ is rounded here, and exact in --json."] * any(
+            map(is_rounded, found)
+        )
 
 
 def garbling_at_hand(answer: Dominance) -> Experiment | None:

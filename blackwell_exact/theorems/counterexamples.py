@@ -18,7 +18,7 @@ from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.rules.search import DECISIVE
 from blackwell_exact.kernel.rules.terms import Term
 from blackwell_exact.language.arguments import Codes
-from blackwell_exact.language.sentence import Bindings, Sentence
+from blackwell_exact.language.sentence import Bindings
 from blackwell_exact.language.theorems import AtInstance, Goal
 from blackwell_exact.language.translation import Translator
 from blackwell_exact.theorems.members import LISTED, Level, Levels, listed
@@ -50,10 +50,8 @@ class Search:
         seed: int,
         budget: Budget,
     ) -> None:
-        self.sentence: Sentence = reader.sentence
-        self.reader, self._random = reader, Random(seed)
-        self._finite = dict(zip(chosen, codes))
-        self._chosen = chosen
+        self.sentence, self._random = reader.sentence, Random(seed)
+        self._chosen, self._finite = chosen, dict(zip(chosen, codes))
         self.variables = list(reader.variables.values())
         self._screen = Screen(goals, self.variables, self.spend) if goals else None
         self._levels = Levels(reader, goals)

@@ -53,11 +53,10 @@ class Writer:
 
     def __init__(self) -> None:
         self.lines: list[Step] = []
-        self._count = 0
         self._stated: dict[str, int] = {}  # the steps that hold under the assumptions alone
 
     def write(self, proof: Proof) -> None:
-        goal, before = proof.goal, (list(self.lines), self._count, dict(self._stated))
+        goal, before = proof.goal, (list(self.lines), dict(self._stated))
         self._start(proof)
         equation = self._said(Term("==", "truth", goal.conclusion.parts)) if goal.is_half else ""
         if equation in self._own:
@@ -65,11 +64,11 @@ class Writer:
         is_by_cases = leaves(proof.tree) > (2 if goal.reader.unknowns else MOST_STEPS)
         if not is_by_cases:
             self._follow(proof.tree, 0)
-        if is_by_cases or self._count - before[1] > MOST_STEPS:
-            self.lines, self._count, self._stated = before
+        if is_by_cases or len(self.lines) - len(before[0]) > MOST_STEPS:
+            self.lines, self._stated = before
             self._step(0, self._conclusion, _outline(proof))
-        elif self._own.get(equation) == self._count - 1 > 0 and not self._is_supposed_false:
-            self._count -= bool(self.lines.pop())
+        elif self._own.get(equation) == len(self.lines) - 1 > 0 and not self._is_supposed_false:
+            self.lines.pop()
         if goal.is_half:
             self._join_directions(goal.conclusion)
 
@@ -85,6 +84,7 @@ class Writer:
         self._reasons = {
             id(x): why for term, why in reasons.items() for x in proof.conditions(term)
         }
+        self._given = {id(x) for term in goal.denial() for x in proof.conditions(term)}
         self._denied, self._is_supposed_false = set(map(id, proof.conditions(denial))), False
         self._numbers: dict[int, int] = {}
         self._own = dict(self._stated) if goal.supposed else self._stated
@@ -119,8 +119,7 @@ class Writer:
         if last.depth or self._is_supposed_false:
             return
         if first.number == last.number - 1 and first.reason == last.reason:
-            self._count -= 1
-            self.lines[-2:] = [Step.of(0, self._count, whole, last.reason)]
+            self.lines[-2:] = [Step.of(0, first.number, whole, last.reason)]
         elif last.reason == f"from {last.number - 1}":  # which only turned that step round
             reason = f"from {first.number} and {last.number - 1}"
             self.lines[-1] = Step.of(0, last.number, whole, reason)
@@ -128,9 +127,8 @@ class Writer:
             self._step(0, whole, f"from {first.number} and {last.number}")
 
     def _step(self, depth: int, statement: str, reason: str) -> int:
-        self._count += 1
-        self.lines.append(Step.of(depth, self._count, statement, reason))
-        return self._count
+        self.lines.append(Step.of(depth, len(self.lines) + 1, statement, reason))
+        return len(self.lines)
 
     def _number(self, condition: Condition, depth: int) -> int:
         """A premise or a law gets its step when it is first used."""
@@ -183,7 +181,7 @@ class Writer:
         alternative, child = kept
         steps = self._cite([x for x in node.children if x is not child], inside, depth)
         reason = self._reason(node.cases)
-        if not reason.startswith(("since", "by")) or id(node.cases) in self._numbers:
+        if id(node.cases) in self._given or id(node.cases) in self._numbers:
             steps, reason = [*steps, str(self._number(node.cases, depth))], ""
         used = [x for x in alternative if id(x) in cited(child)]
         reasons = [f"from {_listed(steps)}" if steps else "", reason]
@@ -208,5 +206,5 @@ class Writer:
             self._step(depth, "This case is impossible", reason)
         elif not is_direct or self._is_supposed_false:
             self._step(depth, self._conclusion, f"by contradiction, {reason}")
-        elif steps != [str(self._count)] or self.lines[-1].statement != self._conclusion:
+        elif steps != [str(len(self.lines))] or self.lines[-1].statement != self._conclusion:
             self._step(depth, self._conclusion, reason)

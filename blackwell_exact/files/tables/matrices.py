@@ -135,7 +135,7 @@ def _experiment(block: Block, options: TableOptions, notes: list[str]) -> Experi
             raise InputError(f"{where} has no counts; leave that state out")
         if sum(row) != one and not (options.counts or options.digits):
             shown = _shown_sum(Fraction(sum(row), one))
-            raise InputError(f"{where} sums to {shown}, not 1; {_remedy(block, options)}")
+            raise InputError(f"{where} sums to {shown}, not 1; {_remedy(block)}")
     if not options.digits:
         return Experiment.from_counts(weights)
     notes.append(f"rounded to {options.digits} decimals; results are about the rounded table")
@@ -148,7 +148,7 @@ def _shown_sum(value: Fraction) -> str:
     return show_with_decimal(value)
 
 
-def _remedy(block: Block, options: TableOptions) -> str:
+def _remedy(block: Block) -> str:
     sums = list(map(total, block.rows))
     if all(abs(each - 1) < 0.05 for each in sums):
         return (
