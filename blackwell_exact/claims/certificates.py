@@ -9,13 +9,13 @@ from typing import Any, Literal, NamedTuple
 from blackwell_exact.budget import stopped_after
 from blackwell_exact.claims.judge import judge_all, scopes_of
 from blackwell_exact.claims.outcome import Audit
-from blackwell_exact.claims.reader import Claim, ClaimFile
+from blackwell_exact.claims.reader import ClaimFile
 from blackwell_exact.errors import InputError, InvalidCertificate, Undecided
 from blackwell_exact.kernel.meter import metered
 from blackwell_exact.kernel.reading import FORMAT, load
 from blackwell_exact.language.certificate import StatedClaim, Wording
 from blackwell_exact.language.scope import Scope
-from blackwell_exact.language.sentence import Sentence
+from blackwell_exact.language.sentence import Claim, Sentence
 from blackwell_exact.results import save
 
 Standing = Literal["confirmed", "stale", "missing", "uncertified"]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from blackwell_exact.budget import Budget
 from blackwell_exact.claims.explanation import explain
 from blackwell_exact.claims.outcome import INSTANCE, Backing, Evidence, Finding, Outcome, Verdict
-from blackwell_exact.claims.reader import Claim, ClaimFile
+from blackwell_exact.claims.reader import ClaimFile
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.meter import metered
 from blackwell_exact.language.run import (
@@ -27,10 +27,11 @@ from blackwell_exact.language.run import (
     readings_of,
 )
 from blackwell_exact.language.scope import Scope
-from blackwell_exact.language.sentence import Sentence
+from blackwell_exact.language.sentence import Claim, Sentence
 
 if TYPE_CHECKING:  # most audits save no certificate, and so need not load these
-    from blackwell_exact.language.certificate import Argument, StatedClaim
+    from blackwell_exact.language.arguments import Argument
+    from blackwell_exact.language.certificate import StatedClaim
 
 
 class Judgement(NamedTuple):

@@ -11,16 +11,17 @@ from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from blackwell_exact.claims.reader import Claim, ClaimFile
+from blackwell_exact.claims.reader import ClaimFile
 from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.numbers import as_text, printable
 from blackwell_exact.kernel.rules import search
 from blackwell_exact.kernel.writing import encode
 from blackwell_exact.language.run import Answers
+from blackwell_exact.language.sentence import Claim
 from blackwell_exact.model.display import Table
 
 if TYPE_CHECKING:
-    from blackwell_exact.language.certificate import Argument
+    from blackwell_exact.language.arguments import Argument
 
 Verdict = Literal["proved", "refuted", "open", "cited", "error"]
 INSTANCE, EXHAUSTED = "this instance", "an exhausted finite space"

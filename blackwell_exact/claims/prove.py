@@ -8,13 +8,13 @@ from typing import Any, TypeAlias, cast
 
 from blackwell_exact.claims.judge import judge_all
 from blackwell_exact.claims.outcome import Outcome
-from blackwell_exact.claims.reader import Claim, ClaimFile
+from blackwell_exact.claims.reader import ClaimFile
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.numbers import as_text
 from blackwell_exact.language.certificate import StatedTruthSet, Wording
 from blackwell_exact.language.run import Access, judging, readings_of
 from blackwell_exact.language.scope import Scope
-from blackwell_exact.language.sentence import Sentence
+from blackwell_exact.language.sentence import Claim, Sentence
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.matrix import cells

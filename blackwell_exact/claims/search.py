@@ -9,8 +9,8 @@ from blackwell_exact.claims.explanation import at_instance, explain
 from blackwell_exact.claims.outcome import INSTANCE, Evidence, Finding
 from blackwell_exact.errors import Undecided
 from blackwell_exact.kernel.rules.search import DECISIVE, combined
-from blackwell_exact.language.arguments import extent, refuse_intervals
-from blackwell_exact.language.certificate import AtMember, Codes, EveryMember, space_of
+from blackwell_exact.language.arguments import Codes, extent, refuse_intervals, space_of
+from blackwell_exact.language.certificate import AtMember, EveryMember
 from blackwell_exact.language.run import RUN
 from blackwell_exact.language.sentence import Sentence
 from blackwell_exact.language.syntax import parse, text_of

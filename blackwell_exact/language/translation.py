@@ -33,12 +33,12 @@ from blackwell_exact.kernel.rules.terms import (
 from blackwell_exact.language.arguments import general_space
 from blackwell_exact.language.expressions import evaluate
 from blackwell_exact.language.intervals import brackets, refuse_interval
+from blackwell_exact.language.items import items_of
 from blackwell_exact.language.operators import calculate, settled, value_of
 from blackwell_exact.language.run import meaning_of
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
 from blackwell_exact.language.syntax import Written, clipped, one_line, parse, text_of
-from blackwell_exact.language.words import items_of
 from blackwell_exact.model.display import spell_list
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import DecisionProblem, read_prior

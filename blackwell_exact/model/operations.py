@@ -16,11 +16,10 @@ from blackwell_exact.model.experiment import (
     aligned,
     as_experiment,
     on_shared_states,
-    positions,
     signal_names,
 )
 from blackwell_exact.model.matrix import Rows, cells
-from blackwell_exact.model.names import Law, ValueNames, as_names, listed, matched
+from blackwell_exact.model.names import Law, ValueNames, as_names, listed, matched, positions
 from blackwell_exact.model.numbers import Number, exact, probability, whole
 from blackwell_exact.model.problem import Weights, read_prior
 from blackwell_exact.model.products import LABELLED, Product, condensed

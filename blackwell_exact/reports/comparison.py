@@ -12,10 +12,12 @@ from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.kernel.reading import Json
 from blackwell_exact.kernel.rules.order import Garbling, least_risk
 from blackwell_exact.kernel.writing import to_data
-from blackwell_exact.model.display import Table, latex_text
+from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment
+from blackwell_exact.model.latex import latex_text
+from blackwell_exact.model.names import numbered
 from blackwell_exact.model.numbers import is_rounded
-from blackwell_exact.model.problem import Prior, numbered
+from blackwell_exact.model.problem import Prior
 from blackwell_exact.order.deficiency import (
     Deficiency,
     DeficiencyBounds,

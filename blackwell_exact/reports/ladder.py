@@ -10,8 +10,9 @@ from blackwell_exact.information.ladder import ORDERS, Ladder, Unsettled, verdic
 from blackwell_exact.kernel.numbers import printable, show
 from blackwell_exact.kernel.reading import Json
 from blackwell_exact.kernel.writing import to_data
-from blackwell_exact.model.display import latex_paragraphs, latex_text
+from blackwell_exact.model.display import latex_paragraphs
 from blackwell_exact.model.experiment import Experiment
+from blackwell_exact.model.latex import latex_text
 from blackwell_exact.reports.comparison import note_lines
 from blackwell_exact.results import Truth
 

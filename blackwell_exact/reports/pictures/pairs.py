@@ -21,13 +21,13 @@ from blackwell_exact.model.experiment import (
     Experiment,
     as_experiment,
     on_shared_states,
-    positions,
     state_names,
 )
 from blackwell_exact.model.matrix import Rows, floats
+from blackwell_exact.model.names import numbered, positions
 from blackwell_exact.model.numbers import whole
 from blackwell_exact.model.operations import minimal
-from blackwell_exact.model.problem import DecisionProblem, Weights, numbered, read_prior
+from blackwell_exact.model.problem import DecisionProblem, Weights, read_prior
 from blackwell_exact.order.dominance import Comparison, Dominance
 from blackwell_exact.reports.comparison import garbling_at_hand
 from blackwell_exact.reports.figures import COLOURS, DASHES, Picture, heat_map, plain, short
