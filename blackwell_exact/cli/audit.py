@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from blackwell_exact.budget import TIME_LIMIT
-from blackwell_exact.cli.options import progress_bar
+from blackwell_exact.cli.options import AllowData, progress_bar
 from blackwell_exact.disk import not_as_input, write_atomically
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.reading import read_text
@@ -41,7 +41,7 @@ def audit(
         float | None, _option(f"For each claim (default: {TIME_LIMIT:g}; 0: none).", "SECONDS")
     ] = None,
     scheduler: Annotated[str | None, _option("Run on this Dask cluster.", "ADDRESS")] = None,
-    allow_data: Annotated[list[Path] | None, _option("Let claims read here too.", "DIR")] = None,
+    allow_data: AllowData = None,
     since: Annotated[Path | None, _option("Show changes from a --json report.", "FILE")] = None,
     certificates: Annotated[Path | None, _option("Save each certificate here.", "DIR")] = None,
     markdown: Annotated[Path | None, _option("Write a Markdown report.", "FILE")] = None,
@@ -86,14 +86,11 @@ def audit(
     changed = None if earlier is None else json_report.changes(earlier, result, partial)
     with not_as_input(), ExitStack() as outputs:  # one that fails does not cost the others
         if plot:
-            pictures = import_module("blackwell_exact.reports.pictures.claims")
-            outputs.callback(pictures.save_audit_plots, result, plot)
-        for form, file in {
-            "markdown": markdown,
-            "junit": junit,
-            "html": html,
-            "latex": latex,
-        }.items():
+            from blackwell_exact.reports.pictures.claims import save_audit_plots
+
+            outputs.callback(save_audit_plots, result, plot)
+        reports = {"markdown": markdown, "junit": junit, "html": html, "latex": latex}
+        for form, file in reports.items():
             if file:
                 outputs.callback(_write_report, result, form, file)
         if certificates:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from blackwell_exact.budget import TIME_LIMIT, Watchdog
+from blackwell_exact.cli.options import AllowData, exit_status
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.__main__ import FAILURES, STATUSES, confirm, report, status_of
 from blackwell_exact.kernel.reading import decode, load
@@ -21,9 +22,7 @@ def check(
         list[Path] | None,
         typer.Option(metavar="PATH", help="Each claim here, as it reads now, must have one."),
     ] = None,
-    allow_data: Annotated[
-        list[Path] | None, typer.Option(metavar="DIR", help="Let claims read here too.")
-    ] = None,
+    allow_data: AllowData = None,
     time_limit: Annotated[
         float, typer.Option(min=0, max=10**6, help="Seconds for each certificate; 0 is no limit.")
     ] = TIME_LIMIT,
@@ -54,7 +53,7 @@ def check(
     print(", ".join(f"{statuses.count(at)} {word.lower()}" for at, word in enumerate(words)))
     if claims:
         statuses += _against(claims, allow_data or [], stated, time_limit)
-    raise typer.Exit(min(filter(None, statuses), default=0))
+    raise exit_status(statuses)
 
 
 def _against(paths: list[Path], allowed: list[Path], valid: list[Any], seconds: float) -> list[int]:

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
@@ -24,6 +24,9 @@ Certificate = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Save a certificate for `blackwell check`.")
 ]
 Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw to a .png, .svg or .pdf.")]
+AllowData = Annotated[
+    list[Path] | None, typer.Option(metavar="DIR", help="Let claims read here too.")
+]
 Solver = Annotated[
     str | None,
     typer.Option(
@@ -40,6 +43,11 @@ Order = Annotated[
 ]
 
 _PANEL = "Reading tables (for one file only, write FILE:transpose or FILE:sheet=NAME)"
+
+
+def exit_status(statuses: Iterable[int]) -> typer.Exit:
+    """Of several items: 1 comes before 2, and 2 before 3."""
+    return typer.Exit(min(filter(None, statuses), default=0))
 
 
 @contextmanager

@@ -4,9 +4,8 @@ import json
 import re
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import groupby
 from typing import TYPE_CHECKING, get_args
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -29,19 +28,6 @@ _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skip
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
-
-
-def records(data: Json) -> Iterator[dict[str, Json]]:
-    """Every record in a certificate, outermost first. Matrices are not entered."""
-    if isinstance(data, dict):
-        yield data
-    for part in data.values() if isinstance(data, dict) else data or ():
-        if isinstance(part, dict) or (isinstance(part, list) and not _is_matrix(part)):
-            yield from records(part)
-
-
-def _is_matrix(rows: list[Json]) -> bool:
-    return bool(rows) and all(type(row) is list and set(map(type, row)) == {str} for row in rows)
 
 
 def exact_values(outcome: Outcome) -> list[tuple[str, str]]:
@@ -115,8 +101,7 @@ def render_junit(audit: Audit) -> str:
     True
     """
     root = Element("testsuites", name="blackwell audit")
-    for file, outcomes in groupby(audit.outcomes, lambda outcome: outcome.file):
-        root.append(_suite(printable(file), list(outcomes)))
+    root.extend([_suite(printable(file), part.outcomes) for file, part in audit.by_file().items()])
     if audit.interrupted:  # or CI would pass on the claims that happened to come first
         suite = SubElement(root, "testsuite", name="audit")
         case = SubElement(suite, "testcase", classname="audit", name="finished")

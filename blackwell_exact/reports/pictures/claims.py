@@ -1,6 +1,6 @@
 """Pictures of audited claims, such as a claim's truth along its parameter."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from math import isfinite
@@ -12,13 +12,12 @@ from matplotlib.axes import Axes
 from blackwell_exact.claims.outcome import Audit, Outcome, Stretch, TruthSet
 from blackwell_exact.claims.parametric import along_parameter
 from blackwell_exact.errors import InputError, InvalidCertificate
-from blackwell_exact.kernel.reading import from_data
+from blackwell_exact.kernel.reading import Json, from_data
 from blackwell_exact.kernel.rules.curves import CurveAbove
 from blackwell_exact.kernel.rules.order import Garbling, OrderFact, Separation
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.order.dominance import Comparison, Dominance
 from blackwell_exact.parametric.line import Region
-from blackwell_exact.reports.documents import records
 from blackwell_exact.reports.figures import COLOURS, Picture, plain
 from blackwell_exact.reports.pictures.pairs import plot_comparison
 
@@ -126,7 +125,7 @@ def picture_of(outcome: Outcome) -> Picture | None:
 def _first_pair(outcome: Outcome) -> Comparison | Dominance | None:
     """The first pair that the certificate orders, in both directions if it has both."""
     kinds = Garbling.kind, CurveAbove.kind, Separation.kind
-    orders = (record for record in records(outcome.certificate) if record.get("kind") in kinds)
+    orders = (record for record in _records(outcome.certificate) if record.get("kind") in kinds)
     if (first := next(orders, None)) is None:
         return None
     reverse = next((r for r in orders if (r["Q"], r["P"]) == (first["P"], first["Q"])), None)
@@ -141,3 +140,16 @@ def _first_pair(outcome: Outcome) -> Comparison | Dominance | None:
 
 def _answer(fact: OrderFact, names: tuple[str, str]) -> Dominance:
     return Dominance(fact, Experiment(fact.P), Experiment(fact.Q), names)
+
+
+def _records(data: Json) -> Iterator[dict[str, Json]]:
+    """Every record in a certificate, outermost first. Matrices are not entered."""
+    if isinstance(data, dict):
+        yield data
+    for part in data.values() if isinstance(data, dict) else data or ():
+        if isinstance(part, dict) or (isinstance(part, list) and not _is_matrix(part)):
+            yield from _records(part)
+
+
+def _is_matrix(rows: list[Json]) -> bool:
+    return bool(rows) and all(type(row) is list and set(map(type, row)) == {str} for row in rows)
