@@ -38,6 +38,11 @@ def explain(instance: Instance) -> Evidence:
     return Evidence(writer.lines, writer.tables(), exact=writer.exact)
 
 
+def restated(source: str) -> str:
+    """An expression of the user's, as the line that heads its explanation."""
+    return clipped(" ".join(source.split()), 300)
+
+
 class _Writer:
     """It says nothing twice, and nothing that the expression being explained has just said."""
 
@@ -57,7 +62,7 @@ class _Writer:
         for side in list(self._sides):
             with suppress(KeyError, InputError):
                 self._sides.add(show(number(side)))
-        return clipped(text, 300)
+        return restated(source)
 
     def say(self, depth: int, text: str) -> None:
         self.lines += ["  " * depth + line for line in text.split("\n") if line]

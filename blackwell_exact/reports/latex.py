@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 from itertools import groupby
 from textwrap import TextWrapper, dedent
@@ -12,7 +13,7 @@ from typing import Any
 
 from blackwell_exact.claims.outcome import Audit, Outcome
 from blackwell_exact.errors import InputError
-from blackwell_exact.language.syntax import Written, clipped, free_names, parse, text_of
+from blackwell_exact.language.syntax import Written, clipped, parse, text_of
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.latex import latex_number, latex_text
 from blackwell_exact.reports.documents import template
@@ -112,7 +113,9 @@ class _Claim:
         setter_of: Callable[[frozenset[str]], Typesetter],
     ) -> None:
         self.outcome, self.statement = outcome, statement
-        self._setter = setter = setter_of(frozenset([*statement.let, *_variables(statement), "z"]))
+        looped = re.findall(r"\bfor (\w+) in\b", "\n".join([*statement.assume, *statement.check]))
+        names = frozenset([*statement.let, *statement.variables, *looped, "z"])
+        self._setter = setter = setter_of(names)
         self.says = clipped(" ".join(outcome.says.split()), LONGEST)
         self.binders = list(self._binders())
         self.assume = list(map(setter.math, statement.assume))
@@ -127,8 +130,9 @@ class _Claim:
         ]
 
     def _cell(self, value: Any) -> str:
-        shown = latex_number(value)
-        return rf"\text{{{self._setter.prose(str(value))}}}" if shown[:5] == r"\text" else shown
+        if isinstance(value, Fraction | int):
+            return latex_number(value)
+        return rf"\text{{{self._setter.prose(str(value))}}}"
 
     def _binders(self) -> Iterator[str]:
         """Variables of one general space are named together, in words."""
@@ -176,13 +180,8 @@ class _Claim:
                 elif is_quoted:
                     yield 0, "", latex_text(clipped(line, LONGEST)), ""
                 else:
-                    is_check = line.strip() in self.statement.check
-                    yield (
-                        _depth(line),
-                        "",
-                        (setter.math if is_check else setter.prose)(line.strip()),
-                        "",
-                    )
+                    how = setter.math if line.strip() in self.statement.check else setter.prose
+                    yield _depth(line), "", how(line.strip()), ""
 
     def _tabular(self, lines: Sequence[str]) -> str:
         """Lines that spaces have aligned, cut where two or more spaces run through them all."""
@@ -215,12 +214,3 @@ def _member(binder: str) -> tuple[str, str, Any]:
             case ast.Compare(left=ast.Name(id=name), ops=[ast.In()], comparators=[space]):
                 return name, text, space
     return "", "", None
-
-
-def _variables(statement: Statement) -> Iterator[str]:
-    """The names that its binders and loops bind. Those of words stay out."""
-    for binder in statement.binders:
-        name = _member(binder)[0]
-        yield from [name] if name else free_names(Written(binder))
-    for check in (*statement.assume, *statement.check):
-        yield from re.findall(r"\bfor (\w+) in\b", check)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from blackwell_exact.claims.explanation import restated
 from blackwell_exact.claims.judge import scopes_of
 from blackwell_exact.claims.outcome import Audit, Outcome
 from blackwell_exact.errors import InputError, Undecided
@@ -31,6 +32,7 @@ class Statement(NamedTuple):
     assume: Sequence[str] = ()
     check: Sequence[str] = ()
     data: Sequence[tuple[str, Table]] = ()  # what was read from disk, by the call that read it
+    variables: Sequence[str] = ()
 
     def definitions(self) -> list[tuple[str, str | Table]]:
         """A matrix that is written as a list of rows comes as a table of its entries' texts."""
@@ -55,7 +57,7 @@ class Statement(NamedTuple):
 
         One of several checks stays where it heads some lines, or is the one that failed.
         """
-        checks = {clipped(" ".join(check.split()), 300) for check in self.check}
+        checks = set(map(restated, self.check))
         if len(checks) > 1 and not checks <= set(lines):
             return list(lines)
         return [
@@ -72,9 +74,10 @@ def statement_of(audit: Audit, outcome: Outcome) -> Statement:
     claim, file = found
     parts = claim.binders, claim.assume, claim.check
     scope, let = scopes_of(file)[claim.section], claim.let
+    variables: Sequence[str] = ()
     with suppress(InputError, RecursionError), judging(file.access):  # the verdict has the error
         sentence = Sentence(claim, scope)
-        let = sentence.definitions(sentence.expressions())
+        let, variables = sentence.definitions(sentence.expressions()), sentence.variables
     binders, assume, check = ([_on_a_line(x.source) for x in part] for part in parts)
     texts = [*texts_in([x.source for x in let.values()]), *binders, *assume, *check]
     data = [
@@ -82,7 +85,8 @@ def statement_of(audit: Audit, outcome: Outcome) -> Statement:
         for reading in _readings(outcome, texts, scope, file.access)
         for recorded in reading.tables
     ]
-    return Statement(let, frozenset(claim.let), claim.quantifier, binders, assume, check, data)
+    own = frozenset(claim.let)
+    return Statement(let, own, claim.quantifier, binders, assume, check, data, variables)
 
 
 def _on_a_line(text: str) -> str:

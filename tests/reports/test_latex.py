@@ -146,3 +146,8 @@ def test_latex_replaces_only_an_earlier_audit(blackwell, tmp_path):
         for name in ("paper.tex", "new.tex", "new.tex")
     ]
     assert (statuses, (tmp_path / "paper.tex").read_text()) == ([2, 0, 0], "A year's work")
+
+
+def test_an_infinite_bound_is_not_taken_for_a_variable():
+    result = bx.audit_text("claims: [{id: a, for_all: 0 <= t < inf, check: t + 1 > 0}]")
+    assert r"$0 \le t < \infty$" in render_latex(result)
