@@ -18,7 +18,7 @@ from blackwell_exact.kernel import limits
 from blackwell_exact.language.run import Access
 from blackwell_exact.language.scope import UNREAD, Definitions
 from blackwell_exact.language.sentence import Claim
-from blackwell_exact.language.syntax import Written, clipped, locate
+from blackwell_exact.language.syntax import Source, Written, clipped, locate
 
 ALIASED = 1_000_000  # items that aliases stand for, in one file; 20 characters count as one
 PIECE = 100  # claims that are handed on together
@@ -317,7 +317,7 @@ def _definitions(node: Node) -> Definitions:
     return definitions
 
 
-def _bare(node: Node) -> Any:
+def _bare(node: Node) -> Source:
     value = node[0]
     if type(value) is list:
         return [each[0] if type(each[0]) is str else _bare(each) for each in value]

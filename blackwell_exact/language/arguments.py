@@ -15,7 +15,7 @@ from blackwell_exact.kernel.rules.search import DECISIVE, Row, Verdict
 from blackwell_exact.language.intervals import brackets, refuse_interval
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
-from blackwell_exact.language.syntax import clipped, locate, parse
+from blackwell_exact.language.syntax import Source, clipped, locate, parse
 
 Codes = tuple[tuple[Row, ...], ...]  # a member of each space, as rows of numbers
 
@@ -127,7 +127,7 @@ def is_grid(space: Any) -> bool:
     return hasattr(space, "noun")
 
 
-def general_space(source: Any, scope: Scope) -> str | None:
+def general_space(source: Source, scope: Scope) -> str | None:
     """The text of the call, if this is a space such as all_priors(), or a name for one."""
     source, home = scope.behind(source)
     line, tree = parse(source) if isinstance(source, str) else ("", None)

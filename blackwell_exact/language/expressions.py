@@ -36,6 +36,7 @@ from blackwell_exact.language.syntax import (
     LIKE_A_PRODUCT,
     Located,
     Misread,
+    Source,
     Written,
     clipped,
     locate,
@@ -82,7 +83,7 @@ def require_names(written: Written, scope: Scope) -> None:
             raise locate(error, each or written) from None
 
 
-def _evaluate(source: Any, scope: Scope) -> Any:
+def _evaluate(source: Source, scope: Scope) -> Any:
     if type(source) is dict:
         return charge({key: _evaluate(each, scope) for key, each in source.items()})
     try:

@@ -9,7 +9,7 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.arithmetic import NUMBER, Infinity
 from blackwell_exact.language.operators import calculate, plain, truth_of, value_of, whole_if_so
 from blackwell_exact.language.scope import Scope
-from blackwell_exact.language.syntax import clipped, parse, text_of
+from blackwell_exact.language.syntax import Source, clipped, parse, text_of
 from blackwell_exact.model.variables import RandomVariable
 
 
@@ -28,7 +28,7 @@ class Pair(NamedTuple):
         )
 
 
-def brackets(source: Any, scope: Scope) -> Pair | None:
+def brackets(source: Source, scope: Scope) -> Pair | None:
     """Its ends, if it is written as an interval is, or is a name for that."""
     source, _ = scope.behind(source)
     if not isinstance(source, str):

@@ -8,7 +8,7 @@ from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.meter import spend
 from blackwell_exact.language.run import RUN, STEP, Answers, Notes, meaning_of
-from blackwell_exact.language.syntax import Written, free_names, parse
+from blackwell_exact.language.syntax import Source, Written, free_names, parse
 
 Definitions = dict[str, Written]
 Homes = dict[str, "Scope | None"]
@@ -40,7 +40,7 @@ class Scope:
             yield from (*scope.values, *scope.definitions)
             scope = scope.parent
 
-    def behind(self, source: Any) -> tuple[Any, "Scope"]:
+    def behind(self, source: Source) -> tuple[Source, "Scope"]:
         """What a bare name stands for, through any chain of names, and the scope of that."""
         scope = self
         for _ in range(limits.NESTING):

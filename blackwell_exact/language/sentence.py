@@ -14,7 +14,7 @@ from blackwell_exact.language.expressions import OPERATORS, evaluate, require_na
 from blackwell_exact.language.operators import Set, plain, truth_of, value_of
 from blackwell_exact.language.run import Answers, keeping_apart, similar
 from blackwell_exact.language.scope import UNBOUND, Definitions, Scope
-from blackwell_exact.language.syntax import Written, free_names, locate, parse
+from blackwell_exact.language.syntax import Source, Written, free_names, locate, parse
 
 Bindings = dict[str, Any]
 Evaluated = Sequence[tuple[str, Any]]  # expressions, each with its value
@@ -40,7 +40,7 @@ class Claim(NamedTuple):
     highlight: bool = False  # an audit of several files points to it
 
     @classmethod
-    def of(cls, let: Mapping[str, Any], quantifier: str, *parts: Iterable[str]) -> "Claim":
+    def of(cls, let: Mapping[str, Source], quantifier: str, *parts: Iterable[str]) -> "Claim":
         """One that stands in no file. The parts are its binders, assumptions and checks."""
         binders, assume, check = (tuple(map(Written, part)) for part in parts)
         own = {name: Written(source) for name, source in let.items()}

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.language.run import meaning_of, spend_on
 from blackwell_exact.model.numbers import DECIMAL, exact
+
+Source: TypeAlias = Any  # the text of an expression, or YAML lists and mappings of such texts
 
 CHARACTERS = 200_000  # of one expression
 _SPLIT_DEPTH = 8  # each level of `from_one_line` reads its text again
@@ -53,9 +55,9 @@ _SPECIAL = re.compile(
 
 
 class Written(NamedTuple):
-    """An expression, or YAML lists and mappings of them, and where it stands in its file."""
+    """An expression, and where it stands in its file."""
 
-    source: Any
+    source: Source
     line: int = 0  # 0 if it stands in no file
     column: int = 0  # 0 where positions in the source do not match those in the file
 
@@ -153,7 +155,7 @@ def has_lambda(written: Written) -> bool:
     return any(isinstance(node, ast.Lambda) for node in nodes)
 
 
-def texts_in(source: Any) -> Iterator[str]:
+def texts_in(source: Source) -> Iterator[str]:
     """The expressions in YAML lists and mappings, but for plain numbers."""
     if not isinstance(source, str):
         for each in source.values() if isinstance(source, dict) else source:
@@ -196,14 +198,14 @@ def is_masked(name: str) -> bool:
     return len(name) > 4 and not name.strip("_")
 
 
-def one_line(source: Any) -> str:
+def one_line(source: Source) -> str:
     """An expression that means what these YAML lists and mappings of expressions mean."""
     if isinstance(source, dict):
         return f"{{{', '.join(f'{key!r}: {_part(each)}' for key, each in source.items())}}}"
     return source.strip() if isinstance(source, str) else f"[{', '.join(map(_part, source))}]"
 
 
-def from_one_line(text: str, depth: int = 0) -> Any:
+def from_one_line(text: str, depth: int = 0) -> Source:
     """YAML's lists and mappings again, if as an expression they are too long, or have a 010."""
     is_unread = text.startswith(("[", "{")) and isinstance(_tree_if_any(text), ast.Constant)
     if not is_unread or depth > _SPLIT_DEPTH:
@@ -231,7 +233,7 @@ def _items(text: str) -> Iterator[str]:
     yield text[start:].strip()
 
 
-def _part(source: Any) -> str:
+def _part(source: Source) -> str:
     text = one_line(source)
     is_tuple = isinstance(source, str) and "," in text and isinstance(_tree_if_any(text), ast.Tuple)
     return f"({text})" if is_tuple else text

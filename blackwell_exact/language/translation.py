@@ -38,7 +38,7 @@ from blackwell_exact.language.operators import calculate, settled, value_of
 from blackwell_exact.language.run import meaning_of
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
-from blackwell_exact.language.syntax import Written, clipped, one_line, parse, text_of
+from blackwell_exact.language.syntax import Source, Written, clipped, one_line, parse, text_of
 from blackwell_exact.model.display import spell_list
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import DecisionProblem, read_prior
@@ -94,7 +94,7 @@ class Translator(Reader):
         finally:
             vars(self).update(before)
 
-    def reading(self, source: Any, how: Callable[[Any], Any], names: dict[str, Term]) -> Any:
+    def reading(self, source: Source, how: Callable[[Any], Any], names: dict[str, Term]) -> Any:
         """Apply `how` to the tree of another expression, which stands outside every loop."""
         line, tree = parse(one_line(source))
         limits.at_most(limits.NESTING, self.depth, "definitions that rest on one another")

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from blackwell_exact.claims.explanation import restated
 from blackwell_exact.claims.judge import scopes_of
@@ -16,7 +16,15 @@ from blackwell_exact.language.expressions import evaluate
 from blackwell_exact.language.run import Access, Reading, judging, readings_of
 from blackwell_exact.language.scope import Definitions, Scope
 from blackwell_exact.language.sentence import Sentence
-from blackwell_exact.language.syntax import Written, clipped, one_line, parse, text_of, texts_in
+from blackwell_exact.language.syntax import (
+    Source,
+    Written,
+    clipped,
+    one_line,
+    parse,
+    text_of,
+    texts_in,
+)
 from blackwell_exact.model.display import Table
 
 LONGEST = 4_000  # characters of an expression that a report shows
@@ -93,7 +101,7 @@ def _on_a_line(text: str) -> str:
     return text.replace("\n", " ").strip()
 
 
-def _table_or_text(source: Any) -> str | Table:
+def _table_or_text(source: Source) -> str | Table:
     rows = source if type(source) is list else []
     is_matrix = {(type(row), len(row)) for row in rows} == {(list, len(rows and rows[0]))}
     if is_matrix and rows[0] and all(type(cell) is str for row in rows for cell in row):

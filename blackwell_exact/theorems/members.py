@@ -240,7 +240,10 @@ class Levels:
         most: dict[str, int] = {}
         for axis, size in zip(self.axes[:-1], level):
             if isinstance(axis, Term):
-                width = "actions" if axis.label.endswith(".loss.shape[1]") else "signals"
+                owner = next(
+                    (x for x in self._reader.variables.values() if x.signals == axis), axis
+                )
+                width = "actions" if owner.sort == "problem" else "signals"
                 axis = "states" if axis == self._reader.states else width
             most[axis] = max(most.get(axis, 0), size)
         parts = [f"{size} {noun[: -1 if size == 1 else None]}" for noun, size in most.items()]
