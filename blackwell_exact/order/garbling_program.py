@@ -70,13 +70,16 @@ class GarblingProgram:
     def garbling(self, point: Sequence[Fraction]) -> Matrix:
         """A stochastic matrix near the point."""
         rows = [[0] * self.Q.shape[1] for _ in self.allowed]
+        denominators = []
         for row, shares in zip(rows, self.shares(point)):
             entries, one = common_denominator(list(shares.values()))
             if are_whole(entries):  # rounded shares then keep their one denominator
                 entries[entries.index(max(entries))] += max(one - sum(entries), -min(entries))
+                one = sum(entries)
+            denominators.append(one)
             for y, entry in zip(shares, entries):
                 row[y] = entry
-        return Matrix.from_integers(rows, [sum(row) if are_whole(row) else 1 for row in rows])
+        return Matrix.from_integers(rows, denominators)
 
     def costs(self, duals: Sequence[Fraction]) -> Matrix:
         """The shortfalls' multipliers: prior x loss, if Q's signals are taken as the actions."""

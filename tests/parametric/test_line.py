@@ -176,3 +176,8 @@ def test_a_verdict_beside_a_pole_does_not_claim_the_whole_region():
 def test_a_verdict_that_its_own_point_contradicts_is_open(monkeypatch):
     monkeypatch.setitem(WORDS, "is_fixed", lambda x: isinstance(x, Fraction))
     assert prove("is_fixed(e)", for_all="0 < e < 1").verdict == "open"
+
+
+def test_a_garbling_may_mix_fractions_and_functions_in_one_row():
+    region = truth_set("deficiency(bsc(e), bec(1/2)) < 1/20", "0 <= e <= 1/2")
+    assert str(region.holds) == "0 <= e < 1/10"
