@@ -103,10 +103,12 @@ def solve_convex(problem: Any, solver: str | None = None, budget: Budget | None 
 def installed_solver(name: Any) -> str:
     """cvxpy's own spelling of a solver's name."""
     installed = ["HIGHS"] if name == "HIGHS" else _cvxpy().INSTALLED_SOLVERS
-    if not isinstance(name, str) or name.upper() not in installed:
+    if not isinstance(name, str):
+        raise InputError(f'name the solver in quotes, such as "{installed[0]}"')
+    if name.upper() not in installed:
         raise InputError(
             f"cvxpy has no solver {name!r} here; the installed ones are {', '.join(installed)}"
-            + suggestion(str(name), installed)
+            + suggestion(name, installed)
         )
     return name.upper()
 
