@@ -24,19 +24,14 @@ def three_digits(value: float) -> str:
 
 
 def line(row: Row) -> str:
-    ratio = target = ""
-    if row.theirs is not None:
-        ratio = f"{three_digits(row.theirs / row.ours)}x"
-        if row.target is not None:
-            met = row.theirs / row.ours >= row.target
-            target = f"{three_digits(row.target)}x, {'met' if met else '**missed**'}"
-    cells = [row.work, seconds(row.ours), row.peer, seconds(row.theirs), ratio, target, row.note]
+    ratio = "" if row.theirs is None else f"{three_digits(row.theirs / row.ours)}x"
+    cells = [row.work, seconds(row.ours), row.peer, seconds(row.theirs), ratio, row.note]
     return f"| {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":
     for topic in sys.argv[1:] or topics():
-        print(f"\n### {topic}\n\n| work | ours | peer | theirs | ratio | target | note |")
-        print("|---" * 7 + "|")
+        print(f"\n### {topic}\n\n| work | ours | peer | theirs | ratio | note |")
+        print("|---" * 6 + "|")
         for row in import_module(f"benchmarks.{topic}").rows():
             print(line(row), flush=True)

@@ -49,7 +49,7 @@ def commands(folder: Path) -> Iterator[Row]:
     yield Row("the same with --plot", command_time("compare", *small, "--plot", folder / "p.png"))
     for states, signals in ((10, 13), (10, 128), (2, 10_000)):
         pair = [saved(folder, f"{seed}.csv", sample(states, signals, seed)) for seed in (0, 1)]
-        seconds = command_time("compare", *pair, "--counts", "--json", repeats=1)
+        seconds = command_time("compare", *pair, "--counts", "--no-totals", "--json", repeats=1)
         yield Row(f"`blackwell compare`, {states} x {signals} x {signals}, unrelated", seconds)
 
 

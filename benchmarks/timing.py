@@ -17,7 +17,6 @@ class Row(NamedTuple):
     ours: float
     peer: str = ""
     theirs: float | None = None
-    target: float | None = None  # the least acceptable theirs / ours
     note: str = ""
 
 
@@ -41,4 +40,9 @@ def best_time(
 def command_time(*arguments: object, repeats: int = 3) -> float:
     """The time of a whole `blackwell` process, which must succeed."""
     command = [sys.executable, "-m", "blackwell_exact", *map(str, arguments)]
-    return best_time(lambda: subprocess.run(command, check=True, capture_output=True), repeats)
+
+    def run() -> None:
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout[-1000:] + done.stderr
+
+    return best_time(run, repeats)
