@@ -22,6 +22,7 @@ Map = Callable[[np.ndarray], Any]
 _AFFINE_FEATURES, _AFFINE_SAMPLES = 2048, 4096
 _LEARNED_FEATURES = 512
 _NEARLY_AFFINE = 0.02  # of a layer's spread; bfloat16 rounds by about a fifth of this
+_PROMISING = 0.5  # a learned map's error, as a share of the layer's spread
 _AGREEMENT = 0.95  # the share of samples that pulled-back cells must get right to be used
 
 
@@ -85,9 +86,13 @@ def learned(A: Readout, B: Readout) -> Trial | None:
             partial(_likeliest, values[firsts]),
         )
     spare = np.arange(len(rows)) % 8 == 3
-    network = probe.Network(A.layer.subset(rows), targets, np.ones(len(rows)), spare)
-    apply = partial(_through, network, output)
-    trial = tried("a learned map", apply, A, B)
+    learn = partial(probe.Network, A.layer.subset(rows), targets, np.ones(len(rows)), spare)
+    trial = tried("a learned map", partial(_through, learn(), output), A, B)
+    # A map that gets B mostly right, and still falls behind, may need another kind of unit.
+    if not B.is_lossless and trial.report.error < _PROMISING and B.lead_over(trial.cells) > 2:
+        apply = partial(_through, learn(kinked=True), output)
+        other = tried("a learned map", apply, A, B)
+        trial = other if other.cells.lead_over(trial.cells) > 0 else trial
     return trial._replace(pulled=trial.cells) if trial.cells.lead_over(A) > 0 else trial
 
 

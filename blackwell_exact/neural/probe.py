@@ -81,7 +81,8 @@ class Network:
     """Fits a row of `targets` for each sample: classes as one-hot rows, or else real numbers.
 
     Each sample counts by its share. Training stops when the `spare` ones gain no more. Units are
-    rectified for classes, and sines for numbers, which they follow far more closely.
+    rectified for classes, and sines for numbers, which they follow far more closely. Numbers that
+    are `kinked`, as a network's own layers are, get rectified units too.
     """
 
     @one_blas_thread()
@@ -93,14 +94,18 @@ class Network:
         spare: np.ndarray,
         hidden: int = 64,
         seed: int = 0,
+        kinked: bool = False,
     ) -> None:
         self.is_smooth, is_narrow = targets.dtype != bool, samples.features <= NARROW
+        self.has_sines = self.is_smooth and not kinked
         pilot = samples.thinned(max(256, (1 << 20) // samples.features))
         pilot.refuse_non_finite()
         self._inputs = (_Whitened if is_narrow else _Standardised)(pilot.block())
         X = np.concatenate(list(samples.scan("reading", lambda x: self._inputs(samples.block(x)))))
         regime = _Regime(0.003, 1, 2, 75)
-        if is_narrow:
+        if kinked:
+            regime = _Regime(0.01, 0.3, 0.1, 2000)
+        elif is_narrow:
             penalty = (0.5 if self.is_smooth else 1.5) * min(X.shape[1] / 16, 4)
             regime = _Regime(0.01, 2, penalty, 600)
         sizes, random = (X.shape[1], hidden, hidden, targets.shape[1]), np.random.default_rng(seed)
@@ -141,7 +146,7 @@ class Network:
         layers, sums = [rows], []
         for matrix in weights[:-1]:
             sums.append(layers[-1] @ matrix[:-1] + matrix[-1])
-            layers.append(np.sin(sums[-1]) if self.is_smooth else np.maximum(sums[-1], 0))
+            layers.append(np.sin(sums[-1]) if self.has_sines else np.maximum(sums[-1], 0))
         return [*layers, layers[-1] @ weights[-1][:-1] + weights[-1][-1]], sums
 
     def _predicted(self, scores: np.ndarray) -> np.ndarray:
@@ -160,7 +165,7 @@ class Network:
             gradient[-1] = error.sum(axis=0)
             if sums:
                 error = error @ matrix[:-1].T
-                error *= np.cos(sums.pop()) if self.is_smooth else sums.pop() > 0
+                error *= np.cos(sums.pop()) if self.has_sines else sums.pop() > 0
 
 
 def _matrices(flat: np.ndarray, sizes: tuple[int, ...]) -> list[np.ndarray]:

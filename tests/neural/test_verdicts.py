@@ -115,6 +115,14 @@ def test_the_default_readout_keeps_up_with_a_pattern_and_finds_a_real_gap(name):
     assert found["half", "all"].a_to_b.verdict == "readout falls short"
 
 
+def test_a_fine_pattern_is_found_among_features_of_noise():
+    rng = np.random.default_rng(200)
+    X = rng.normal(size=(COUNT, 10))
+    feature, turn = PATTERNS["checkers"](X[:, :2]), np.linalg.qr(rng.normal(size=(10, 10)))[0]
+    labels = (feature > 0) ^ (rng.random(COUNT) < 0.1)
+    assert verdicts(X @ turn, feature, labels, cells="auto")[0] == "simulates the readout"
+
+
 def test_an_invertible_nonlinear_map_shows_no_gap():
     bent = np.exp(SIGNAL + [0, 1] * np.sin(2 * SIGNAL[:, :1]))
     assert "readout falls short" not in verdicts(bent, SIGNAL, cells="auto")
