@@ -42,7 +42,8 @@ class _Whitened:
 
     def _tamed(self, scaled: np.ndarray) -> np.ndarray:
         """Bending the other features too would blur the directions that they span."""
-        return np.asarray(np.where(self.is_long, np.arcsinh(scaled), np.clip(scaled, -3, 3)))
+        is_bent = self.is_long | np.isinf(scaled)  # what is infinite must stay so, to be refused
+        return np.asarray(np.where(is_bent, np.arcsinh(scaled), np.clip(scaled, -3, 3)))
 
     def __call__(self, block: np.ndarray) -> np.ndarray:
         scaled = (block - self.origin) * self.scale
