@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.model.names import listed
 from blackwell_exact.neural.batches import call, placed, sample_count, torch
 from blackwell_exact.samples import matching
 
@@ -32,12 +33,8 @@ def find_layer(model: torch.nn.Module, name: str) -> tuple[torch.nn.Module | Non
     if (match := re.fullmatch(r"(.*)#([1-9][0-9]*)", name)) and match[1] in modules:
         return modules[match[1]], int(match[2])
     names = [each for each in modules if each]
-    listed = f"; its layers are {_listed(names)}"
-    raise InputError(f"the model has no layer {name!r}{suggestion(name, names) or listed}")
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:12])) + ", ..." * (len(names) > 12)
+    hint = suggestion(name, names) or f"; its layers are {listed(names)}"
+    raise InputError(f"the model has no layer {name!r}{hint}")
 
 
 def layer_names(model: torch.nn.Module, given: Any, inputs: Any, tokens: bool = False) -> list[str]:
@@ -51,7 +48,7 @@ def layer_names(model: torch.nn.Module, given: Any, inputs: Any, tokens: bool = 
             if not found:
                 raise InputError(
                     f"no layer that matches {name!r} gives one output for each sample; "
-                    f"the model's blocks are {_listed(list(_blocks(model)))}"
+                    f"the model's blocks are {listed(list(_blocks(model)))}"
                 )
             names += found
         else:
