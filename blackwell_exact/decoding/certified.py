@@ -134,4 +134,6 @@ def _probe(X: Matrix, G: Any, name: str) -> Probe:
 
 def _weights(weights: Any, X: Matrix) -> tuple[Fraction, ...]:
     column = [[1]] * len(X) if weights is None else read_matrix(weights, "weights")
+    if len(column[0]) != 1:
+        raise InputError("the weights are one number for each sample")
     return tuple(Fraction(row[0]) for row in column)

@@ -12,8 +12,9 @@ from flint import fmpq, fmpz_poly
 from blackwell_exact.decoding.algebraic import OPERATIONS, Algebraic, Roots, TooClose, algebraic
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.arithmetic import Surd, describe
+from blackwell_exact.kernel.arithmetic import describe
 from blackwell_exact.kernel.meter import spend
+from blackwell_exact.kernel.surds import Surd
 from blackwell_exact.language.operators import operate, unknown
 from blackwell_exact.language.run import trust
 from blackwell_exact.model.numbers import exact

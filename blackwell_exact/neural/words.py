@@ -44,6 +44,8 @@ def _on_binned(question: Callable[..., Result[Any]]) -> Callable[..., Result[Any
 
         narrow_scope("these binned samples")
         experiments = read_data(f"binned{(*given, *options)}", count, digest)
+        if len(experiments) != 2:  # a certificate may hold others, and a third would be a prior
+            raise InputError("binned samples are two tables, one for each layer")
         return question(*experiments, names=readout_names(A, B))
 
     return ask

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import blackwell_exact as bx
 from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.kernel.reading import decode
 
@@ -89,7 +90,7 @@ def test_a_search_over_matrices_finds_a_counterexample():
         ("procrustes(X, Y, H=[[1, 2], [3]]) > 0", "the regulariser of Y"),
         ("trace(X) == 0", "square"),
         ("1 / (procrustes(X, Y) - bures(Y, X)) > 0", "zero"),
-        ("dominates(bsc(procrustes(X, Y) / 10), bsc(1/2))", "not a rational"),
+        ("dominates(bsc(procrustes(X, Y) / 10), bsc(1/2))", "in bsc(procrustes"),
     ],
 )
 def test_misuse_is_an_error(check, message):
@@ -101,3 +102,10 @@ def test_misuse_is_an_error(check, message):
 def test_a_real_parameter_is_not_taken_for_a_number():
     outcome = judge("cka([0, 1, e], [0, 1, 2]) <= 1", for_all="0 <= e <= 1")
     assert outcome.verdict in ("error", "open")
+
+
+def test_a_certificate_cannot_hide_further_columns_of_weights():
+    honest = json.dumps(judge("cka([0, 1, 3], [0, 1, 3], weights=[1, 1, 1]) == 1").certificate)
+    forged = honest.replace("weights=[1, 1, 1]", "weights=[[1, 5], [1, 7], [1, 0]]")
+    with pytest.raises(bx.InvalidCertificate, match="one number for each sample"):
+        bx.check(json.loads(forged))

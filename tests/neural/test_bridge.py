@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from blackwell_exact import neural
+from blackwell_exact import InvalidCertificate, neural
 from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.errors import InputError
 from blackwell_exact.files.arrays import sha256
@@ -179,5 +179,10 @@ claims:
     assert "the readout of B.npy does not dominate the readout of" in str(outcomes[1].explanation)
     assert gap.scope == "these binned samples" and "outside" in " ".join(outside.explanation)
     assert sha256(files / "A.npy") in json.dumps(gap.certificate) and check(gap.certificate)
+    forged = json.loads(json.dumps(gap.certificate))
+    tables = forged["readings"][0]["tables"]
+    tables.append(tables[0])
+    with pytest.raises(InvalidCertificate, match="two tables"):
+        check(forged)
     np.save(files / "A.npy", POOR)
     assert audit_text(claims, folder=files).outcomes[0].verdict == "refuted"
