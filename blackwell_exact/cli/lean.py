@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from blackwell_exact.budget import TIME_LIMIT
+from blackwell_exact.cli.options import AllowData, exit_status
 from blackwell_exact.disk import write_atomically
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.__main__ import report
@@ -20,9 +21,7 @@ def lean(
         list[Path] | None, typer.Argument(help="Claim files, certificates, or folders.")
     ] = None,
     laws: Annotated[bool, typer.Option("--laws", help="State and prove the laws too.")] = False,
-    allow_data: Annotated[
-        list[Path] | None, typer.Option(metavar="DIR", help="Let claims read here too.")
-    ] = None,
+    allow_data: AllowData = None,
     time_limit: Annotated[
         float, typer.Option(min=0, max=10**6, help="Seconds for each claim; 0 is no limit.")
     ] = TIME_LIMIT,
@@ -48,4 +47,4 @@ def lean(
     ]
     print(f"{', '.join(['the laws'] * laws + parts)}. To check the file, run: lean {output}")
     statuses = [1 if each.unexpected else _STATUSES[each.standing] for each in found]
-    raise typer.Exit(min(filter(None, statuses), default=0))
+    raise exit_status(statuses)

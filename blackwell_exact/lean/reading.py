@@ -10,11 +10,11 @@ from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel.rules.order import RELATIONS
 from blackwell_exact.kernel.rules.statements import OPERATORS, SPACES
 from blackwell_exact.kernel.rules.terms import TRUE, Term, number
+from blackwell_exact.language.items import items_of
 from blackwell_exact.language.operators import plain
 from blackwell_exact.language.run import meaning_of
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.syntax import Written, clipped
-from blackwell_exact.language.words import items_of
 from blackwell_exact.lean.data import at_most, numbered
 from blackwell_exact.lean.operands import CLOSED, FAMILIES, WORDS, Operand, Operands
 from blackwell_exact.lean.sources import DATA_WORDS, Sources

@@ -16,7 +16,7 @@ from blackwell_exact.language.expressions import evaluate
 from blackwell_exact.language.operators import plain
 from blackwell_exact.language.run import meaning_of
 from blackwell_exact.language.scope import Scope
-from blackwell_exact.language.syntax import Written, clipped, is_masked, one_line, parse
+from blackwell_exact.language.syntax import Written, clipped, is_masked, one_line, parse, text_of
 from blackwell_exact.lean.operands import CLOSED, Operand, Operands
 
 _DATA = (
@@ -37,7 +37,7 @@ class Sources(Reader):
         super().__init__()
         self.operands, self.data, self.scope = operands, operands.data, scope
         self.names, self.variables, self.home = dict(variables), dict(variables), scope
-        self._line = b""
+        self._line = ""
         self._turn: dict[str, Operand] = {}  # what loops and functions have bound, as written
         self._plain_definitions: dict[str, bool] = {}
 
@@ -53,13 +53,11 @@ class Sources(Reader):
     def of(self, source: Any, how: Callable[[Any], Any] | None = None) -> Any:
         """Read an expression that stands outside every loop."""
         line, tree = parse(one_line(source))
-        with self._within(
-            _line=line.encode(), names=dict(self.variables), scope=self.home, _turn={}
-        ):
+        with self._within(_line=line, names=dict(self.variables), scope=self.home, _turn={}):
             return (how or self.read)(tree)
 
     def source(self, node: ast.expr) -> str:
-        return self._line[node.col_offset : node.end_col_offset].decode()
+        return text_of(self._line, node)
 
     def refuse(self, node: ast.expr) -> Any:
         name = isinstance(node, ast.Call) and self.source(node.func)
@@ -109,7 +107,7 @@ class Sources(Reader):
         if not self.is_data(node):
             shown = clipped(self.source(node))
             raise Undecided(f"{shown} is not plain data: it rests on a variable or a word's answer")
-        return evaluate(Written(self.source(node), 0, 0), self.scope)
+        return evaluate(Written(self.source(node)), self.scope)
 
     def used(self, node: ast.expr) -> Any:
         """Its value, which the reader of the statement must be told that Python found."""
