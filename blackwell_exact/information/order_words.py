@@ -13,6 +13,7 @@ from blackwell_exact.information.more_capable import more_capable
 from blackwell_exact.information.refinement import max_case_dominates, privacy_dominates
 from blackwell_exact.kernel.arithmetic import Interval
 from blackwell_exact.kernel.reals.number import bounded
+from blackwell_exact.kernel.rules.reals import has_parameter
 from blackwell_exact.kernel.writing import to_data
 from blackwell_exact.language.operators import Traced
 from blackwell_exact.language.run import on_a_pair, word
@@ -27,6 +28,8 @@ def _tightening(function: Callable[..., optima.Optimised], names: int) -> Callab
         found = function(*given, **named)
         if not isinstance(found.value, Interval):
             return Traced(found.value, found)
+        if has_parameter(found.fact.question()):  # one name would stand for many numbers
+            raise Undecided(f"over a parameter, {function.__name__}(...) needs an exact value")
 
         def within(digits: int) -> tuple[Any, Any]:
             if digits > optima.UNASKED_DIGITS:

@@ -28,6 +28,7 @@ from blackwell_exact.kernel.rules.parametric import (
     require_rising,
     signed_pieces,
 )
+from blackwell_exact.kernel.rules.reals import has_parameter
 from blackwell_exact.kernel.rules.search import DECISIVE, Verdict, combined
 from blackwell_exact.kernel.writing import to_data
 from blackwell_exact.language import theorems as theorems
@@ -56,10 +57,18 @@ def witness_of(instance: Instance) -> Witness:
 
 
 def read_witness(witness: Witness, domain: Domain) -> Sequence[Answer]:
-    """Its answers, confirmed at every point of the domain."""
+    """Its answers, confirmed at every point of the domain.
+
+    A value with no parameter may be kept for other pieces. So its fact must have none either, or it
+    would be confirmed on this domain alone, which may be one point or empty.
+    """
     try:
         with metered(afresh=True):
-            return _confirmed(from_data(_Answers, witness, domain.read).answers)
+            answers = from_data(_Answers, witness, domain.read).answers
+            for fact in (answer.inner for answer in answers):
+                is_apt = has_parameter(fact.question()) or not has_parameter(fact)
+                require(is_apt, "a witness has a parameter, and its question has none")
+            return _confirmed(answers)
     except (TypeError, AttributeError, ArithmeticError, RecursionError) as error:
         raise InvalidCertificate(f"a witness cannot take a parameter there ({error})") from None
 
@@ -165,11 +174,14 @@ def _refuse_intervals(
     arguments = {id(values): within for values, within in instances}
 
     def judge(values: Bindings, changed: Bindings) -> None:
+        within = arguments[id(values)]
         try:
             with suppress(Undecided):
-                _at_members(sentence, values | changed, arguments[id(values)])
-        except InvalidCertificate as error:  # its pieces were not cut for this value
-            raise InputError(str(error)) from None
+                _at_members(sentence, values | changed, within)
+        except InvalidCertificate as error:
+            if within is None:
+                raise
+            raise InputError(str(error)) from None  # its pieces were not cut for this value
 
     refuse_intervals(sentence, [values for values, _ in instances], judge, at_any=True)
 

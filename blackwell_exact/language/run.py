@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from blackwell_exact.errors import InputError, Undecided
-from blackwell_exact.kernel.arithmetic import digits
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import SPENT, spend
-from blackwell_exact.kernel.rules.reals import OverReals, writable
+from blackwell_exact.kernel.rules.reals import OverReals, has_parameter, writable
+from blackwell_exact.kernel.surds import digits
 from blackwell_exact.kernel.writing import to_data
 from blackwell_exact.model.experiment import NamedMatrix
 from blackwell_exact.model.names import RowNumbers, listed
@@ -55,6 +55,14 @@ class Answer:
 
     fact: Fact[Any]
     option: str = ""
+
+    @property
+    def inner(self) -> Fact[Any]:
+        """The fact as a word takes it, with any irrational numbers read."""
+        return self.fact.inner if isinstance(self.fact, OverReals) else self.fact
+
+    def key(self) -> tuple[str, str]:
+        return _key(self.fact.question()), self.option
 
 
 @dataclass(frozen=True)
@@ -106,12 +114,13 @@ Answers = dict[int, Answer]  # by id, so that a definition which is used twice c
 class Run:
     """The state of judging one claim, or with `stored` readings, of checking its certificate."""
 
-    __slots__ = ("access", "answers", "depth", "notes", "stored", "unanswered")
+    __slots__ = ("access", "answers", "depth", "fixed", "notes", "stored", "unanswered")
 
     def __init__(self, access: Access | None, stored: Mapping[str, Reading] | None = None) -> None:
         self.access, self.stored, self.depth = access, stored, 0
         self.notes: Notes = {}
         self.answers: Answers = {}
+        self.fixed: dict[tuple[str, str], Answer] = {}  # to the questions that have no parameter
         self.unanswered = "part of it is not settled"
 
 
@@ -152,13 +161,17 @@ def _searching(question: Question, search: Callable[[], Fact[Any]], option: str)
 
 @contextmanager
 def answering_from(answers: Iterable[Answer]) -> Iterator[None]:
-    """Let words search for nothing: each finds its fact among these, or is not settled."""
-    known = {(_key(each.fact.question()), each.option): each.fact for each in answers}
+    """Let words search for nothing: each finds its fact among these, or is not settled.
+
+    A question with no parameter keeps its first answer, so its witness is one object throughout.
+    """
+    known = {each.key(): each for each in answers}
     outer = ANSWERER.get()
 
     def look_up(question: Question, search: Callable[[], Fact[Any]], option: str) -> Any:
-        if fact := known.get((_key(question), option)):
-            return fact.inner if isinstance(fact, OverReals) else fact
+        if answer := known.get(key := (_key(question), option)):
+            varies = has_parameter(question)
+            return (answer if varies else RUN.get().fixed.setdefault(key, answer)).inner
         if outer and outer is not _searching:
             return outer(question, search, option)
         RUN.get().unanswered = f"the certificate has no witness for a {question[0]}(...) in it"
@@ -178,7 +191,7 @@ def _key(question: Question) -> str:
 
 def distinct(answers: Iterable[Answer]) -> tuple[Answer, ...]:
     """One for each question."""
-    return tuple({(_key(each.fact.question()), each.option): each for each in answers}.values())
+    return tuple({each.key(): each for each in answers}.values())
 
 
 def noted(run: Run, sort: str) -> tuple[str, ...]:
@@ -240,6 +253,10 @@ def word(lazy: Mapping[str, tuple[str, ...]] | None = None, names: int = 0) -> C
 
 def narrow_scope(text: str) -> None:
     RUN.get().notes[text] = "scope"
+
+
+def note_witness() -> None:
+    RUN.get().notes["the witness that was found, where others may exist"] = "witness"
 
 
 def trust(tool: str) -> None:

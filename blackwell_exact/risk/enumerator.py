@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from blackwell_exact.budget import SECONDS
 from blackwell_exact.errors import InputError, Undecided
@@ -163,9 +163,13 @@ class FamilyDominance(Truth):
 
     fact: FamilyOrder
 
-    def __init__(self, fact: FamilyOrder, states: Names, names: tuple[str, str]) -> None:
+    def __init__(
+        self, fact: FamilyOrder, family: Family, states: Names, names: tuple[str, str]
+    ) -> None:
         super().__init__(fact)
         self.names, defeat = names, fact.defeat
+        if defeat and isinstance(family, Listed):  # a certificate's own list has lost its names
+            defeat = family.problems[cast(Listed, fact.family).problems.index(defeat)]
         self.problem = None if defeat is None else as_decision_problem(defeat, states)
 
     def summary(self) -> str:
@@ -215,13 +219,17 @@ class RiskTable:
 
     @cached_property
     def forward(self) -> FamilyDominance:
-        fact = _settle(self.P, self.Q, self.family, self.simplest_problems.get("Q"))
-        return FamilyDominance(fact, self.P.states or self.Q.states, self.names)
+        return self._dominance(self.P, self.Q, "Q", self.names)
 
     @cached_property
     def backward(self) -> FamilyDominance:
-        fact = _settle(self.Q, self.P, self.family, self.simplest_problems.get("P"))
-        return FamilyDominance(fact, self.P.states or self.Q.states, self.names[::-1])
+        return self._dominance(self.Q, self.P, "P", self.names[::-1])
+
+    def _dominance(
+        self, P: Experiment, Q: Experiment, rival: Winner, names: tuple[str, str]
+    ) -> FamilyDominance:
+        fact = _settle(P, Q, self.family, self.simplest_problems.get(rival))
+        return FamilyDominance(fact, self.family, self.P.states or self.Q.states, names)
 
     def rows(self, winner: Winner | None = None) -> Iterator[Contest]:
         """Each problem, or each with this winner, in constant memory."""
@@ -354,7 +362,7 @@ def dominates_on(
         ("dominates_on", P, Q, family),
         lambda: _settle(P, Q, family, _simplest_defeat(P, Q, family)),
     )
-    return FamilyDominance(fact, P.states or Q.states, names)
+    return FamilyDominance(fact, family, P.states or Q.states, names)
 
 
 def _simplest_defeat(P: Experiment, Q: Experiment, family: Family) -> Problem | None:

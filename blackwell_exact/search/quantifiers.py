@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.facts import Fact
+from blackwell_exact.kernel.rules.reals import writable
 from blackwell_exact.kernel.rules.search import Case, Exhausted, Quantifier
 from blackwell_exact.kernel.writing import encode
 from blackwell_exact.results import Result, Truth
@@ -57,7 +58,7 @@ class SearchOutcome(Truth):
     def certificate(self) -> dict[str, Any] | None:  # type: ignore[override]
         """None unless the function returned a library result wherever the verdict needs one."""
         found = fact(self._search)
-        return encode(found) if found else None
+        return encode(writable(found)) if found else None
 
     def as_claim(self, check: str, assume: str | None = None, id: str = "found") -> str:
         """A claim file for the find. `check` and `assume` restate the functions as expressions."""

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from blackwell_exact import stitching
+from blackwell_exact.errors import Undecided
 from blackwell_exact.kernel.rules.stitching import Part
-from blackwell_exact.language.run import Deferred, word
+from blackwell_exact.language.run import Deferred, note_witness, word
 from blackwell_exact.model.matrix import Rows
 from blackwell_exact.model.numbers import Number
 from blackwell_exact.model.variables import Value, Variable
@@ -64,8 +65,15 @@ def information_gap(inputs: Variable, network: Network) -> PenaltyPart:
 def best_stitch(
     inputs: Variable, network: Network, maps: MapChoice, budget: Number = BUDGET
 ) -> Any:
-    """The random variable s(inputs), for the best map s that `penalty` finds."""
-    return stitching.penalty(inputs, network, maps, budget=budget).map(representation(inputs))
+    """The random variable s(inputs), for a map s of the class that attains the penalty.
+
+    Others may attain it too. If the budget runs out before one is proved best, it is not settled.
+    """
+    found = stitching.penalty(inputs, network, maps, budget=budget)
+    if not found.exact:
+        raise Undecided("no map was proved best within the budget")
+    note_witness()
+    return found.map(representation(inputs))
 
 
 WORDS: dict[str, Any] = {

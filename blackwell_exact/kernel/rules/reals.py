@@ -81,6 +81,11 @@ def writable(fact: Fact[Any]) -> Fact[Any]:
     return OverReals(to_data(fact), tuple(domain.parameters().values()) if domain else ())
 
 
+def has_parameter(value: Any) -> bool:
+    """Does a number in this fact or question depend on a real parameter?"""
+    return any(each.domain for each in _symbolic_in(value))
+
+
 def _symbolic_in(value: Any) -> Iterator[Any]:
     if isinstance(value, Symbolic):
         yield value
