@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from blackwell_exact.kernel.errors import InvalidCertificate
 from blackwell_exact.kernel.matrix import Matrix
@@ -46,8 +46,7 @@ class Fact(ABC, Generic[V]):
         """`check`, run once: a fact is immutable, and a claim may cite it many times."""
         if "_established" not in self.__dict__:
             self.__dict__["_established"] = self.check()
-        value: V = self.__dict__["_established"]
-        return value
+        return cast(V, self.__dict__["_established"])
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,8 @@ class OrderFact(Fact[bool]):
 def require(condition: object, failure: str, *values: Any) -> None:
     """Refuse the certificate unless the condition holds. The values fill the {} in `failure`."""
     if not condition:
-        raise InvalidCertificate(failure.format(*map(show, values)))
+        texts = [text[:500] + "..." * (len(text) > 500) for text in map(show, values)]
+        raise InvalidCertificate(failure.format(*texts))
 
 
 def require_stochastic(matrix: Matrix, name: str) -> None:

@@ -108,3 +108,10 @@ def test_statements_differ_where_their_descriptions_are_cut_short():
     facts += [GridOrder(P, P, each, None, None) for each in grids]
     assert len({fact.statement() for fact in facts}) == 4
     assert "#" not in replace(facts[0], within=GarblingClass(True, False, None, ())).statement()
+
+
+def test_a_refusal_cuts_a_long_number_short():
+    risk = {"kind": "bayes-risk", "P": [["1"]], "prior": ["1"], "risk": "0"}
+    with pytest.raises(bx.InvalidCertificate, match=r"\.\.\., not 0$") as refusal:
+        printed(over_reals(risk | {"loss": [["(1 + exp(1))**90"]]}))
+    assert len(str(refusal.value)) < 600

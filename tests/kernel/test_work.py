@@ -92,6 +92,9 @@ COSTLY = {
     "units of work": lambda: OverReals(
         {"kind": "operation", "operator": "+", "operands": ["log(7**200000 + 1)"] * 99}
     ),
+    "terms for a number": lambda: OverReals(
+        {"kind": "operation", "operator": "+", "operands": ["(1 + exp(1))**60*(1 + log(3))**60"]}
+    ),
 }
 
 

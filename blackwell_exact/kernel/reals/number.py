@@ -31,6 +31,7 @@ from blackwell_exact.kernel.surds import RealNumber, Surd
 
 _QUICK_DIGITS = 40  # tried before the absolute value of a number is kept as an atom
 _SHORT_TEXT = 60
+_TERMS_PER_CHARACTER = 10  # numbers are written multiplied out, so only a power comes near this
 
 
 def _comparison(wanted: Signs) -> Callable[[Any, Any], Any]:
@@ -272,7 +273,10 @@ def read(text: str, parameters: Mapping[str, Any]) -> Any:
             operands = [x for x in ast.iter_child_nodes(node) if isinstance(x, ast.expr)]
         is_known = name in (*_OPERATORS.values(), "log", "exp", "sqrt", "abs")
         require(is_known, "{} is not a real number such as 1/(1 + exp(1))", repr(text[:40]))
-        return as_real(calculate(name, list(map(value, operands))))
+        found = as_real(calculate(name, list(map(value, operands))))
+        terms = len(found.form.top) + len(found.form.bottom) if isinstance(found, Real) else 0
+        limits.at_most(_TERMS_PER_CHARACTER * len(text), terms, "terms for a number's text")
+        return found
 
     try:
         tree = ast.parse(text, mode="eval").body
