@@ -14,6 +14,9 @@ EXACT_DIGITS = 100  # of the data's common denominator, and of each numerator ov
 
 Array = Any  # a numpy array, of float64 or of exact numbers
 Real = Any  # a float, or an exact number
+Features = Any  # as users give them: an array, tensor, frame or list, with a row for each sample
+PerSample = Any  # the same, with one label or weight for each sample
+RegulariserChoice = Any  # a Regulariser, or a symmetric positive definite matrix
 
 
 @dataclass(frozen=True)

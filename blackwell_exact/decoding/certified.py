@@ -7,6 +7,9 @@ from blackwell_exact.decoding.arithmetic import (
     COVARIANCE,
     ENSD,
     IDENTITY,
+    Features,
+    PerSample,
+    Real,
     Regulariser,
     centring,
     in_one_order,
@@ -38,7 +41,13 @@ class Measure(Quantity[Any]):
 
 
 def certify(
-    measure: str, X: Any, Y: Any, ridge: Any = 0, *, weights: Any = None, centre: bool = True
+    measure: str,
+    X: Features,
+    Y: Features,
+    ridge: Real = 0,
+    *,
+    weights: PerSample = None,
+    centre: bool = True,
 ) -> Measure:
     """Compute a similarity measure exactly, with a certificate that anyone can recheck.
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from blackwell_exact.decoding.arithmetic import Array
+from blackwell_exact.decoding.arithmetic import Array, PerSample, Real
 from blackwell_exact.decoding.measures import Similarity, require_measure
 from blackwell_exact.decoding.moments import Moments
 from blackwell_exact.decoding.streaming import Plan, moments_of_arrays, moments_of_batches
@@ -70,7 +70,9 @@ class LayerGrid:
         return f"<p>cka:</p>{self.table().html()}"
 
 
-def layer_grid(first: Layers, second: Layers, ridge: Any = 0, *, weights: Any = None) -> LayerGrid:
+def layer_grid(
+    first: Layers, second: Layers, ridge: Real = 0, *, weights: PerSample = None
+) -> LayerGrid:
     """Compute `similarity` for every layer of one model with every layer of another.
 
     Parameters
@@ -91,7 +93,7 @@ def layer_grid(first: Layers, second: Layers, ridge: Any = 0, *, weights: Any = 
     return LayerGrid(moments, first, second, ridge)
 
 
-def stream_layer_grid(batches: Iterable[tuple[Layers, Layers]], ridge: Any = 0) -> LayerGrid:
+def stream_layer_grid(batches: Iterable[tuple[Layers, Layers]], ridge: Real = 0) -> LayerGrid:
     """Compute `layer_grid` in one pass over batches, without holding the samples.
 
     Parameters

@@ -16,6 +16,8 @@ from blackwell_exact.decoding.arithmetic import (
     COVARIANCE,
     ENSD,
     IDENTITY,
+    Features,
+    PerSample,
     Real,
     Regulariser,
     in_one_order,
@@ -283,12 +285,12 @@ class Similarity:
 
 
 def similarity(
-    X: Any,
-    Y: Any,
-    ridge: Any = 0,
+    X: Features,
+    Y: Features,
+    ridge: Real = 0,
     exact: bool = False,
     *,
-    weights: Any = None,
+    weights: PerSample = None,
     centre: bool = True,
     names: tuple[str, str] = ("X", "Y"),
 ) -> Similarity:
@@ -329,7 +331,7 @@ def similarity(
 
 
 def stream_similarity(
-    batches: Iterable[Sequence[Any]], ridge: Any = 0, *, centre: bool = True
+    batches: Iterable[Sequence[Any]], ridge: Real = 0, *, centre: bool = True
 ) -> Similarity:
     """Compute `similarity` in one pass over batches, without holding the samples.
 
@@ -348,7 +350,7 @@ def stream_similarity(
     return similarity_of(moments_of_batches(map(_named, batches), Plan(centre=centre)), ridge)
 
 
-def cka(X: Any, Y: Any, *, products: Literal["float64", "float32"] = "float64") -> float:
+def cka(X: Features, Y: Features, *, products: Literal["float64", "float32"] = "float64") -> float:
     """Linear centred kernel alignment, from 0 for uncorrelated representations to 1 for alike.
 
     With centred columns and Frobenius norms, it is
@@ -373,7 +375,7 @@ def cka(X: Any, Y: Any, *, products: Literal["float64", "float32"] = "float64") 
     )
 
 
-def rbf_cka(X: Any, Y: Any, bandwidth: float = 1.0) -> float:
+def rbf_cka(X: Features, Y: Features, bandwidth: float = 1.0) -> float:
     """CKA with the kernel exp(-|x - x'|^2 / (2 s^2)) on each side.
 
     s is `bandwidth` times the median distance between unequal samples, among up to 2,000 of them.

@@ -14,8 +14,11 @@ from blackwell_exact.decoding.arithmetic import (
     EXACT_ENTRIES,
     IDENTITY,
     Array,
+    Features,
+    PerSample,
     Real,
     Regulariser,
+    RegulariserChoice,
     in_one_order,
 )
 from blackwell_exact.decoding.kernels import Kernel, KernelPair, ProcrustesBounds, procrustes_bounds
@@ -210,7 +213,12 @@ class Readouts:
 
 
 def readout(
-    X: Any, G: Any = IDENTITY, *, exact: bool = False, weights: Any = None, centre: bool = True
+    X: Features,
+    G: RegulariserChoice = IDENTITY,
+    *,
+    exact: bool = False,
+    weights: PerSample = None,
+    centre: bool = True,
 ) -> Readout:
     """Find the optimal linear readouts of one representation.
 
@@ -243,13 +251,13 @@ def readout(
 
 
 def readouts(
-    X: Any,
-    Y: Any,
-    G: Any = IDENTITY,
-    H: Any = None,
+    X: Features,
+    Y: Features,
+    G: RegulariserChoice = IDENTITY,
+    H: RegulariserChoice = None,
     *,
     exact: bool = False,
-    weights: Any = None,
+    weights: PerSample = None,
     centre: bool = True,
 ) -> Readouts:
     """Compare the optimal linear readouts of two representations, task by task.

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from blackwell_exact.budget import Progress, silent
+from blackwell_exact.decoding.arithmetic import Real
 from blackwell_exact.decoding.grids import LayerGrid, stream_layer_grid
 from blackwell_exact.errors import InputError
 from blackwell_exact.neural import hooks
@@ -27,6 +28,7 @@ from blackwell_exact.neural.batches import (
     torch,
 )
 from blackwell_exact.neural.graph import computed_from
+from blackwell_exact.neural.layers import Data, Model, Tokenizer
 from blackwell_exact.samples import Grouped, as_array, bfloat16
 
 Pool = Literal["mean", "first", "last", "tokens"] | Callable[[torch.Tensor], torch.Tensor] | None
@@ -193,12 +195,12 @@ def _joined(name: str, parts: list[np.ndarray]) -> np.ndarray:
 
 
 def record(
-    model: Any,
+    model: Model,
     layers: Names,
-    data: Any,
+    data: Data,
     *,
     pool: Pool = None,
-    tokenizer: Any = None,
+    tokenizer: Tokenizer = None,
     batch_size: int = 256,
     progress: Progress = silent,
 ) -> Activations:
@@ -238,12 +240,12 @@ def record(
 
 
 def stream(
-    model: Any,
+    model: Model,
     layers: Names,
-    data: Any,
+    data: Data,
     *,
     pool: Pool = None,
-    tokenizer: Any = None,
+    tokenizer: Tokenizer = None,
     batch_size: int = 256,
     progress: Progress = silent,
 ) -> Iterator[Activations]:
@@ -298,16 +300,16 @@ def record_both(
 
 
 def layer_similarity(
-    first: Any,
-    second: Any,
-    data: Any,
+    first: Model,
+    second: Model,
+    data: Data,
     layers: Names = None,
     second_layers: Names = None,
     *,
-    second_data: Any = None,
-    ridge: Any = 0,
+    second_data: Data = None,
+    ridge: Real = 0,
     pool: Pool = None,
-    tokenizer: Any = None,
+    tokenizer: Tokenizer = None,
     batch_size: int = 256,
     progress: Progress = silent,
 ) -> LayerGrid:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from blackwell_exact.budget import Progress, silent
-from blackwell_exact.decoding.arithmetic import in_one_order
+from blackwell_exact.decoding.arithmetic import Features, PerSample, in_one_order
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.numbers import printable
@@ -15,7 +15,7 @@ from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.neural.binning import Binning
 from blackwell_exact.neural.confidence import Bounds, Gap
-from blackwell_exact.neural.layers import Layer
+from blackwell_exact.neural.layers import CellChoice, Layer
 from blackwell_exact.neural.maps import Map
 from blackwell_exact.neural.verdicts import HEADLINE_SHARE, Direction, Standard, frame
 from blackwell_exact.neural.words import readout_names
@@ -154,12 +154,12 @@ class Bridge(Result[str]):
 
 
 def compare(
-    A: Any,
-    B: Any,
-    labels: Any,
+    A: Features,
+    B: Features,
+    labels: PerSample,
     seed: int = 0,
     *,
-    cells: Any = "auto",
+    cells: CellChoice = "auto",
     size: int | None = None,
     quantiles: int | None = None,
     level: float = 0.95,

@@ -18,6 +18,10 @@ from blackwell_exact.samples import Labels, Samples, require_finite
 
 S = TypeVar("S")
 T = TypeVar("T")
+Model = Any  # a torch module, or the name or folder of a Hugging Face model
+Data = Any  # a batch, a Dataset, or an iterable of batches
+Tokenizer = Any  # what turns texts into a model's inputs
+CellChoice = Any  # a discretizer, its name, a function, or a pair of those
 
 _BLOCK_VALUES = 1 << 20
 _MOST_THREADS = 8  # each holds a block, so this also bounds the memory

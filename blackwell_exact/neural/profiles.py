@@ -13,7 +13,15 @@ from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.model.display import Table
 from blackwell_exact.neural.binning import Binning, Pair, copy_notes
 from blackwell_exact.neural.bridge import Bridge, in_order
-from blackwell_exact.neural.layers import Layer, WholeTable, in_threads
+from blackwell_exact.neural.layers import (
+    CellChoice,
+    Data,
+    Layer,
+    Model,
+    Tokenizer,
+    WholeTable,
+    in_threads,
+)
 from blackwell_exact.neural.maps import sketch
 from blackwell_exact.neural.readouts import Design, Readout
 from blackwell_exact.neural.verdicts import Direction, Standard, frame
@@ -159,18 +167,18 @@ class Profile:
 
 
 def profile(
-    model: Any,
-    data: Any,
+    model: Model,
+    data: Data,
     layers: Any = None,
     *,
-    second: Any = None,
+    second: Model = None,
     second_layers: Any = None,
-    second_data: Any = None,
+    second_data: Data = None,
     pool: Any = None,
-    tokenizer: Any = None,
+    tokenizer: Tokenizer = None,
     batch_size: int = 256,
     seed: int = 0,
-    cells: Any = "auto",
+    cells: CellChoice = "auto",
     size: int | None = None,
     quantiles: int | None = None,
     level: float = 0.95,

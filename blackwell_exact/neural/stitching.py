@@ -18,6 +18,7 @@ from blackwell_exact.neural import batches, hooks, stitchers
 from blackwell_exact.neural.activations import Names, record
 from blackwell_exact.neural.batches import Encoder, taken, torch
 from blackwell_exact.neural.halves import UpperHalf
+from blackwell_exact.neural.layers import Data
 from blackwell_exact.neural.penalties import Method, Run, Stitch, StitchSweep
 from blackwell_exact.neural.stitchers import BLOCK, Custom, Schedule, Stitcher
 from blackwell_exact.samples import as_array
@@ -66,8 +67,8 @@ class Top:
         self,
         network: torch.nn.Module,
         layer: str,
-        train: Any,
-        test: Any,
+        train: Data,
+        test: Data,
         *,
         seeds: int = 3,
         schedule: Schedule = _USUAL,
@@ -249,8 +250,8 @@ def stitch(
     bottom_layer: str,
     network: torch.nn.Module,
     layer: str,
-    train: Any,
-    test: Any,
+    train: Data,
+    test: Data,
     *,
     method: Method = "trained",
     stitcher: Custom | None = None,
@@ -294,8 +295,8 @@ def stitch(
 def stitch_sweep(
     bottom: torch.nn.Module,
     network: torch.nn.Module,
-    train: Any,
-    test: Any,
+    train: Data,
+    test: Data,
     layers: Names = None,
     bottom_layers: Names = None,
     *,
