@@ -106,6 +106,8 @@ class Penalty(Quantity[Amount]):
     def map(self) -> StitchingMap:
         """The best map found, which attains `.upper`. Call it on a value or a random variable."""
         maps = self.fact.problem.maps
+        if self.network.needs_table_inputs:  # the checker gives other inputs a stand-in action
+            self.network.require_in_table(maps.values(self.fact.map), "the best map")
         return StitchingMap(self.fact.map, self.within, maps, self._source, self.network.layout)
 
     @cached_property

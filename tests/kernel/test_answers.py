@@ -89,6 +89,16 @@ def test_the_best_stitch_is_a_best_one():
         printed(claim(check, (worst, option), flipped))
 
 
+def test_the_best_stitch_stays_where_the_head_has_a_meaning():
+    stitch = (
+        "points(0, 1), network(points(0, 1), lookup([(0, 0), (1, 1)]), points(0, 1)), functions"
+    )
+    fact, option = answer_in(f"penalty({stitch}) == 0")
+    outside = fact | {"map": [["7"], ["1"]]}
+    with pytest.raises(bx.InvalidCertificate, match="table lacks"):
+        printed(claim(f"entropy(best_stitch({stitch}) == 7) == 1", (outside, option)))
+
+
 def test_a_claim_about_the_best_stitch_says_that_others_may_exist():
     check = f"function_of(points(0, 1), best_stitch({STITCH}))"
     assert "where others may exist" in printed(claim(check, answer_in(f"penalty({STITCH}) == 0")))
