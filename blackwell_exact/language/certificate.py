@@ -32,16 +32,20 @@ from blackwell_exact.kernel.rules.reals import has_parameter
 from blackwell_exact.kernel.rules.search import DECISIVE, Verdict, combined
 from blackwell_exact.kernel.writing import to_data
 from blackwell_exact.language import theorems as theorems
-from blackwell_exact.language.arguments import Argument as Argument
-from blackwell_exact.language.arguments import Codes as Codes
+from blackwell_exact.language.arguments import (
+    Argument,
+    Codes,
+    Settled,
+    choices,
+    if_decisive,
+    member_at,
+    refuse_intervals,
+)
 from blackwell_exact.language.arguments import OnParameters as OnParameters
-from blackwell_exact.language.arguments import Settled as Settled
-from blackwell_exact.language.arguments import choices, if_decisive, refuse_intervals
-from blackwell_exact.language.arguments import space_of as space_of
 from blackwell_exact.language.run import RUN, Access, Answer, Reading, Run, answering_from
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Claim, Instance, Sentence
-from blackwell_exact.language.syntax import Written, from_one_line, one_line
+from blackwell_exact.language.syntax import from_one_line, one_line
 
 Witness = dict[str, Any]  # a `Piece`'s answers as JSON, since their numbers are rational functions
 
@@ -199,10 +203,9 @@ class AtMember(Argument):
         values: Bindings = {}
         shown = []
         for name, code in zip(sentence.members, self.member):
-            space = space_of(sentence, name, values)
-            require(space.has(code), "the value of {} is not in its space", name)
-            values = values | {name: space.value(code)}
-            shown.append(f"{name} = {space.describe(code)}")
+            value, described = member_at(sentence, name, values, code)
+            values = values | {name: value}
+            shown.append(f"{name} = {described}")
         verdict, where = _at_members(sentence, values, self.within)
         _refuse_intervals(sentence, [(values, self.within)])
         return if_decisive(sentence, verdict, f"at {', '.join(shown)}{where}")
@@ -252,18 +255,12 @@ class Wording:
         return cls(let, sentence.quantifier if binders else "", binders, assume, check)
 
     def sentence(self) -> Sentence:
-        let = {name: Written(from_one_line(text), 0, 0) for name, text in self.let}
+        let = {name: from_one_line(text) for name, text in self.let}
         require(len(let) == len(self.let), "a name is defined twice")
         fits = self.check and bool(self.quantifier) == bool(self.binders)
         require(fits, "a claim needs a check, and binders exactly if it has a quantifier")
-        binders, assume, check = (
-            tuple(Written(text, 0, 0) for text in part)
-            for part in (self.binders, self.assume, self.check)
-        )
-        parts: dict[str, Any] = {"binders": binders, "assume": assume, "check": check}
-        return Sentence(
-            Claim("", "", 0, let=let, quantifier=self.quantifier, **parts), Scope(None, {})
-        )
+        claim = Claim.of(let, self.quantifier, self.binders, self.assume, self.check)
+        return Sentence(claim, Scope(None, {}))
 
     def lines(self) -> list[str]:
         lines = [f"let {name} = {text}" for name, text in self.let]

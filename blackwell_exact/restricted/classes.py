@@ -16,9 +16,10 @@ from blackwell_exact.kernel.rules.garbling_classes import (
     Constraint,
     GarblingClass,
 )
-from blackwell_exact.model.experiment import Experiment, NamedMatrix, positions
+from blackwell_exact.language.syntax import text_of
+from blackwell_exact.model.experiment import Experiment, NamedMatrix
 from blackwell_exact.model.matrix import Rows, cells
-from blackwell_exact.model.names import matched
+from blackwell_exact.model.names import matched, positions
 from blackwell_exact.model.numbers import Number, exact
 
 CONSTRAINT_CHARACTERS = 10_000
@@ -111,7 +112,6 @@ class _Parser:
     def __init__(self, text: str, P: Experiment, Q: Experiment) -> None:
         limits.at_most(CONSTRAINT_CHARACTERS, len(text), "characters in a constraint")
         self.text, self.experiments = " ".join(text.strip().splitlines()), (P, Q)
-        self.encoded = self.text.encode(errors="replace")
 
     def constraints(self) -> Iterator[Constraint]:
         try:
@@ -137,7 +137,7 @@ class _Parser:
     def _term(self, node: ast.expr, depth: int) -> Form:
         match node:
             case ast.Constant(value=int() | float()):
-                return {None: exact(self._source(node))}
+                return {None: exact(text_of(self.text, node))}
             case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
                 sign = -1 if isinstance(node.op, ast.USub) else 1
                 return _combined([(sign, self._form(node.operand, depth))])
@@ -155,7 +155,7 @@ class _Parser:
         if form.keys() == {None} and not dividing:
             form, factor = factor, form
         if factor.keys() != {None} or (dividing and not factor[None]):
-            raise InputError(f"{self._source(node)!r} is not linear in K, or divides by zero")
+            raise InputError(f"{text_of(self.text, node)!r} is not linear in K, or divides by zero")
         operation = operator.truediv if dividing else operator.mul
         return {cell: operation(c, factor[None]) for cell, c in form.items()}
 
@@ -177,12 +177,9 @@ class _Parser:
                 matched(experiment.signals, None, "signal")
                 return [int(index)]
         raise InputError(
-            f"there is no signal {self._source(node)}; give a position from 0 to {count - 1}"
+            f"there is no signal {text_of(self.text, node)}; give a position from 0 to {count - 1}"
             + ", or a quoted name" * bool(experiment.signals)
         )
 
-    def _source(self, node: ast.expr) -> str:
-        return self.encoded[node.col_offset : node.end_col_offset].decode()
-
     def _refusal(self, node: ast.expr) -> InputError:
-        return InputError(f"cannot use {self._source(node)[:60]!r}; {_GRAMMAR}")
+        return InputError(f"cannot use {text_of(self.text, node)[:60]!r}; {_GRAMMAR}")

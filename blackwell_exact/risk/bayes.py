@@ -21,14 +21,13 @@ from blackwell_exact.lp.simplex import minimise
 from blackwell_exact.model.display import Table, show_with_decimal
 from blackwell_exact.model.experiment import Experiment, as_experiment, signal_names, state_names
 from blackwell_exact.model.matrix import Rows, floats
-from blackwell_exact.model.names import Law, names_in, read_names
+from blackwell_exact.model.names import Law, names_in, numbered, read_names
 from blackwell_exact.model.problem import (
     DecisionProblem,
     Prior,
     Weights,
     has_names,
     is_uniform,
-    numbered,
     read_prior,
 )
 from blackwell_exact.model.products import condensed

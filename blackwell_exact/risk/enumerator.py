@@ -30,8 +30,9 @@ from blackwell_exact.kernel.rules.deficiency import show_prior
 from blackwell_exact.kernel.rules.order import least_risk
 from blackwell_exact.kernel.rules.risk import ActionDominance
 from blackwell_exact.model.display import Table, show_with_decimal
-from blackwell_exact.model.experiment import Experiment, Names, aligned
+from blackwell_exact.model.experiment import Experiment, aligned
 from blackwell_exact.model.matrix import Rows, cells
+from blackwell_exact.model.names import Names
 from blackwell_exact.model.numbers import Number, exact, whole
 from blackwell_exact.model.problem import DecisionProblem, Weights, read_prior
 from blackwell_exact.order.dominance import dominates

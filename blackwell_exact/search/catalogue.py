@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.numbers import as_text
 from blackwell_exact.kernel.rules.search import MEMBER_ENTRIES, SHAPES
+from blackwell_exact.model.display import spell_list
 from blackwell_exact.model.experiment import Experiment, as_experiment
 from blackwell_exact.model.matrix import Rows, UserMatrix
 from blackwell_exact.model.numbers import Number, exact, whole
@@ -322,13 +322,6 @@ def _choices(given: Any, what: str) -> Any:
     if not choices:
         raise InputError(f"there is no choice of {what}; note that range(a, b) stops before b")
     return choices
-
-
-def spell_list(value: Any) -> str:
-    """A number, or a list or matrix of them, exactly."""
-    if isinstance(value, Fraction | int):
-        return as_text(value)
-    return f"[{', '.join(map(spell_list, value))}]"
 
 
 def spell_value(value: Any) -> str | None:

@@ -20,6 +20,7 @@ from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import as_text, show
 from blackwell_exact.kernel.rules.order import RELATIONS
 from blackwell_exact.kernel.rules.risk import action_costs
+from blackwell_exact.model.display import spell_list
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.numbers import Number, exact, whole
 from blackwell_exact.model.operations import perfect
@@ -28,7 +29,6 @@ from blackwell_exact.order.deficiency import deficiency
 from blackwell_exact.order.dominance import Comparison, compare, dominates
 from blackwell_exact.results import Result
 from blackwell_exact.risk.bayes import bayes_risk, optimal_rule
-from blackwell_exact.search.catalogue import spell_list
 from blackwell_exact.search.rows import Choose, draw_law
 
 Pair = tuple[Experiment, Experiment]

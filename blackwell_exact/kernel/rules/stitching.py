@@ -116,7 +116,7 @@ class LowerBound:
     """Why no map of the class has a lower loss.
 
     pointwise: no function does, given the head's cases that its own conflicts show to be empty.
-    enumeration, sweep: the checker searches the class itself. tree: see tree.py.
+    enumeration, sweep: the checker searches the class itself. tree: by conflicts.
     """
 
     method: Literal["pointwise", "enumeration", "sweep", "tree"]
