@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.arithmetic import NUMBER, Infinity
-from blackwell_exact.language.operators import calculate, plain, truth_of, value_of, whole_if_so
+from blackwell_exact.language.operators import (
+    calculate,
+    plain,
+    settled,
+    truth_of,
+    value_of,
+    whole_if_so,
+)
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.syntax import Source, clipped, parse, text_of
 from blackwell_exact.model.variables import RandomVariable
@@ -45,7 +52,7 @@ def refuse_if_between(name: str, x: Any, ends: Any, pair: Pair | None) -> None:
     if pair and isinstance(x, RandomVariable):
         for value in dict.fromkeys(x.values):
             refuse_if_between(name, value, ends, pair)
-    elif pair and all(isinstance(value_of(each), (int, *NUMBER)) for each in (x, *ends)):
+    elif pair and all(isinstance(y, (int, *NUMBER)) for y in (*map(settled, ends), value_of(x))):
         sign = "<" if pair.sign == "<=" else "<="
         tests = [("<", *ends), (sign, ends[0], x), (sign, x, ends[1])]
         if all(truth_of(calculate(*test)) is not False for test in tests):
@@ -59,7 +66,7 @@ def refuse_interval(
 
     True if it has none. False if nothing lies between them, which shows nothing.
     """
-    if not all(isinstance(value_of(end), (int, *NUMBER)) for end in ends):
+    if not all(isinstance(settled(end), (int, *NUMBER)) for end in ends):
         return True
     low, high = plain(list(ends))
     if type(low) is Infinity and low.sign < 0:

@@ -67,9 +67,10 @@ class Set:
     @classmethod
     def of(cls, items: list[Any]) -> "Set":
         """Equal numbers or words count once."""
+        values = list(map(settled, items))  # one that is not settled may equal another
         if all(type(each) in (int, Fraction, str) for each in items):
             return cls(list(dict.fromkeys(items)))
-        if not all(type(value_of(x)) is int or isinstance(value_of(x), NUMBER) for x in items):
+        if not all(type(x) is int or isinstance(x, NUMBER) for x in values):
             return cls(items)
         members: list[Any] = []
         for item in items:

@@ -122,3 +122,19 @@ def test_an_unreadable_definition_does_not_pass_for_a_list(text):
     certificate["wording"]["let"] = [["x", text]]
     with pytest.raises(bx.InvalidCertificate):
         bx.check(certificate)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "sum(1 for x in {deficiency(perfect(2), perfect(2)), 0}) == 2",
+        "any(x == 1 for x in [deficiency(perfect(2), perfect(2)), 1])",
+        "1 in (deficiency(perfect(2), perfect(2)), 1)",
+    ],
+)
+def test_a_missing_answer_passes_for_no_new_member_and_no_end_of_a_list(check):
+    assert judge(check).verdict != "proved"
+    certificate = judge("1 == 1").certificate
+    certificate["wording"]["check"] = [check]
+    with pytest.raises(bx.InvalidCertificate, match="no witness"):
+        bx.check(certificate)
