@@ -33,7 +33,8 @@ _SIGNS = {
     "\N{MIDDLE DOT}": "*",
     "\N{MULTIPLICATION SIGN}": "*",
 }
-_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+# One that is never closed runs to the end, or each later quote would be read to the end again.
+_STRING = r""""(?:[^"\\]|\\.)*+"?+|'(?:[^'\\]|\\.)*+'?+"""
 _STRING_OR_SIGN = re.compile(f"{_STRING}|[{''.join(_SIGNS)}]")
 _MARK = re.compile(rf"{_STRING}|\blambda\b[\w\s,]*+|[][(){{}},]")
 _KEYED = re.compile(f"({_STRING}): (.*)", re.DOTALL)

@@ -138,3 +138,11 @@ def test_a_missing_answer_passes_for_no_new_member_and_no_end_of_a_list(check):
     certificate["wording"]["check"] = [check]
     with pytest.raises(bx.InvalidCertificate, match="no witness"):
         bx.check(certificate)
+
+
+def test_a_long_string_that_is_never_closed_is_refused():
+    assert judge("'" + "\\'" * 90_000).verdict == "error"
+    certificate = judge("len(x) > 0", let={"x": ["1", "2"]}).certificate
+    certificate["wording"]["let"] = [["x", "['" + "\\'" * 200_000 + "]"]]
+    with pytest.raises(bx.InvalidCertificate):
+        bx.check(certificate)
