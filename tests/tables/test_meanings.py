@@ -365,3 +365,9 @@ def test_losses(tmp_path, text, loss):
             read_matrix(tmp_path / "loss.csv")
     else:
         assert read_matrix(tmp_path / "loss.csv")[0] == loss
+
+
+def test_a_wide_table_of_counts_is_no_confusion_matrix_with_scores(read):
+    rows = [["", *range(40)], [0, 7, 3, *[5] * 37, 7], [1, 2, 9, *[4] * 37, 9]]
+    text = "\n".join(",".join(map(str, row)) for row in rows)
+    assert read(text, counts=True).experiment.shape == (2, 40)

@@ -118,7 +118,8 @@ def _tallies(rows: Sequence[Line], states: Names, signals: Sequence[str]) -> Mar
     place = {name: at for at, name in enumerate(signals)}
     classes = [(place[name], row) for name, row in zip(states or (), rows) if name in place]
     others = set(place.values()) - {at for at, _ in classes}
-    if len(classes) < 2 or not others:
+    # Among many other columns it is no confusion matrix, and some would match by chance.
+    if len(classes) < 2 or not 0 < len(others) <= max(10, len(classes)):
         return {}
     tallies = []
     for own, row in classes:
