@@ -52,7 +52,8 @@ def exact(value: Number) -> Fraction:
         return Fraction(int(value))
     if getattr(value, "free_symbols", None):
         raise InputError(f"{_clipped(str(value))} depends on a symbol; use truth_set for a range")
-    if isinstance(value, list | tuple | dict) or type(value).__module__.startswith("blackwell_"):
+    is_ours = type(value).__module__.startswith("blackwell_") and not hasattr(value, "is_Rational")
+    if isinstance(value, list | tuple | dict) or is_ours:
         raise InputError(f"expected a number, not {describe(value)}")
     raise InputError(f"{_clipped(repr(value))} is not a rational number; write 1/3, 0.25 or 25%")
 
