@@ -19,7 +19,7 @@ from blackwell_exact.language.operators import (
     trace,
     value_of,
 )
-from blackwell_exact.language.run import RUN, STEP, attributes_of, similar, trust
+from blackwell_exact.language.run import RUN, STEP, attributes_of, note_witness, similar, trust
 from blackwell_exact.language.syntax import Misread
 from blackwell_exact.model.names import matched, names_in
 from blackwell_exact.model.problem import DecisionProblem
@@ -137,7 +137,7 @@ def attribute(value: Any, name: str) -> Any:
 
 def _note_witness(owner: Result[Any], found: Any) -> None:
     if isinstance(found, Matrix | tuple | DecisionProblem) and owner.fact.asks:
-        RUN.get().notes["the witness that was found, where others may exist"] = "witness"
+        note_witness()
     if type(found) is tuple:  # it goes by position along the states or the signals
         for names in names_in(getattr(owner, "experiment", getattr(owner, "P", None))):
             matched(names, None)

@@ -11,10 +11,11 @@ from typing import Any
 
 from blackwell_exact.errors import InputError, InvalidCertificate, Undecided, suggestion
 from blackwell_exact.kernel import arithmetic, limits
-from blackwell_exact.kernel.arithmetic import NUMBER, Interval, Surd, describe, reals, show_value
+from blackwell_exact.kernel.arithmetic import NUMBER, Interval, describe, show_value
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import spend
 from blackwell_exact.kernel.rules.order import RELATIONS, Relation
+from blackwell_exact.kernel.surds import Surd, reals
 from blackwell_exact.language.matrices import entrywise, lined_up_with
 from blackwell_exact.language.run import STEP, spend_on
 from blackwell_exact.model.experiment import NamedMatrix

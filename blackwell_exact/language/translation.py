@@ -13,7 +13,6 @@ from typing import Any
 
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.arithmetic import Surd
 from blackwell_exact.kernel.numbers import Symbolic
 from blackwell_exact.kernel.rules.statements import SPACES, Reader, own_width
 from blackwell_exact.kernel.rules.terms import (
@@ -30,6 +29,7 @@ from blackwell_exact.kernel.rules.terms import (
     signals_of,
     text,
 )
+from blackwell_exact.kernel.surds import Surd
 from blackwell_exact.language.arguments import general_space
 from blackwell_exact.language.expressions import evaluate
 from blackwell_exact.language.intervals import brackets, refuse_interval

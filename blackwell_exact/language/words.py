@@ -7,8 +7,7 @@ from typing import Any
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel.arithmetic import INFINITY
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.language.items import items_of as items_of
-from blackwell_exact.language.items import whole_number, zipped
+from blackwell_exact.language.items import items_of, whole_number, zipped
 from blackwell_exact.language.operators import (
     Traced,
     calculate,
