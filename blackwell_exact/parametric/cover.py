@@ -173,7 +173,9 @@ def _cases_in_words(
 
     thickest_first = sorted(cases, key=lambda case: sum(x.signs == (0,) for x in case[0]))
     for number, (conditions, found) in enumerate(thickest_first[:_MOST_CASES_SHOWN], 1):
-        own = [conditions_text(factors, [x]) for x in conditions if not is_shared(x)]
+        fixed = {x.factors[0] for x in conditions if len(x.factors) == len(x.signs) == 1}
+        telling = [x for x in conditions if len(x.factors) == 1 or not fixed >= set(x.factors)]
+        own = [conditions_text(factors, [x]) for x in telling if not is_shared(x)]
         where = " and ".join(x if ")*(" in x else x.replace("(", "").replace(")", "") for x in own)
         yield f"Case {number}, where {where}." if own else "One case serves throughout."
         with keeping_apart():
