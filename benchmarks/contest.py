@@ -36,7 +36,10 @@ class Contest:
         if question not in self._ours:
             self._ours[question] = self.limit, None
             with suppress(bx.Undecided), threadpool_limits(1), stopped_after(self.limit):
-                self._ours[question] = best_time(ask, 5, 0.5, processor_time), answers[0]
+                self._ours[question] = (
+                    best_time(ask, peers.CALLS, peers.REPEATED, processor_time),
+                    answers[0],
+                )
         return self._ours[question]
 
     def row(self, question, kind: str = "") -> Row:

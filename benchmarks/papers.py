@@ -8,12 +8,12 @@ from benchmarks.contest import Contest, tables
 from benchmarks.timing import SEED, Row
 
 SIZES = {
-    textbook.normals: [(5, 26, 0.7), (8, 44, 0.9), (11, 32, 0.13)],
-    textbook.geometric: [(18,), (45,), (90,)],
-    textbook.coins: [(4, 35), (6, 130)],
-    textbook.one_draw_more: [(3, 8), (5, 4)],
-    textbook.urn: [(20, 9), (44, 22)],
-    textbook.confusion: [(25, 50, SEED), (80, 50, SEED), (220, 50, SEED)],
+    textbook.normals: [(5, 22, 0.8), (7, 48, 0.9), (11, 34, 0.14)],
+    textbook.geometric: [(16,), (48,), (86,)],
+    textbook.coins: [(4, 32), (6, 120)],
+    textbook.one_draw_more: [(3, 9), (6, 3)],
+    textbook.urn: [(18, 10), (46, 21)],
+    textbook.confusion: [(28, 50, SEED), (90, 50, SEED), (210, 50, SEED)],
 }
 
 

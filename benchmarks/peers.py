@@ -30,7 +30,7 @@ from benchmarks.timing import best_time, processor_time
 
 EXACT_MODE = ["--readmode=1", "--solvemode=2", "--int:syncmode=1", "-f0", "-o0"]
 MEMORY = 8 * 2**30
-_REPEATED = 1  # seconds, within which a call is made again
+CALLS, REPEATED = 10, 0.5  # a call is made again, so many times in all, within so many seconds
 
 
 class Run(NamedTuple):
@@ -49,7 +49,7 @@ def run(peer, P, Q, limit: float) -> Run:
         try:
             ready = receiver.recv()  # the time spent on the input
             while not receiver.poll(0.1):
-                if _spent(process.pid) - ready > limit + _REPEATED:
+                if _spent(process.pid) - ready > limit + REPEATED:
                     return Run(limit, "cut off")
             found = receiver.recv()
             return found if found.seconds <= limit else Run(limit, "cut off")
@@ -70,7 +70,7 @@ def _work(peer, P, Q, folder, sender):
     call = peer(P, Q)
     sender.send(processor_time())
     answers = []
-    seconds = best_time(lambda: answers.append(call()), budget=_REPEATED, clock=processor_time)
+    seconds = best_time(lambda: answers.append(call()), CALLS, REPEATED, processor_time)
     sender.send(Run(seconds, answers[0]))
 
 

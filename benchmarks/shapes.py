@@ -11,13 +11,13 @@ from benchmarks.instances import AWKWARD, FAMILIES, pair
 from benchmarks.timing import SEED, Row
 
 SHAPES = [
-    (3, 11, 11),
-    (4, 16, 14),
-    (6, 24, 24),
-    (7, 38, 38),
-    (3, 1400, 6),
-    (4, 9, 1500),
-    (70, 16, 16),
+    (3, 10, 11),
+    (4, 17, 14),
+    (6, 25, 25),
+    (7, 39, 39),
+    (3, 1300, 6),
+    (4, 9, 1400),
+    (72, 16, 16),
 ]
 SMALLER = {"garbled to 1e-300": (4, 14, 14)}  # needs pivots, whose cost grows fast
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-SEED = 4099
+SEED = 7211
 
 
 class Row(NamedTuple):
