@@ -42,7 +42,13 @@ from blackwell_exact.order.rounding import (
     separating_losses,
 )
 from blackwell_exact.order.small import Elimination
-from blackwell_exact.order.witnesses import Bracket, Problem, uniform_problem, unit_problem
+from blackwell_exact.order.witnesses import (
+    Bracket,
+    Problem,
+    afford_digits,
+    uniform_problem,
+    unit_problem,
+)
 
 PROGRAM_SIZE = 50_000_000  # coefficients of the program in block form
 SPARSE_SIZE = 5_000_000  # nonzero coefficients of a sparse one
@@ -65,11 +71,13 @@ class Search:
 
     @cached_property
     def program(self) -> BlockProgram:
-        what = (
-            "coefficients in the linear program (states x Q's signals x (P's signals + 2 states))"
-        )
-        limits.at_most(PROGRAM_SIZE, self.k * self.m * (self.n + 2 * self.k), what)
+        self._afford_program()
         return deficiency_program(*self.floats, self.prior)
+
+    def _afford_program(self) -> None:
+        formula = "states x Q's signals x (P's signals + 2 states)"
+        size = self.k * self.m * (self.n + 2 * self.k)
+        limits.at_most(PROGRAM_SIZE, size, f"coefficients in the linear program ({formula})")
 
     @cached_property
     def exact(self) -> ExactProgram:
@@ -82,6 +90,7 @@ class Search:
             yield from self.shortcuts.first_garblings()
         for bracket in self._sparse_brackets(Fraction(0)):
             yield bracket.problem if bracket.upper else bracket.garbling
+        afford_digits(self.P, self.Q, "the search for a garbling")
         if self.solver or self.k * self.m * self.n <= _VERTEX:
             yield from self._witnesses_along(self.program, self._outside())
         stages = [self._absolute_errors, self._relative_errors]
@@ -110,6 +119,7 @@ class Search:
         return self._witnesses_along(self.program, self._inside(self.program))
 
     def _relative_errors(self) -> Iterator[Matrix | Problem]:
+        self._afford_program()
         program = relative_program(self.P, self.Q)
         return self._witnesses_along(program, self._inside(program))
 

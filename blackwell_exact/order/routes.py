@@ -17,14 +17,13 @@ from blackwell_exact.model.operations import merge_signals, signal_classes
 from blackwell_exact.model.problem import Prior, read_prior
 from blackwell_exact.order.small import exact_bracket, order_witness
 from blackwell_exact.order.two_states import two_state_bracket
-from blackwell_exact.order.witnesses import Bracket, Problem, unit_problem
+from blackwell_exact.order.witnesses import Bracket, Problem, afford_digits, unit_problem
 
 if TYPE_CHECKING:
     from blackwell_exact.order.large import Search
 
 F = TypeVar("F", bound=Fact[Any])
 ZERO_ONE = Matrix([[0, 1], [1, 0]])
-EXACT_DIGITS = 20_000_000  # in the entries of a pair whose exact deficiency is sought
 
 # Tableau sizes at which the interior-point method overtakes the exact simplex.
 _SMALL_ORDER, _SMALL_ELIMINATION, _SMALL_DEFICIENCY = 1200, 30_000, 3000
@@ -139,8 +138,7 @@ def _afford_exact(P: Matrix, Q: Matrix) -> None:
     expected = 2 * min(P.shape[1], Q.shape[1]) * max(P.denominators).bit_length() * 3 // 10
     what = f"digits to expect in the exact deficiency {advice}"
     limits.at_most(limits.CERTIFICATE_DIGITS, expected, what)
-    bits = sum(sum(map(int.bit_length, row)) for row in P.numerators + Q.numerators)
-    limits.at_most(EXACT_DIGITS, bits * 3 // 10, f"digits for an exact deficiency {advice}")
+    afford_digits(P, Q, f"an exact deficiency {advice}")
 
 
 def _search(pair: "Reduction", prior: Prior | None, solver: str | None) -> "Search":

@@ -8,12 +8,14 @@ from math import gcd
 from operator import truediv
 from typing import Any, NamedTuple
 
+from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_denominator, ratio
 from blackwell_exact.kernel.products import IntRows
 from blackwell_exact.kernel.rules.order import least_risk, signal_costs
 from blackwell_exact.model.problem import Prior, read_prior
 
+EXACT_DIGITS = 20_000_000  # in the entries of a pair whose program is to be solved exactly
 _WORK = 500_000  # multiplications to spend on each kind of simplification
 _MOST_BETS = 400
 
@@ -30,6 +32,11 @@ class Bracket(NamedTuple):
     problem: Problem
     lower: Fraction
     upper: Fraction
+
+
+def afford_digits(P: Matrix, Q: Matrix, purpose: str) -> None:
+    bits = sum(sum(map(int.bit_length, row)) for row in P.numerators + Q.numerators)
+    limits.at_most(EXACT_DIGITS, bits * 3 // 10, f"digits for {purpose}")
 
 
 def best_actions(P: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> list[int]:

@@ -271,7 +271,7 @@ def test_an_exact_deficiency_of_many_copies_is_refused_before_any_search(monkeyp
     many, worse = (bx.copies(each, 300) for each in (P, bx.garble(P, bx.bsc("1/7"))))
     with pytest.raises(bx.InputError, match="digits to expect in the exact deficiency"):
         bx.deficiency(many, worse)
-    monkeypatch.setattr("blackwell_exact.order.routes.EXACT_DIGITS", 100_000)
+    monkeypatch.setattr("blackwell_exact.order.witnesses.EXACT_DIGITS", 100_000)
     with pytest.raises(bx.InputError, match="digits for an exact deficiency"):
         bx.deficiency(P, many)
 
@@ -289,3 +289,14 @@ def test_a_run_whose_own_error_hides_the_face_is_magnified_as_it_stands(monkeypa
     monkeypatch.setattr(large, "iterates", spoilt_at_first)
     monkeypatch.setattr(large, "optima", None)
     assert bx.deficiency(P, Q).value == value and len(runs) > 1
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [("large.PROGRAM_SIZE", "coefficients"), ("witnesses.EXACT_DIGITS", "digits")],
+)
+def test_a_pair_with_tiny_entries_meets_the_limits_before_its_search(monkeypatch, limit, words):
+    monkeypatch.setattr(f"blackwell_exact.order.{limit}", 1000)
+    monkeypatch.setattr(large, "iterates", None)
+    with pytest.raises(bx.InputError, match=f"too many {words}"):
+        bx.dominates(*map(bx.Experiment.from_counts, textbook.coins(4, 30)))
