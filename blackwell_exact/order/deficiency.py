@@ -57,6 +57,8 @@ class _Witnessed(Quantity[V]):
         if isinstance(self.fact, CurveGap):
             return DecisionProblem(ZERO_ONE, widest_gap(self.P, self.Q)[1], states)
         loss = self.fact.loss
+        if isinstance(self.fact, BoundedDeficiency) and self.fact.bounds().lower < 0:
+            loss = Matrix([[0]] * len(loss))  # the lower bound is then 0, which this proves
         if loss.is_rational():
             actions = dict.fromkeys(zip(*loss.numerators))  # each once
             loss = Matrix.from_integers(zip(*actions), loss.denominators)

@@ -115,3 +115,10 @@ def test_a_refusal_cuts_a_long_number_short():
     with pytest.raises(bx.InvalidCertificate, match=r"\.\.\., not 0$") as refusal:
         printed(over_reals(risk | {"loss": [["(1 + exp(1))**90"]]}))
     assert len(str(refusal.value)) < 600
+
+
+def test_the_problem_of_deficiency_bounds_proves_the_lower_one():
+    answer = bounds([["1"], ["1"]], [["1"], ["1"]], EYE, "0"), "width 1/1000000000"
+    problem = "deficiency_bounds(perfect(2), blank(2)).problem"
+    with pytest.raises(bx.InvalidCertificate, match="it fails"):
+        printed(claim(f"risk(perfect(2), {problem}) < risk(blank(2), {problem})", answer))
