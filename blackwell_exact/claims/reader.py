@@ -17,7 +17,7 @@ from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel import limits
 from blackwell_exact.language.run import Access
 from blackwell_exact.language.scope import UNREAD, Definitions
-from blackwell_exact.language.sentence import Claim as Claim
+from blackwell_exact.language.sentence import Claim
 from blackwell_exact.language.syntax import Source, Written, clipped, locate
 
 ALIASED = 1_000_000  # items that aliases stand for, in one file; 20 characters count as one

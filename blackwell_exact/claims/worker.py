@@ -28,10 +28,11 @@ from blackwell_exact.claims.judge import (
     unproved,
 )
 from blackwell_exact.claims.outcome import Backing, Outcome
-from blackwell_exact.claims.reader import Claim, ClaimFile
+from blackwell_exact.claims.reader import ClaimFile
 from blackwell_exact.disk import on_reading
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.language.run import meaning_of
+from blackwell_exact.language.sentence import Claim
 
 _QUICK = 0.005  # seconds; few ask how so quick a proof went, so it is redone if someone does
 _BUNCH = 16

@@ -15,7 +15,6 @@ from operator import add, sub
 from typing import Any
 
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.arithmetic import sign
 from blackwell_exact.kernel.facts import require
 from blackwell_exact.kernel.meter import longest, spend
 from blackwell_exact.kernel.numbers import (
@@ -27,6 +26,7 @@ from blackwell_exact.kernel.numbers import (
     without_common_factor,
 )
 from blackwell_exact.kernel.reading import read_rational
+from blackwell_exact.kernel.surds import sign
 
 DEGREE = 400
 STURM_SIZE = 5_000_000  # the degree squared, times the bits of the longest coefficient

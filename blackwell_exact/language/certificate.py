@@ -35,13 +35,13 @@ from blackwell_exact.language import theorems as theorems
 from blackwell_exact.language.arguments import (
     Argument,
     Codes,
+    OnParameters,
     Settled,
     choices,
     if_decisive,
     member_at,
     refuse_intervals,
 )
-from blackwell_exact.language.arguments import OnParameters as OnParameters
 from blackwell_exact.language.run import RUN, Access, Answer, Reading, Run, answering_from
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Claim, Instance, Sentence

@@ -6,8 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from blackwell_exact.kernel.numbers import as_text, decimal, printable, show
-from blackwell_exact.model.latex import latex_number
-from blackwell_exact.model.latex import latex_text as latex_text
+from blackwell_exact.model.latex import latex_number, latex_text
 from blackwell_exact.model.numbers import is_rounded
 
 _MOST_SHOWN = 16  # rows, and columns, on a screen

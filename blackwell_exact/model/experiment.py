@@ -12,9 +12,15 @@ from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import are_whole, as_text, ratio, show
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.matrix import Rows, UserMatrix, rectangle
-from blackwell_exact.model.names import Law, Names, matched, names_in, numbered, taken
-from blackwell_exact.model.names import positions as positions
-from blackwell_exact.model.names import read_names as read_names
+from blackwell_exact.model.names import (
+    Law,
+    Names,
+    matched,
+    names_in,
+    numbered,
+    read_names,
+    taken,
+)
 from blackwell_exact.model.numbers import Number, whole
 
 _TOTALS = frozenset({"All", "Total", "total", "TOTAL", "Sum"})

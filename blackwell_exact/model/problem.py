@@ -14,8 +14,15 @@ from blackwell_exact.kernel.numbers import show
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.experiment import Experiment, NamedMatrix
 from blackwell_exact.model.matrix import Rows, UserMatrix, cells
-from blackwell_exact.model.names import Law, Names, entry_names, matched, names_in, read_names
-from blackwell_exact.model.names import numbered as numbered
+from blackwell_exact.model.names import (
+    Law,
+    Names,
+    entry_names,
+    matched,
+    names_in,
+    numbered,
+    read_names,
+)
 from blackwell_exact.model.numbers import probability
 
 Prior = tuple[Fraction, ...]

@@ -21,8 +21,9 @@ from blackwell_exact.kernel.rules.partial_order import (
     SetOrder,
     WholeOrder,
 )
-from blackwell_exact.model.experiment import Experiment, on_shared_states, positions, read_names
+from blackwell_exact.model.experiment import Experiment, on_shared_states
 from blackwell_exact.model.matrix import Rows, cells
+from blackwell_exact.model.names import positions, read_names
 from blackwell_exact.order.dominance import compare
 from blackwell_exact.order.routes import settle_dominance
 from blackwell_exact.results import Result

@@ -20,7 +20,8 @@ from blackwell_exact.kernel.rules.factors import (
 )
 from blackwell_exact.kernel.rules.order import RELATIONS, Garbling, Relation
 from blackwell_exact.model.experiment import Experiment
-from blackwell_exact.model.problem import DecisionProblem, numbered
+from blackwell_exact.model.names import numbered
+from blackwell_exact.model.problem import DecisionProblem
 from blackwell_exact.model.products import condensed, factors_of
 from blackwell_exact.order.dominance import Dominance, named_garbling, settled
 from blackwell_exact.order.routes import settle_dominance

@@ -15,7 +15,6 @@ import z3
 from blackwell_exact.budget import Budget
 from blackwell_exact.errors import InputError, Undecided
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.arithmetic import sign
 from blackwell_exact.kernel.numbers import as_text
 from blackwell_exact.kernel.polynomials import Polynomial, enclosure, polynomial_text
 from blackwell_exact.kernel.rational_functions import ANY_SIGN, ZERO, Signs
@@ -33,6 +32,7 @@ from blackwell_exact.kernel.rules.parametric import (
     possible_signs,
 )
 from blackwell_exact.kernel.rules.search import DECISIVE
+from blackwell_exact.kernel.surds import sign
 from blackwell_exact.language.certificate import OnCover
 from blackwell_exact.language.run import keeping_apart
 from blackwell_exact.language.sentence import Sentence

@@ -19,7 +19,7 @@ from blackwell_exact.kernel.rules.parametric import PIECES, Partition, Spans, as
 from blackwell_exact.kernel.rules.search import Verdict
 from blackwell_exact.language.certificate import OnLine, StatedTruthSet
 from blackwell_exact.language.sentence import Sentence
-from blackwell_exact.model.display import latex_text
+from blackwell_exact.model.latex import latex_text
 from blackwell_exact.model.numbers import Number, exact
 from blackwell_exact.parametric.samples import (
     Run,

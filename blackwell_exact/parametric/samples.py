@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 from flint import arb, fmpq, fmpq_poly, fmpz_mpoly_ctx, fmpz_poly
 
 from blackwell_exact.errors import InputError, Undecided
-from blackwell_exact.kernel.arithmetic import sign
 from blackwell_exact.kernel.polynomials import (
     End,
     Point,
@@ -35,9 +34,10 @@ from blackwell_exact.kernel.rational_functions import (
 )
 from blackwell_exact.kernel.rules.parametric import point_text
 from blackwell_exact.kernel.rules.search import DECISIVE, Verdict
+from blackwell_exact.kernel.surds import sign
+from blackwell_exact.language.arguments import OnParameters
 from blackwell_exact.language.certificate import (
     AtPoint,
-    OnParameters,
     Witness,
     read_witness,
     witness_of,
