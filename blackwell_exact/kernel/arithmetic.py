@@ -17,10 +17,16 @@ from blackwell_exact.kernel.facts import require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import longest, spend
 from blackwell_exact.kernel.numbers import Symbolic, fingerprint, show
-from blackwell_exact.kernel.surds import RealNumber, made_alike, real_power, sign, square_root
-from blackwell_exact.kernel.surds import Surd as Surd
-from blackwell_exact.kernel.surds import digits as digits
-from blackwell_exact.kernel.surds import reals as reals
+from blackwell_exact.kernel.surds import (
+    RealNumber,
+    Surd,
+    digits,
+    made_alike,
+    real_power,
+    reals,
+    sign,
+    square_root,
+)
 
 IRRATIONAL_EXPONENT = 1_000  # the largest power of a root or of a parameter
 
