@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from blackwell_exact.cli.options import Certificate, Json, Plot, progress_bar
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, import_extra
 
 _MODELS = "Whole models"
 
@@ -83,6 +83,8 @@ def bridge(
         raise InputError("give one or two files with --labels, or one or two --model with --data")
     if groups and model:
         raise InputError("--groups goes with files of activations, not with --model")
+    if model:
+        import_extra("torch", "models")  # one extra then brings all that a named model needs
     given: Any = read_labels(labels)
     if groups:
         given = neural.Grouped(given, read_labels(groups))
