@@ -12,6 +12,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import add, sub
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ _MOST_EFFECTS = 30_000_000  # floats; past this, the candidates for the basis ar
 _BITS = 44  # kept of each scaled float
 _NEGLIGIBLE = 1e-11  # a direction that the support spans less than this gets a filler
 _MAGNIFIED_BITS = 10  # a remainder is blown up to 2**-10, far below the support and above the noise
+_REPRICED_BITS = 30  # of the 44 that prices keep
 _GAIN = 4  # the fewest bits that a magnification must add
 _UNMET = 1e-10  # beyond it, an error in the equations is no mere rounding
 _FACES = 3  # tried in one run of iterates
@@ -42,12 +44,31 @@ def whole_numbers(values: Floats, shifts: Any, bits: int) -> Any:
 
 @dataclass(frozen=True)
 class Zoom:
-    """A program's floats stand for origin + (floats - base) / 2**bits."""
+    """A program's floats stand for origin + (floats - base) / 2**bits.
+
+    Its prices stand for price_origin + prices / 2**price_bits.
+    """
 
     program: Any
     base: Floats | float = 0.0
     origin: Sparse = field(default_factory=dict)
     bits: int = 0
+    price_origin: Vector | None = None
+    price_bits: int = 0
+
+    def prices(self, iterate: Iterate) -> Vector:
+        one = 1 << (_BITS + self.price_bits)
+        own = [fmpq(round(price * 2**_BITS), one) for price in iterate.prices.tolist()]
+        return list(map(add, self.price_origin, own)) if self.price_origin else own
+
+    def repriced(self, exact: ExactProgram, iterate: Iterate) -> "Zoom":
+        """The prices magnified: exact reduced costs become the costs, with large ones cut off."""
+        origin, bits = self.prices(iterate), self.price_bits + _REPRICED_BITS
+        prices = Basis(exact, exact.fillers).prices(dict(zip(exact.fillers, origin)))
+        reduced = map(sub, exact.costs[: exact.first_filler], exact.paid(prices))
+        costs = np.array([float(min(cost * 2**bits, 1)) for cost in reduced]).clip(-1)
+        program = replace(self.program, costs=costs)
+        return replace(self, program=program, price_origin=origin, price_bits=bits)
 
 
 class Face:
@@ -88,9 +109,9 @@ class Face:
     def prices(self) -> Vector:
         """Exact prices: tight on the basis, and near the floats' where it leaves them free."""
         costs = {unknown: self.exact.costs[unknown] for unknown in self.basis.unknowns}
-        for unknown, price in zip(self.exact.fillers, self.iterate.prices.tolist()):
+        for unknown, price in zip(self.exact.fillers, self.zoom.prices(self.iterate)):
             if unknown in self.fillers:
-                costs[unknown] = fmpq(round(price * 2**_BITS), 2**_BITS)
+                costs[unknown] = price
         return self.basis.prices(costs)
 
     def _scaled(self, unknown: int) -> Any:
@@ -112,7 +133,8 @@ class Face:
         targets[-self.exact.links :] += seen[size:]
         seen[list(self.remainder)] = 0
         origin = {u: value for u, value in self.values.items() if u not in self.remainder}
-        return Zoom(replace(program, targets=targets), seen[:size], origin, bits)
+        program = replace(program, targets=targets)
+        return replace(self.zoom, program=program, base=seen[:size], origin=origin, bits=bits)
 
 
 Step = tuple[Zoom, Iterate | Face]
@@ -123,25 +145,33 @@ def approach(
     program: Program,
     run: Callable[[Any], Iterable[Iterate]],
     patience: float = 1,
+    repricings: int = 0,
 ) -> Iterator[Step]:
     """The iterates of ever more magnified runs, and exact faces once the gap is below `patience`.
 
-    A face with no remainder is a feasible point, and probably an optimal one.
+    A face with no remainder is a feasible point, and probably an optimal one. Where magnifying
+    the point gains no more, the prices of an unscaled program may be magnified instead.
     """
     zoom, misses = Zoom(program), list[int]()
     # Give up once four magnifications in a row have left no fewer equations unmet.
     while len(misses) < 5 or min(misses[-4:]) < min(misses[:-4]):
-        face = yield from follow(exact, zoom, run(zoom.program), patience)
-        if face is None or face.magnification < zoom.bits + _GAIN:
+        face, last = yield from follow(exact, zoom, run(zoom.program), patience)
+        if face and face.magnification >= zoom.bits + _GAIN:
+            misses.append(len(face.remainder))
+            zoom = face.magnified()
+        elif repricings and last and last.gap < NEAR_OPTIMAL:
+            zoom, repricings = zoom.repriced(exact, last), repricings - 1
+        else:
             return
-        misses.append(len(face.remainder))
-        zoom = face.magnified()
 
 
 def follow(
     exact: ExactProgram, zoom: Zoom, run: Iterable[Iterate], patience: float = 1
-) -> Generator[Step, None, Face | None]:
-    """One run of iterates, with a face for each new support. Returns the closest miss."""
+) -> Generator[Step, None, tuple[Face | None, Iterate | None]]:
+    """One run of iterates, with a face for each new support.
+
+    Returns the closest miss and the last iterate.
+    """
     misses: list[Face] = []
     tried: set[bytes] = set()
     iterate = None
@@ -161,7 +191,7 @@ def follow(
                     break  # the remainder is below anything that this run can see
     if iterate and all(face.magnification < zoom.bits + _GAIN for face in misses):
         misses += _rounding_as_remainder(exact, zoom, iterate)
-    return max(misses, key=lambda face: face.magnification, default=None)
+    return max(misses, key=lambda face: face.magnification, default=None), iterate
 
 
 def _rounding_as_remainder(exact: ExactProgram, zoom: Zoom, last: Iterate) -> list[Face]:

@@ -110,6 +110,7 @@ class System:
         self.grid(z)[:, :n] = np.maximum(self.grid(z)[:, :n], typical / K)
         if not share:  # t is idle
             x[-1] = typical
+        z = np.where(z * x > typical / 1000, z, typical / x)  # magnified costs may be 0 or less
         return self.point(x, prices, z)
 
     def factorise(self, weights: Floats, care: Care) -> Solve:

@@ -55,6 +55,7 @@ SPARSE_SIZE = 5_000_000  # nonzero coefficients of a sparse one
 _SPARSITY = 20  # the saving in coefficients from which the sparse program is the quicker
 _VERTEX = 1_200  # coefficients, up to which HiGHS beats the interior point
 _THREADED = 300_000_000  # products in a step, from which more threads repay their waking
+_REPRICINGS = 2  # before an exact deficiency is left to the pivots
 _LARGEST_INVERSE = 10**10  # products
 
 
@@ -171,7 +172,7 @@ class Search:
         if width and self.takes_shortcuts:
             yield from self._rounded_bracket(self.shortcuts.mended(), np.zeros((1, self.k)), width)
         yield from self._sparse_brackets(width)
-        options = (float(width) / 1e4, Care.WHITENED) if width else (1, Care.USUAL)
+        options = (float(width) / 1e4, Care.WHITENED) if width else (1, Care.USUAL, _REPRICINGS)
         for zoom, step in chain(self._outside(), self._inside(self.program, *options)):
             if isinstance(step, Face):
                 yield self._exact_bracket(step.values, step.prices(), width)
@@ -210,12 +211,16 @@ class Search:
             )
 
     def _inside(
-        self, program: BlockProgram, patience: float = 1, care: Care = Care.USUAL
+        self,
+        program: BlockProgram,
+        patience: float = 1,
+        care: Care = Care.USUAL,
+        repricings: int = 0,
     ) -> Iterator[Step]:
         step = self.k * self.m * self.n * min(self.n, self.k * self.m)
         with one_blas_thread() if step < _THREADED else nullcontext():
             yield from self._feasible(
-                approach(self.exact, program, partial(iterates, most=care), patience)
+                approach(self.exact, program, partial(iterates, most=care), patience, repricings)
             )
 
     def _feasible(self, steps: Iterator[Step]) -> Iterator[Step]:

@@ -300,3 +300,10 @@ def test_a_pair_with_tiny_entries_meets_the_limits_before_its_search(monkeypatch
     monkeypatch.setattr(large, "iterates", None)
     with pytest.raises(bx.InputError, match=f"too many {words}"):
         bx.dominates(*map(bx.Experiment.from_counts, textbook.coins(4, 30)))
+
+
+def test_prices_that_floats_cannot_tell_apart_are_magnified(monkeypatch):
+    P, Q = map(bx.Experiment.from_counts, pair("unrelated", 4, 20, 20, 1))
+    prior = [1 - Fraction(3, 10**16), *[Fraction(1, 10**16)] * 3]
+    monkeypatch.setattr(large, "optima", None)
+    assert 0 < bx.deficiency(P, Q, prior) < Fraction(3, 10**16)
