@@ -17,13 +17,16 @@ UNREAD = ()  # the source of a definition that stands in a fence with a mistake 
 
 
 class Scope:
-    __slots__ = ("_pending", "_reached", "definitions", "is_checked", "kept", "parent", "values")
+    __slots__ = (
+        "_pending", "_reached", "definitions", "is_checked", "kept", "lenders", "parent", "values",
+    )  # fmt: skip
 
     def __init__(
         self, parent: "Scope | None", values: dict[str, Any], definitions: Definitions | None = None
     ) -> None:
         self.parent, self.values, self.definitions = parent, values, definitions or {}
         self.kept: dict[str, tuple[Notes, Answers]] = {}  # what each value rests on
+        self.lenders: dict[str, Scope] = {}  # the scopes that hold the values of these definitions
         self.is_checked: bool = bool(parent and parent.is_checked)  # each name has one meaning
         self._pending: set[str] = set()
         self._reached: dict[str, Homes] = {}
@@ -98,6 +101,7 @@ class Scope:
         home = self.home_of(name)
         if home is None:
             return meaning_of(name)
+        home = home.lenders.get(name, home)
         if name not in home.values:
             home._define(name, evaluate)
         if name in home.kept:  # every claim that uses a value inherits what it rests on

@@ -83,6 +83,7 @@ class Sentence:
         self._bounds: dict[str, Written] = {}  # new names that stand against an earlier variable
         self.given: Bindings = {}
         self._space_scopes: dict[tuple[int, ...], Scope] = {}  # by the ids of the earlier members
+        self._shared: dict[str, list[str]] = {}
         self._earlier: set[str] = set()  # those members' names, none of them in an all_... space
         for written in claim.binders:
             try:
@@ -216,19 +217,26 @@ class Sentence:
             ids = tuple([id(value) for name, value in values.items() if name in self._earlier])
             for count in range(len(ids) + 1):
                 if shared := self._space_scopes.get(ids[:count]):
-                    scope.values |= shared.values
-                    scope.kept |= shared.kept
+                    scope.lenders = shared.lenders | scope.lenders
         return scope
 
     def space(self, name: str, earlier: Bindings) -> Any:
         self._earlier.update(earlier)
         scope = self.scope(earlier)
+        if shared := self._shared_by(name, earlier):
+            scope.lenders = dict.fromkeys(shared, scope) | scope.lenders
+            self._space_scopes[tuple(map(id, earlier.values()))] = scope
         with metered(afresh=True):
             space = evaluate(self.members[name], scope)
-            space = plain(space.members if type(space) is Set else space)
-        if len(scope.values) > len(earlier):
-            self._space_scopes[tuple(map(id, earlier.values()))] = scope
-        return space
+            return plain(space.members if type(space) is Set else space)
+
+    def _shared_by(self, name: str, earlier: Bindings) -> list[str]:
+        """The definitions that a space can evaluate, at once or when a lambda in it is called."""
+        if name not in self._shared:
+            later, let = set(self.variables) - earlier.keys(), self.claim.let
+            used = self.names.reached_from([self.members[name]])
+            self._shared[name] = [x for x in used if x in let and not self.uses(let[x], later)]
+        return self._shared[name]
 
     def range_of(self, name: str) -> Range:
         """The tightest rational constant bounds. `evaluate` applies every inequality anyway."""
