@@ -45,6 +45,7 @@ from blackwell_exact.model.problem import DecisionProblem, read_prior
 
 _FOLDS = {"all": "and", "any": "or", "sum": "+", "min": "min", "max": "max"}
 _ARITHMETIC = ("+", "-", "*", "<", "<=", "==", "!=", ">=", ">", "min", "max")
+_SELF_CONTAINED = ast.Name, ast.Call, ast.Subscript, ast.List, ast.Tuple  # and need no brackets
 
 
 def compute(term: Term, values: Mapping[Term, Any]) -> Any:
@@ -200,10 +201,10 @@ class Translator(Reader):
     def _given(
         self, sort: str, value: Any, label: str, states: int = 0, unit: bool = False
     ) -> Term:
-        key = sort, label if sort in ("maps", "number") else value
+        key = sort, (label, str(value)) if sort in ("maps", "number") else value
         if key not in self._constants:
             signals = number(value.shape[1]) if sort == "experiment" else None
-            label = label if label.isidentifier() or label[-1] in ")]" else f"({label})"
+            label = label if isinstance(parse(label)[1], _SELF_CONTAINED) else f"({label})"
             term = Term("given", sort, (), label, number(states) if states else None, signals, unit)
             if term in self.values:
                 raise Undecided(f"{clipped(label)} stands for two things")
