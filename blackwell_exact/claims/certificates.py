@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from blackwell_exact.budget import stopped_after
 from blackwell_exact.claims.judge import judge_all, scopes_of
-from blackwell_exact.claims.outcome import Audit
+from blackwell_exact.claims.outcome import Audit, Outcome
 from blackwell_exact.claims.reader import ClaimFile
 from blackwell_exact.errors import InputError, InvalidCertificate, Undecided
 from blackwell_exact.kernel.meter import metered
@@ -94,14 +94,21 @@ def _standing(
             except InvalidCertificate as error:
                 fault = str(error)
             else:
+                if fact.takes_a_pair_as_a_list():
+                    _judged(claim, file, seconds)
                 against = ", against its expect" * (fact.verdict != claim.expect)
                 return "confirmed", fact.verdict + against
     if any(fact.file == PurePath(claim.file).name for fact in facts):
         return "stale", fault
     # Only judging it tells a lost certificate from a claim that can have none.
-    (outcome,) = judge_all(file._replace(claims=[claim]), seconds)
-    if outcome.verdict == "error":
-        raise InputError(outcome.explanation[0])
+    outcome = _judged(claim, file, seconds)
     if outcome.certificate:
         return "missing", "no valid certificate holds it; audit it again with --certificates"
     return "uncertified", f"{outcome.verdict} ({outcome.extent})"
+
+
+def _judged(claim: Claim, file: ClaimFile, seconds: float | None) -> Outcome:
+    (outcome,) = judge_all(file._replace(claims=[claim]), seconds)
+    if outcome.verdict == "error":
+        raise InputError(outcome.explanation[0])
+    return outcome

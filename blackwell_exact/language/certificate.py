@@ -42,7 +42,7 @@ from blackwell_exact.language.arguments import (
     member_at,
     refuse_intervals,
 )
-from blackwell_exact.language.run import RUN, Access, Answer, Reading, Run, answering_from
+from blackwell_exact.language.run import RUN, Access, Answer, Reading, Run, answering_from, noted
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Claim, Instance, Sentence
 from blackwell_exact.language.syntax import from_one_line, one_line
@@ -174,7 +174,7 @@ def _at_members(sentence: Sentence, values: Bindings, within: Argument | None) -
 def _refuse_intervals(
     sentence: Sentence, instances: Sequence[tuple[Bindings, OnParameters | None]]
 ) -> None:
-    """An audit gives no verdict on `t in [0, 1]`, so no certificate may."""
+    """An audit gives no verdict on `t in [0, 1]`, unless the claim has no meaning in between."""
     arguments = {id(values): within for values, within in instances}
 
     def judge(values: Bindings, changed: Bindings) -> None:
@@ -257,6 +257,7 @@ class Wording:
     def sentence(self) -> Sentence:
         let = {name: from_one_line(text) for name, text in self.let}
         require(len(let) == len(self.let), "a name is defined twice")
+        require(all(map(str.isidentifier, let)), "a definition's name is not a plain name")
         fits = self.check and bool(self.quantifier) == bool(self.binders)
         require(fits, "a claim needs a check, and binders exactly if it has a quantifier")
         claim = Claim.of(let, self.quantifier, self.binders, self.assume, self.check)
@@ -293,7 +294,7 @@ def _reservations(run: Run) -> list[str]:
     for text, note in run.notes.items():
         if isinstance(note, Reading):
             lines += note.lines()
-        elif note in ("scope", "witness"):
+        elif note in ("scope", "witness", "pair"):
             lines.append(f"It concerns {text}.")
         elif note == "grid":
             lines.append(f"Part of it runs over a finite space only: {text}.")
@@ -333,7 +334,13 @@ class StatedClaim(Fact[bool]):
         wanted = "holds" if self.verdict == "proved" else "fails"
         failure = "the claim is not {}: {}"
         require(verdict == wanted, failure, self.verdict, reason.get(verdict, f"it {verdict}"))
+        self.__dict__["_pairs"] = noted(run, "pair")
         return [*[_shown(f"It {verdict} {where}.")] * bool(where), *_reservations(run)]
+
+    def takes_a_pair_as_a_list(self) -> bool:
+        """As in `n in [1, 2]`. Only an audit can tell for sure that this is no interval."""
+        self.established()
+        return bool(self.__dict__["_pairs"])
 
     def statement(self) -> str:
         says = [_shown(f'Its description, which is not checked: "{self.says}"')] * bool(self.says)

@@ -15,6 +15,7 @@ from blackwell_exact.language.operators import (
     value_of,
     whole_if_so,
 )
+from blackwell_exact.language.run import RUN
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.syntax import Source, clipped, parse, text_of
 from blackwell_exact.model.variables import RandomVariable
@@ -64,7 +65,8 @@ def refuse_interval(
 ) -> bool:
     """`name in [low, high]` is a list only if the sentence has no meaning between those ends.
 
-    True if it has none. False if nothing lies between them, which shows nothing.
+    True if it has none. False if nothing lies between them, which shows nothing. A forged
+    piece or answer can also make it seem to have none, so a check says how it read the brackets.
     """
     if not all(isinstance(settled(end), (int, *NUMBER)) for end in ends):
         return True
@@ -81,4 +83,5 @@ def refuse_interval(
         except InputError:
             continue
         raise pair.ambiguity(name)
+    RUN.get().notes[f"{name} in {{{pair.low}, {pair.high}}}, and no value between"] = "pair"
     return True

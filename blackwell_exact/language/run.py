@@ -107,7 +107,7 @@ class Reading:
         ]
 
 
-Notes = dict[str, Literal["scope", "grid", "trust", "witness", "remark"] | Reading]
+Notes = dict[str, Literal["scope", "grid", "trust", "witness", "remark", "pair"] | Reading]
 Answers = dict[int, Answer]  # by id, so that a definition which is used twice counts once
 
 

@@ -38,7 +38,7 @@ from blackwell_exact.language.translation import Translator
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.numbers import exact
 from blackwell_exact.model.problem import DecisionProblem, read_prior
-from blackwell_exact.model.variables import RandomVariable
+from blackwell_exact.model.variables import RandomVariable, has_word
 
 AT_GIVEN_SIZES = "all real entries, at the given sizes"
 CHOICES = 1_000  # of the members of finite spaces that stand beside general ones
@@ -226,9 +226,10 @@ class AtInstance(Argument):
 
 def _is_member(value: Any, variable: Term, scope: Scope) -> bool:
     """Members have no names, so they meet by position."""
-    if variable.sort in ("variable", "network"):
-        kind = type(value).__name__
-        return kind == (RandomVariable.__name__ if variable.sort == "variable" else "Network")
+    if variable.sort == "variable":
+        return isinstance(value, RandomVariable) and not has_word(value.values)
+    if variable.sort == "network":
+        return type(value).__name__ == "Network"
     rows: Any
     if variable.sort == "prior":
         # A prior may be read from text, but the sentence would see that text in its entries.

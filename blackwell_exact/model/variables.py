@@ -300,7 +300,7 @@ def apply(function: Callable[..., Value], *variables: Variable) -> RandomVariabl
     """The variable function(X, Y, ...), outcome by outcome."""
     sources, columns = _on_one_space(variables)
     values = tuple(map(_read_value, map(function, *columns)))
-    return RandomVariable(sources, values, not any(map(_has_word, values)))
+    return RandomVariable(sources, values, not any(map(has_word, values)))
 
 
 def joint(*variables: Variable) -> dict[tuple[Value, ...], Fraction]:
@@ -379,13 +379,13 @@ def _margin(
 
 def names_of(variable: RandomVariable, values: Sequence[Value], law: Sequence[Any]) -> ValueNames:
     """Numbers have an order of their own. Words have one only where the user's list agrees."""
-    has_words = any(_has_word(value) for value in values)
+    has_words = any(has_word(value) for value in values)
     as_written = variable.in_rising_order and not (has_words and not _are_rising(variable.values))
     return ValueNames.of(map(_name, values), law, as_written or len(values) == 1)
 
 
-def _has_word(value: Value) -> bool:
-    return any(map(_has_word, value)) if isinstance(value, tuple) else isinstance(value, str)
+def has_word(value: Value) -> bool:
+    return any(map(has_word, value)) if isinstance(value, tuple) else isinstance(value, str)
 
 
 def value_order(value: Value) -> Any:

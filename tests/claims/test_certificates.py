@@ -6,6 +6,8 @@ import pytest
 
 import blackwell_exact as bx
 from tests.claims.judging import judge
+from tests.kernel.test_answers import between_the_ends
+from tests.kernel.test_saved import HEADER
 
 CLAIMS = """
 let:
@@ -146,3 +148,17 @@ def test_a_long_string_that_is_never_closed_is_refused():
     certificate["wording"]["let"] = [["x", "['" + "\\'" * 200_000 + "]"]]
     with pytest.raises(bx.InvalidCertificate):
         bx.check(certificate)
+
+
+def test_a_certificate_cannot_pass_an_interval_in_the_claim_file_for_a_list(blackwell, tmp_path):
+    def checked(body):
+        (tmp_path / "a.json").write_text(json.dumps(body))
+        wording = body["wording"]
+        written = {"id": "a", "for_all": wording["binders"], "check": wording["check"]}
+        (tmp_path / "claims.yaml").write_text(json.dumps({"claims": [written]}))
+        return blackwell("check", "a.json", "--claims", "claims.yaml")
+
+    done = checked(HEADER | between_the_ends() | {"says": "", "expect": "proved"})
+    assert done.returncode == 1 and "could be an interval or a list" in done.stdout
+    counts = judge("risk(copies(bsc(e), n)) <= e", for_all=["n in [1, 2]", "0 <= e <= 1/2"])
+    assert checked(counts.certificate | {"id": "a"}).returncode == 0

@@ -129,3 +129,30 @@ def test_a_search_in_python_certifies_a_find_with_irrational_numbers():
     P = bx.bsc(1 / (1 + bx.exp(1)))
     found = bx.search.exists(lambda n: bx.dominates(P, bx.blank(2)), n=[0])
     assert bx.check(found.certificate).value is True
+
+
+def test_a_lambda_in_a_space_sees_the_variable_that_the_check_sees():
+    """Were Y made twice, its two copies would be independent."""
+    check, binder = "entropy(f(0) - Y) > 0", "f in [lambda x: Y + x]"
+    assert judge(check, for_all=binder, let={"Y": "uniform(0, 1)"}).verdict == "refuted"
+    body = claim(check, argument={"kind": "every-member"}, for_all=binder)
+    body["wording"]["let"] = [["Y", "uniform(0, 1)"]]
+    with pytest.raises(bx.InvalidCertificate, match="it fails"):
+        printed(body)
+
+
+def between_the_ends():
+    """The comparison has no one answer on the piece at t = 3/7, which looks like no meaning."""
+    line = on_line(["0", "1"], piece(), piece(), piece())
+    cases = [[[[[position]]], line] for position in "01"]
+    argument = {"kind": "every-member", "cases": cases}
+    body = claim("t*(1 - t) <= e", argument=argument, for_all="t in [0, 1]")
+    body["wording"]["binders"].append("0 <= e <= 1")
+    return body
+
+
+def test_a_check_says_where_it_took_two_numbers_for_a_list():
+    line = on_line(["0", "1"], piece(), piece(), piece())
+    looped = claim("all(t*(1 - t) <= e for t in [0, 1])", argument=line, for_all="0 < e < 1")
+    for body in (between_the_ends(), looped):
+        assert "It concerns t in {0, 1}, and no value between." in printed(body)

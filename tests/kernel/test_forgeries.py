@@ -9,6 +9,7 @@ import blackwell_exact as bx
 from blackwell_exact.kernel.replay.families import Grid, GridOrder
 from blackwell_exact.kernel.rules.garbling_classes import Constraint, GarblingClass
 from blackwell_exact.kernel.rules.restricted import ClassGarbling
+from tests.claims.judging import judge
 from tests.kernel.test_saved import HEADER, operation
 
 EYE = [["1", "0"], ["0", "1"]]
@@ -122,3 +123,29 @@ def test_the_problem_of_deficiency_bounds_proves_the_lower_one():
     problem = "deficiency_bounds(perfect(2), blank(2)).problem"
     with pytest.raises(bx.InvalidCertificate, match="it fails"):
         printed(claim(f"risk(perfect(2), {problem}) < risk(blank(2), {problem})", answer))
+
+
+def test_two_irrational_numbers_are_not_one_term_for_want_of_brackets():
+    check, binder = "len(P) * (exp(1) + exp(2)) == 2 * exp(1) + exp(2)", "P in all_experiments(2)"
+    proof = {"kind": "by-laws", "derivations": [{"uses": [], "tree": [6]}]}
+    with pytest.raises(bx.InvalidCertificate):
+        printed(claim(check, argument=proof, for_all=binder))
+    assert judge(check, for_all=binder).verdict == "refuted"
+    assert judge(check.replace("==", ">"), for_all=binder).verdict == "proved"
+
+
+def test_a_variable_that_takes_words_is_not_among_all_variables():
+    def found(value):
+        argument = {"kind": "at-instance", "values": [value]}
+        return printed(claim("entropy(X) == 1", argument=argument, exists="X in all_variables()"))
+
+    assert "is proved" in found("uniform((0, 1), (0, 2))")
+    with pytest.raises(bx.InvalidCertificate, match="not in its space"):
+        found('uniform((0, "a"), (0, "b"))')
+
+
+def test_a_definition_cannot_seem_to_define_what_it_does_not():
+    body = claim("1 < inf")
+    body["wording"]["let"] = [["inf ", "0"]]
+    with pytest.raises(bx.InvalidCertificate, match="not a plain name"):
+        printed(body)
