@@ -141,9 +141,17 @@ def _by_highs(
     highs.passModel(*sizes, *layout, costs, *bounds, *sides, *entries, whole.astype(np.int32))
     highs.run()
     found, basis = highs.getSolution(), None
-    if highs.getModelStatus() == highspy.HighsModelStatus.kOptimal and not whole.any():
+    if not whole.any() and _is_near_optimal(highs):
         last, basic = highs.getBasis(), highspy.HighsBasisStatus.kBasic
         basis = [j for j, status in enumerate(last.col_status + last.row_status) if status == basic]
     elif not (whole.any() and found.value_valid):
         return None
     return Optimum(np.array(found.col_value), np.array(found.row_dual), basis)
+
+
+def _is_near_optimal(highs: Any) -> bool:
+    """HiGHS calls a vertex unknown if it just misses our tolerance, but it is a good proposal."""
+    status, info = highs.getModelStatus(), highs.getInfo()
+    if status == highspy.HighsModelStatus.kUnknown and highs.getBasis().valid:
+        return bool(max(info.max_primal_infeasibility, info.max_dual_infeasibility) < 1e-6)
+    return bool(status == highspy.HighsModelStatus.kOptimal)

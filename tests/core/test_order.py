@@ -5,6 +5,7 @@ from threading import Event, Thread, current_thread
 from unittest import mock
 
 import pytest
+from highspy import HighsModelStatus
 from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -307,3 +308,12 @@ def test_prices_that_floats_cannot_tell_apart_are_magnified(monkeypatch):
     prior = [1 - Fraction(3, 10**16), *[Fraction(1, 10**16)] * 3]
     monkeypatch.setattr(large, "optima", None)
     assert 0 < bx.deficiency(P, Q, prior) < Fraction(3, 10**16)
+
+
+def test_a_vertex_that_just_misses_the_tolerance_of_highs_is_still_proposed(monkeypatch):
+    P, Q = map(bx.Experiment.from_counts, textbook.confusion(60, samples=12))
+    value = bx.deficiency(P, Q).value
+    monkeypatch.setattr("highspy.Highs.getModelStatus", lambda _: HighsModelStatus.kUnknown)
+    monkeypatch.setattr("blackwell_exact.lp.polish.optima", None)
+    bounds = bx.deficiency_bounds(P, Q)
+    assert bounds.lower <= value <= bounds.upper
