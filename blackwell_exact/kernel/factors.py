@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, reduce
+from itertools import accumulate
 from math import comb, prod
+from operator import mul
 
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.matrix import Matrix
@@ -66,10 +68,11 @@ def _copies(factor: Factor) -> Matrix:
 def _multinomial_terms(weights: Sequence[int], n: int) -> list[int]:
     """The terms of (sum of weights)**n, with the first weight's power falling."""
     unfinished, terms = [(0, n, 1)], []
+    last = list(accumulate([weights[-1]] * n, mul, initial=1))  # its powers
     while unfinished:
         first, left, term = unfinished.pop()
         if left == 0 or first == len(weights) - 1:
-            terms.append(term * weights[first] ** left if left else term)
+            terms.append(term * last[left])
             continue
         ways = power = 1
         for count in range(left + 1):
