@@ -66,10 +66,13 @@ def scopes_of(file: ClaimFile) -> list[Scope]:
 def rare_collections() -> Iterator[None]:
     """Objects here die with their claim or last the whole audit, so collecting finds few."""
     usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and 50_000)
+    gc.set_threshold(usual[0] and 50_000, 100)
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # count the survivors as old, without searching them again
+            gc.freeze()
+            gc.unfreeze()
         gc.set_threshold(*usual)
 
 

@@ -33,6 +33,9 @@ _SMALL_CURVES = 100  # signals x signals; beyond it, two states are settled by t
 
 
 def settle_dominance(P: Experiment, Q: Experiment, solver: str | None = None) -> OrderFact:
+    (k, n), m = P.shape, Q.shape[1]
+    if not solver and k * n * m <= _TINY:  # most claims, which should not pay for choosing a route
+        return _order_fact(P, Q, order_witness(P, Q))
     if not solver and _suits_curves(P, Q):
         above = CurveAbove(P, Q)
         gap, prior = above.widest
