@@ -16,7 +16,7 @@ from functools import partial
 from operator import attrgetter
 from queue import SimpleQueue
 from threading import Thread
-from time import perf_counter, sleep
+from time import perf_counter
 from typing import Any, cast
 
 from blackwell_exact.budget import Watchdog
@@ -35,7 +35,6 @@ from blackwell_exact.language.run import meaning_of
 from blackwell_exact.language.sentence import Claim
 
 _QUICK = 0.005  # seconds; few ask how so quick a proof went, so it is redone if someone does
-_BUNCH = 16
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 _JUDGEMENT = attrgetter(*Judgement._fields)
 _READY = b"ready to judge\n"
@@ -119,14 +118,10 @@ class Worker(Judge):
         return self._received(file)
 
     def _received(self, file: ClaimFile) -> Iterator[Outcome]:
-        for index, claim in enumerate(file.claims):
+        for claim in file.claims:
             while isinstance(message := pickle.load(self._process.stdout), str):
                 self._note(message)
-            outcome = received(file, claim, message)
-            if index % _BUNCH == 0 and index + _BUNCH < len(file.claims):
-                # Waking for each quick outcome would cost a fifth of the work, so let some gather.
-                sleep(min(_BUNCH * outcome.seconds, _QUICK, (self.time_limit or 1) / 10))
-            yield outcome
+            yield received(file, claim, message)
 
     def _abandon(self) -> str | None:
         """End the process, and say how it ended."""
