@@ -115,8 +115,8 @@ class Search:
                 below - self._exhausted, key=lambda x: (self._levels.instances(x), x)
             ):
                 if plainer := self._descend(each, {}, None):
-                    return Find(plainer, True)
-            return Find(found, True)
+                    return Find(plainer, self._levels.lists_all)
+            return Find(found, self._levels.lists_all)
         return Find(found, False)
 
     def _sampled(self, level: Level, draws: int) -> AtInstance | None:
@@ -166,6 +166,8 @@ class Search:
         return AtInstance(tuple([given[name] for name in self.sentence.variables]))
 
     def extent(self) -> str:
+        if not self._levels.lists_all:
+            return "The variables took only the values 0, 1, 2 and so on, first met in that order."
         if not self._exhausted:
             return "The given sizes are too large to exhaust."
         largest = self._levels.described(max(self._exhausted, key=self._levels.instances))

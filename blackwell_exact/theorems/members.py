@@ -179,6 +179,8 @@ class Levels:
         words = {x.word for goal in goals for x in subterms(goal.denial())}
         words |= {x.sort for x in variables}
         self._values_matter = not words.isdisjoint(("network", "reproduces", "mismatch"))
+        # A sentence that the laws cannot read may do arithmetic on values that we never vary.
+        self.lists_all = self._is_read or self._values_matter or not self._on_points
         self._has_height = self._values_matter or len(self._on_points) < len(variables)
         sizes = [size for x in variables for size in (x.states, x.signals) if size]
         self.axes: list[Any] = list(dict.fromkeys(x for x in sizes if x.word == "size"))

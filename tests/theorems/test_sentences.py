@@ -224,3 +224,12 @@ def test_a_space_of_every_size_cannot_be_listed():
         "claims: [{id: a, check: 'all(risk(P) < 1 for P in all_experiments())'}]"
     )
     assert outcome.verdict == "open" and "under for_all" in "".join(outcome.explanation)
+
+
+def test_a_find_is_not_called_smallest_where_other_values_could_give_a_smaller_one():
+    spaces = ["X in all_variables()", "Z in all_variables()"]
+    found = bx.prove("entropy(X + Z) >= entropy(X)", for_all=spaces)
+    assert found.scope == "this instance, a counterexample"
+    assert found.counterexample.count("points(0, 1, ") == 2  # though two points are enough:
+    X, Z = bx.points(0, 1), bx.points(1, 0)
+    assert bx.entropy(X + Z) < bx.entropy(X)
