@@ -13,6 +13,10 @@ class MissingExtra(InputError, ImportError):
     """An optional dependency is not installed."""
 
 
+def clipped(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """'; did you mean ...?' with the nearest known names, or nothing if none is near."""
     from difflib import get_close_matches

@@ -9,12 +9,12 @@ from textwrap import dedent
 from typing import Any
 
 from blackwell_exact.claims.outcome import Evidence, is_same_table
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, clipped
 from blackwell_exact.kernel.arithmetic import show_value
 from blackwell_exact.kernel.numbers import as_text, show
 from blackwell_exact.language.operators import COMPARISONS, Traced, value_of
 from blackwell_exact.language.sentence import Instance, Sentence
-from blackwell_exact.language.syntax import Written, clipped, number, one_line
+from blackwell_exact.language.syntax import Written, number, one_line
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.numbers import is_rounded
 from blackwell_exact.order.dominance import Comparison, Dominance

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.errors import InputError, clipped, suggestion
 from blackwell_exact.kernel import limits
 from blackwell_exact.language.run import Access
 from blackwell_exact.language.scope import UNREAD, Definitions
 from blackwell_exact.language.sentence import Claim
-from blackwell_exact.language.syntax import Source, Written, clipped, locate
+from blackwell_exact.language.syntax import Source, Written, locate
 
 ALIASED = 1_000_000  # items that aliases stand for, in one file; 20 characters count as one
 PIECE = 100  # claims that are handed on together

@@ -8,14 +8,14 @@ from importlib import import_module
 from itertools import islice
 from typing import Any, NamedTuple
 
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, clipped
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.meter import afford
 from blackwell_exact.kernel.rules.search import DECISIVE, Row, Verdict
 from blackwell_exact.language.intervals import brackets, refuse_interval
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
-from blackwell_exact.language.syntax import Source, clipped, locate, parse
+from blackwell_exact.language.syntax import Source, locate, parse
 
 Codes = tuple[tuple[Row, ...], ...]  # a member of each space, as rows of numbers
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
 
-from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.errors import InputError, Undecided, clipped
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.meter import spend
 from blackwell_exact.language.calls import Function, apply, attribute, call
@@ -38,7 +38,6 @@ from blackwell_exact.language.syntax import (
     Misread,
     Source,
     Written,
-    clipped,
     locate,
     matrix,
     number,

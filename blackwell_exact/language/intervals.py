@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, clipped
 from blackwell_exact.kernel.arithmetic import NUMBER, Infinity
 from blackwell_exact.language.operators import (
     calculate,
@@ -17,7 +17,7 @@ from blackwell_exact.language.operators import (
 )
 from blackwell_exact.language.run import RUN
 from blackwell_exact.language.scope import Scope
-from blackwell_exact.language.syntax import Source, clipped, parse, text_of
+from blackwell_exact.language.syntax import Source, parse, text_of
 from blackwell_exact.model.variables import RandomVariable
 
 

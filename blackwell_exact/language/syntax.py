@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, clipped
 from blackwell_exact.kernel import limits
 from blackwell_exact.language.run import meaning_of, spend_on
 from blackwell_exact.model.numbers import DECIMAL, exact
@@ -253,7 +253,3 @@ def _hint(text: str) -> str:
     split = "if it stands inside YAML's [ ], which splits at every comma, put it in quotes"
     hint = next(hints, split if text.count("(") != text.count(")") else "")
     return hint and f"; {hint}"
-
-
-def clipped(text: str, most: int = 80) -> str:
-    return text if len(text) <= most else text[: most - 3] + "..."

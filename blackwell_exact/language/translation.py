@@ -11,7 +11,7 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
-from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.errors import InputError, Undecided, clipped
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.numbers import Symbolic
 from blackwell_exact.kernel.rules.statements import SPACES, Reader, own_width
@@ -38,7 +38,7 @@ from blackwell_exact.language.operators import calculate, settled, value_of
 from blackwell_exact.language.run import meaning_of
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
-from blackwell_exact.language.syntax import Source, Written, clipped, one_line, parse, text_of
+from blackwell_exact.language.syntax import Source, Written, one_line, parse, text_of
 from blackwell_exact.model.display import spell_list
 from blackwell_exact.model.experiment import Experiment
 from blackwell_exact.model.problem import DecisionProblem, read_prior
@@ -55,7 +55,25 @@ def compute(term: Term, values: Mapping[Term, Any]) -> Any:
     return settled(evaluate(Written(text(term, names)), scope))
 
 
-class Translator(Reader):
+class ClaimReader(Reader):
+    """It reads a user's expressions, and `_line` is the text of the one in hand."""
+
+    _line = ""
+
+    @contextmanager
+    def within(self, **changes: Any) -> Iterator[None]:
+        before = {key: getattr(self, key) for key in changes}
+        vars(self).update(changes)
+        try:
+            yield
+        finally:
+            vars(self).update(before)
+
+    def source(self, node: ast.expr) -> str:
+        return text_of(self._line, node)
+
+
+class Translator(ClaimReader):
     """It reads a sentence's expressions, once the members of its finite spaces are `chosen`.
 
     `names` holds the unknowns in sight, and `scope` all else. `to_show` is false in what is
@@ -77,7 +95,7 @@ class Translator(Reader):
         self.guards: list[Term] = []
         self.borrowers: dict[str, None] = {}  # of the number of states that another space gives
         self.to_show, self.depth = True, 0
-        self._home, self._line = self.scope, ""
+        self._home = self.scope
         self._constants: dict[tuple[str, Any], Term] = {}
         self._enclosures: dict[Term, None] = {}
         self._evaluated: dict[Term, Term] = {}
@@ -85,15 +103,6 @@ class Translator(Reader):
         unknowns = [name for name in sentence.variables if name not in chosen]
         lets = sentence.claim.let
         self._open = {name for name, written in lets.items() if sentence.uses(written, unknowns)}
-
-    @contextmanager
-    def within(self, **changes: Any) -> Iterator[None]:
-        before = {key: getattr(self, key) for key in changes}
-        vars(self).update(changes)
-        try:
-            yield
-        finally:
-            vars(self).update(before)
 
     def reading(self, source: Source, how: Callable[[Any], Any], names: dict[str, Term]) -> Any:
         """Apply `how` to the tree of another expression, which stands outside every loop."""
@@ -123,9 +132,6 @@ class Translator(Reader):
             *[make("==", make("+", *row), number(1)) for row in rows],
             *self._enclosures,
         ]
-
-    def source(self, node: ast.expr) -> str:
-        return text_of(self._line, node)
 
     def _names_in(self, node: ast.AST) -> frozenset[str]:
         if node not in self._mentioned:

@@ -6,12 +6,11 @@ from fractions import Fraction
 from itertools import chain, count
 from typing import Any, NamedTuple
 
-from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.errors import InputError, Undecided, clipped
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import as_text, printable
 from blackwell_exact.kernel.rules.networks import Condition, Head, Kernel, MapFamily
 from blackwell_exact.kernel.rules.terms import Term, number, subterms
-from blackwell_exact.language.syntax import clipped
 from blackwell_exact.lean.library import reserved
 from blackwell_exact.model.variables import RandomVariable, Value, joint, show_value, value_order
 from blackwell_exact.stitching.heads import Layout, leaves

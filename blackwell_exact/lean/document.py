@@ -10,13 +10,12 @@ from typing import Any, Literal, NamedTuple
 from blackwell_exact.budget import stopped_after
 from blackwell_exact.claims.audit import audit, claim_files
 from blackwell_exact.claims.outcome import Outcome
-from blackwell_exact.errors import InputError, InvalidCertificate, Undecided
+from blackwell_exact.errors import InputError, InvalidCertificate, Undecided, clipped
 from blackwell_exact.kernel.__main__ import confirm
 from blackwell_exact.kernel.facts import Fact
 from blackwell_exact.kernel.reading import FORMAT, decode, load, read_text
 from blackwell_exact.kernel.rules.laws import LAWS
 from blackwell_exact.language.certificate import StatedClaim
-from blackwell_exact.language.syntax import clipped
 from blackwell_exact.lean.data import comment
 from blackwell_exact.lean.general import law_proof, law_proofs, law_statement
 from blackwell_exact.lean.library import needed_by, text_of

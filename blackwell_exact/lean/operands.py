@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.errors import InputError, Undecided, clipped
 from blackwell_exact.kernel.arithmetic import calculate
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.rules import terms
@@ -20,7 +20,6 @@ from blackwell_exact.kernel.rules.terms import (
     subterms,
 )
 from blackwell_exact.language.run import meaning_of
-from blackwell_exact.language.syntax import clipped
 from blackwell_exact.lean.data import SIDE, Data, Net, Stitchers, at_most, numbered, rows_text
 from blackwell_exact.lean.statements import size_of
 from blackwell_exact.model.experiment import Experiment, NamedMatrix, aligned, as_experiment

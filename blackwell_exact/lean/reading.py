@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
-from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.errors import InputError, Undecided, clipped
 from blackwell_exact.kernel.rules.order import RELATIONS
 from blackwell_exact.kernel.rules.statements import OPERATORS, SPACES
 from blackwell_exact.kernel.rules.terms import TRUE, Term, number
@@ -14,7 +14,7 @@ from blackwell_exact.language.items import items_of
 from blackwell_exact.language.operators import plain
 from blackwell_exact.language.run import meaning_of
 from blackwell_exact.language.scope import Scope
-from blackwell_exact.language.syntax import Written, clipped
+from blackwell_exact.language.syntax import Written
 from blackwell_exact.lean.data import at_most, numbered
 from blackwell_exact.lean.operands import CLOSED, FAMILIES, WORDS, Operand, Operands
 from blackwell_exact.lean.sources import DATA_WORDS, Sources
@@ -249,7 +249,7 @@ class Reading(Sources):
         if self.states != shared or not (member.states or has_space):
             raise Undecided(f"{name} shares no states or outcomes with the variables in front")
         inside = (*self._bound_inside, label)
-        with self._within(_bound_inside=inside), self._binding({name: member}):
+        with self.within(_bound_inside=inside), self._binding({name: member}):
             return quantified("all" if word == "and" else "any", name, member, body())
 
     def _items(self, node: ast.expr) -> Sequence[Term | Operand]:

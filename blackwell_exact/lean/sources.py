@@ -5,18 +5,17 @@ Only data are evaluated: expressions that use no word but those in `DATA_WORDS`.
 
 import ast
 import inspect
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from blackwell_exact.errors import Undecided
-from blackwell_exact.kernel.rules.statements import Reader
+from blackwell_exact.errors import Undecided, clipped
 from blackwell_exact.kernel.rules.terms import Term
 from blackwell_exact.language.expressions import evaluate
 from blackwell_exact.language.operators import plain
 from blackwell_exact.language.run import meaning_of
 from blackwell_exact.language.scope import Scope
-from blackwell_exact.language.syntax import Written, clipped, is_masked, one_line, parse, text_of
+from blackwell_exact.language.syntax import Written, is_masked, one_line, parse
+from blackwell_exact.language.translation import ClaimReader
 from blackwell_exact.lean.operands import CLOSED, Operand, Operands
 
 _DATA = (
@@ -30,34 +29,21 @@ _DATA = (
 DATA_WORDS = frozenset(_DATA.split())
 
 
-class Sources(Reader):
+class Sources(ClaimReader):
     """`names` holds the terms that the variables in sight stand for, and `scope` all else."""
 
     def __init__(self, operands: Operands, scope: Scope, variables: Mapping[str, Term]) -> None:
         super().__init__()
         self.operands, self.data, self.scope = operands, operands.data, scope
         self.names, self.variables, self.home = dict(variables), dict(variables), scope
-        self._line = ""
         self._turn: dict[str, Operand] = {}  # what loops and functions have bound, as written
         self._plain_definitions: dict[str, bool] = {}
-
-    @contextmanager
-    def _within(self, **changes: Any) -> Iterator[None]:
-        before = {key: getattr(self, key) for key in changes}
-        vars(self).update(changes)
-        try:
-            yield
-        finally:
-            vars(self).update(before)
 
     def of(self, source: Any, how: Callable[[Any], Any] | None = None) -> Any:
         """Read an expression that stands outside every loop."""
         line, tree = parse(one_line(source))
-        with self._within(_line=line, names=dict(self.variables), scope=self.home, _turn={}):
+        with self.within(_line=line, names=dict(self.variables), scope=self.home, _turn={}):
             return (how or self.read)(tree)
-
-    def source(self, node: ast.expr) -> str:
-        return text_of(self._line, node)
 
     def refuse(self, node: ast.expr) -> Any:
         name = isinstance(node, ast.Call) and self.source(node.func)
@@ -149,4 +135,4 @@ class Sources(Reader):
         written = {name: x for name, x in bound.items() if isinstance(x, Operand) and x.source}
         turn = {name: each for name, each in self._turn.items() if name not in bound} | written
         values = {name: x.value if isinstance(x, Operand) else x for name, x in bound.items()}
-        return self._within(names=names, scope=Scope(self.scope, values), _turn=turn)
+        return self.within(names=names, scope=Scope(self.scope, values), _turn=turn)

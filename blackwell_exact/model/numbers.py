@@ -10,7 +10,7 @@ from importlib import import_module
 from math import isfinite, ulp
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, clipped
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import describe
 from blackwell_exact.kernel.numbers import Symbolic, as_text, show
@@ -24,6 +24,7 @@ PROPOSING: ContextVar[bool] = ContextVar("proposing", default=False)
 _PLAIN_FLOATS = {8: (12, 2**20), 4: (6, 2**8), 2: (3, 2**4)}
 # The same for a float that only lies near one. Both are less, or chance would find a match.
 _NEAR_FLOATS = {8: (9, 2**16), 4: (3, 2**4)}
+_SHOWN = 60  # characters of a bad number, in its error
 _ULPS = 4  # no more, so that 1/2 + 1e-15 stays apart from 1/2
 DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TEXT = re.compile(rf"([+-]?{DECIMAL})\s*(?:/\s*({DECIMAL})\s*)?(%?)")
@@ -51,11 +52,15 @@ def exact(value: Number) -> Fraction:
     if kind == "b" and value.ndim == 0:
         return Fraction(int(value))
     if getattr(value, "free_symbols", None):
-        raise InputError(f"{_clipped(str(value))} depends on a symbol; use truth_set for a range")
+        raise InputError(
+            f"{clipped(str(value), _SHOWN)} depends on a symbol; use truth_set for a range"
+        )
     is_ours = type(value).__module__.startswith("blackwell_") and not hasattr(value, "is_Rational")
     if isinstance(value, list | tuple | dict) or is_ours:
         raise InputError(f"expected a number, not {describe(value)}")
-    raise InputError(f"{_clipped(repr(value))} is not a rational number; write 1/3, 0.25 or 25%")
+    raise InputError(
+        f"{clipped(repr(value), _SHOWN)} is not a rational number; write 1/3, 0.25 or 25%"
+    )
 
 
 def float_meaning(value: Any, near: bool = True) -> Fraction | None:
@@ -122,13 +127,15 @@ def _from_text(text: str) -> Fraction:
     limits.at_most(limits.INPUT_DIGITS, len(text), "characters in a number")
     match = _TEXT.fullmatch(text.strip().replace("\N{MINUS SIGN}", "-"))
     if not match:
-        raise InputError(f"{_clipped(repr(text))} is not a number; write 1/3, 0.25, 25% or 1e-9")
+        raise InputError(
+            f"{clipped(repr(text), _SHOWN)} is not a number; write 1/3, 0.25, 25% or 1e-9"
+        )
     top, bottom, percent = match.groups()
     value = _from_decimal(top)
     if bottom:
         divisor = _from_decimal(bottom)
         if not divisor:
-            raise InputError(f"{_clipped(repr(text))} divides by zero")
+            raise InputError(f"{clipped(repr(text), _SHOWN)} divides by zero")
         value /= divisor
     return value / 100 if percent else value
 
@@ -137,10 +144,6 @@ def _from_decimal(text: str) -> Fraction:
     exponent = text.lower().partition("e")[2].lstrip("+-0")
     limits.at_most(limits.INPUT_DIGITS, int(exponent[:20] or 0), "digits in a number")
     return Fraction(Decimal(text))
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= 60 else text[:57] + "..."
 
 
 def is_rounded(value: Any) -> bool:

@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from blackwell_exact.claims.outcome import Audit, Outcome, Verdict
+from blackwell_exact.errors import clipped
 from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.kernel.reading import Json
-from blackwell_exact.language.syntax import clipped
 from blackwell_exact.reports.statements import LONGEST, Statement, statement_of
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from blackwell_exact.errors import InputError
-from blackwell_exact.language.syntax import clipped, is_masked, parse, text_of
+from blackwell_exact.errors import InputError, clipped
+from blackwell_exact.language.syntax import is_masked, parse, text_of
 from blackwell_exact.model.latex import GREEK, latex_text
 from blackwell_exact.reports.statements import LONGEST
 

@@ -12,8 +12,8 @@ from textwrap import TextWrapper, dedent
 from typing import Any
 
 from blackwell_exact.claims.outcome import Audit, Outcome
-from blackwell_exact.errors import InputError
-from blackwell_exact.language.syntax import Written, clipped, parse, text_of
+from blackwell_exact.errors import InputError, clipped
+from blackwell_exact.language.syntax import Written, parse, text_of
 from blackwell_exact.model.display import Table
 from blackwell_exact.model.latex import latex_number, latex_text
 from blackwell_exact.reports.documents import template

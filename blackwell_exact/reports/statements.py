@@ -8,7 +8,7 @@ from typing import NamedTuple
 from blackwell_exact.claims.explanation import restated
 from blackwell_exact.claims.judge import scopes_of
 from blackwell_exact.claims.outcome import Audit, Outcome
-from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.errors import InputError, Undecided, clipped
 from blackwell_exact.kernel.meter import metered
 from blackwell_exact.kernel.numbers import printable
 from blackwell_exact.kernel.reading import from_data
@@ -19,7 +19,6 @@ from blackwell_exact.language.sentence import Sentence
 from blackwell_exact.language.syntax import (
     Source,
     Written,
-    clipped,
     one_line,
     parse,
     text_of,
