@@ -6,7 +6,7 @@ from importlib import import_module
 from inspect import Parameter, signature
 from typing import Any
 
-from blackwell_exact.errors import InputError, InvalidCertificate
+from blackwell_exact.errors import InputError, InvalidCertificate, suggestion
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import Interval, describe
 from blackwell_exact.kernel.matrix import Matrix
@@ -19,7 +19,7 @@ from blackwell_exact.language.operators import (
     trace,
     value_of,
 )
-from blackwell_exact.language.run import RUN, STEP, attributes_of, note_witness, similar, trust
+from blackwell_exact.language.run import RUN, STEP, attributes_of, note_witness, trust
 from blackwell_exact.language.syntax import Misread
 from blackwell_exact.model.names import matched, names_in
 from blackwell_exact.model.problem import DecisionProblem
@@ -91,7 +91,7 @@ def _misuse(name: str, word: Callable[..., Any], given: list[Any], named: dict[s
     usage = f"the arguments are {name}({', '.join(shown)})"
     for key in named:
         if key not in keys and Parameter.VAR_KEYWORD not in kinds:
-            return f"{name} has no argument {key!r}; {usage}{similar(key, keys)}"
+            return f"{name} has no argument {key!r}; {usage}{suggestion(key, keys)}"
         if key in placed[: len(given)]:
             return f"{name} is given {key} twice; {usage}"
     if len(given) > len(placed) and Parameter.VAR_POSITIONAL not in kinds:
@@ -124,7 +124,7 @@ def attribute(value: Any, name: str) -> Any:
         owner = value.result if isinstance(value.result, Result) else value.value
     readable += attributes_of(owner)
     if name not in readable:
-        hint = similar(name, readable) or f"; it has {', '.join(readable) or 'none'}"
+        hint = suggestion(name, readable) or f"; it has {', '.join(readable) or 'none'}"
         what = "this answer" if isinstance(owner, Result) else sort_of(value)
         raise InputError(f"{what} has no attribute {name!r}{hint}")
     found = getattr(owner, name)

@@ -1,12 +1,15 @@
 """The names that an expression mentions. Each must be known, and have one meaning."""
 
+import re
 from collections.abc import Iterable
 
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.language.calls import Function
-from blackwell_exact.language.run import meaning_of, similar, words
+from blackwell_exact.language.run import meaning_of, words
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.syntax import Misread, Written, has_lambda
+
+_ORNAMENT = re.compile("^(is|blackwell|le_?cam|shannon|channel)_|_(divergence|distance|channel)$")
 
 
 class Mentions:
@@ -48,7 +51,8 @@ class Mentions:
 
 def similar_words(name: str, others: Iterable[str] = ()) -> str:
     """'; did you mean ...?' with the words or other names that it may stand for, or nothing."""
-    return similar(name, [*others, *words()])
+    known, stem = [*others, *words()], _ORNAMENT.sub("", name.casefold())
+    return suggestion(name, known) or suggestion(stem, known)
 
 
 def unknown_function(name: str, offset: int, own: Iterable[str] = ()) -> Misread:

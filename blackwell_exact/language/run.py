@@ -3,7 +3,6 @@
 Each topic's words.py lists its words in `WORDS`. A word that returns a `Result` is traced.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -31,8 +30,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 WORDS: dict[str, Any] = {}  # those of the topics that have been loaded
 _COMMON = ("language", "order", "risk")  # most claims need no other, and so import no other
-_ALIKE = 0.8  # the share of their letters that two names must have in common
-_ORNAMENT = re.compile("^(is|blackwell|le_?cam|shannon|channel)_|_(divergence|distance|channel)$")
 
 
 class Deferred(NamedTuple):
@@ -318,27 +315,6 @@ def meaning_of(name: str) -> Any:
     if name not in WORDS:
         any(name in topic.WORDS for topic in topics())
     return WORDS.get(name)
-
-
-def similar(name: str, known: Iterable[str]) -> str:
-    """'; did you mean ...?' with the known names that it misspells or shortens, or nothing."""
-    from difflib import SequenceMatcher
-
-    stem = _ORNAMENT.sub("", name.casefold()) or name.casefold()
-
-    def likeness(option: str) -> float:
-        own, other = stem.replace("_", ""), option.casefold().replace("_", "")
-        if other in (own, name.casefold().replace("_", "")):
-            return 1
-        is_short = len(own) > 4 and (other.startswith(own) or option.endswith(f"_{stem}"))
-        is_shuffled = 2 < len(own) < 6 and sorted(own) == sorted(other)
-        ratio = SequenceMatcher(None, own, other).ratio() if own[2:] and own[0] == other[:1] else 0
-        return max(ratio, _ALIKE * (is_short or is_shuffled))
-
-    scores = {option: likeness(option) for option in known if option != name}
-    least = max([_ALIKE, *scores.values()])
-    nearest = [repr(option) for option, score in scores.items() if score >= least]
-    return f"; did you mean {' or '.join(nearest[:3])}?" if nearest else ""
 
 
 def attributes_of(value: Any) -> list[str]:

@@ -7,12 +7,12 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from blackwell_exact.errors import InputError
+from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel.meter import metered
 from blackwell_exact.kernel.rules.search import Quantifier, Verdict
 from blackwell_exact.language.expressions import OPERATORS, evaluate, require_names
 from blackwell_exact.language.operators import Set, plain, truth_of, value_of
-from blackwell_exact.language.run import Answers, keeping_apart, similar
+from blackwell_exact.language.run import Answers, keeping_apart
 from blackwell_exact.language.scope import UNBOUND, Definitions, Scope
 from blackwell_exact.language.syntax import Source, Written, free_names, locate, parse
 
@@ -167,7 +167,7 @@ class Sentence:
                 )
         for name, written in self._bounds.items():
             if not any(self.uses(x, [name]) for x in self.expressions() if x is not written):
-                hint = similar(name, [x for x in self.names.names() if x not in self.variables])
+                hint = suggestion(name, [x for x in self.names.names() if x not in self.variables])
                 message = f"{name!r} is not defined, and as a parameter it would serve nothing"
                 raise locate(InputError(message + (hint or "; define it with let")), written)
         # In YAML's [ ], the comma splits 0 <= p, q <= 1 into two lines with one bound each.
