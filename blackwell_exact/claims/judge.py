@@ -39,6 +39,7 @@ class Judgement(NamedTuple):
 
     verdict: Verdict
     scope: str
+    extent: str
     backing: Backing
     remarks: tuple[str, ...] = ()
     grid: str = ""
@@ -78,12 +79,14 @@ def rare_collections() -> Iterator[None]:
 
 def outcome_of(claim: Claim, judgement: Judgement, seconds: float) -> Outcome:
     about = claim.id, claim.file, claim.line, claim.says, claim.expect, claim.cited
-    verdict, scope, backing, remarks, grid = judgement
-    return Outcome(*about, claim.quantifier, verdict, scope, remarks, backing, seconds, grid)
+    verdict, scope, extent, backing, remarks, grid = judgement
+    return Outcome(
+        *about, claim.quantifier, verdict, scope, remarks, backing, seconds, grid, extent
+    )
 
 
 def unproved(verdict: Verdict, message: str, scope: str = "") -> Judgement:
-    return Judgement(verdict, scope, (Evidence(message.split("\n")), None))
+    return Judgement(verdict, scope, scope, (Evidence(message.split("\n")), None))
 
 
 def _judge(claim: Claim, scope: Scope, access: Access) -> Judgement:
@@ -123,21 +126,26 @@ def _verdict(sentence: Sentence, found: Finding, run: Run) -> Judgement:
     if found.verdict == "outside":
         lines = ["nothing meets the assumption, so the claim says nothing", *found.explain().lines]
         return unproved("error", "\n".join(lines))
-    scope, certified, grid = found.scope, found.certified, ""
+    scope, provisos, certified, grid = found.scope, found.provisos, found.certified, ""
     remarks: tuple[str, ...] = ()
     readings: tuple[Reading, ...] = ()
     if run.notes:
         narrowed, trusted = noted(run, "scope"), noted(run, "trust")
         kept = [] if scope == INSTANCE and narrowed else [scope]
         scope, certified = ", ".join([*kept, *narrowed, *trusted]), certified and not trusted
+        provisos = None if provisos is None else ", ".join([provisos, *narrowed, *trusted])
         remarks, grid = noted(run, "remark"), "; ".join(noted(run, "grid"))
         readings = readings_of(run)
     if found.verdict == "unsettled":
-        return Judgement("open", scope, (found.explain, None), remarks)
+        return Judgement("open", scope, scope, (found.explain, None), remarks)
     truth, answers = found.verdict == "holds", tuple((run.answers | found.answers).values())
     stated = partial(_stated, sentence, truth, found.argument, answers, readings)
     backing = found.explain, stated if certified else None
-    return Judgement("proved" if truth else "refuted", scope, backing, remarks, grid)
+    extent = scope
+    if grid:
+        covered = f"{'holds on' if truth else 'none among these'} {grid}"
+        extent = f"{scope}; {covered}" if provisos is None else covered + provisos
+    return Judgement("proved" if truth else "refuted", scope, extent, backing, remarks, grid)
 
 
 def _stated(

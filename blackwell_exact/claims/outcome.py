@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from blackwell_exact.language.arguments import Argument
 
 Verdict = Literal["proved", "refuted", "open", "cited", "error"]
-INSTANCE, EXHAUSTED = "this instance", "an exhausted finite space"
+INSTANCE = "this instance"
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ class Finding(NamedTuple):
     argument: "Argument | None" = None
     answers: Answers = {}  # noqa: RUF012  (never changed)
     certified: bool = True
+    provisos: str | None = None  # what follows in the scope, if that starts with an exhausted space
 
 
 Stated = Fact[Any] | dict[str, Any] | None  # the certificate, as a fact or as JSON data
@@ -88,7 +89,8 @@ class Outcome:
     remarks: tuple[str, ...]  # such as how a table was read; the explanation ends with them
     backing: Backing | Callable[[], Backing] = field(repr=False, compare=False)
     seconds: float
-    grid: str = ""  # the finite space, if the verdict is on all of one: '5 priors, denominator 4'
+    grid: str  # the finite space, if the verdict is on all of one: '5 priors, denominator 4'
+    extent: str  # the scope as reports word it: a grid is no theorem, so it says what was covered
 
     @property
     def unexpected(self) -> bool:
@@ -153,15 +155,6 @@ class Outcome:
     def shown_as(self) -> str:
         """The verdict as reports word it: one on a whole finite space is only 'checked'."""
         return "checked" if self.grid and not self.unexpected else self.verdict
-
-    @property
-    def extent(self) -> str:
-        """The scope as reports word it. A grid is no theorem, so its line says what it covered."""
-        if not self.grid:
-            return self.scope
-        found = f"{'holds on' if self.verdict == 'proved' else 'none among these'} {self.grid}"
-        rest = self.scope.removeprefix(EXHAUSTED)
-        return f"{rest}; {found}" if rest == self.scope else found + rest
 
     @property
     def verdict_words(self) -> str:

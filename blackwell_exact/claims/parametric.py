@@ -32,7 +32,8 @@ from blackwell_exact.parametric.samples import (
 )
 
 WHOLE = "the whole region"
-BY_Z3 = f"{WHOLE}, with sign conditions settled by z3"
+WITH_Z3 = ", with sign conditions settled by z3"
+BY_Z3 = WHOLE + WITH_Z3
 PART = "part of the region"
 POINT = "an exact point of the region"
 _GAPS = (

@@ -37,8 +37,9 @@ def decide(sentence: Sentence) -> Finding:
         return Finding("unsettled", scope, partial(Evidence, lines))
     cases = [search.find] if search.find else search.instances
     found: list[Finding] = [case.trial.found for case in cases if case.trial]
-    if regions := "; ".join(dict.fromkeys(x.scope for x in found if x.scope != INSTANCE)):
-        scope += f"; for the real parameters, {regions}"
+    regions = "; ".join(dict.fromkeys(x.scope for x in found if x.scope != INSTANCE))
+    regions = regions and f"; for the real parameters, {regions}"
+    scope += regions
     answers = {key: answer for each in found for key, answer in each.answers.items()}
     inner: list[Any] = [each.argument for each in found]
     certified = all(each.certified for each in found)
@@ -52,7 +53,8 @@ def decide(sentence: Sentence) -> Finding:
     verdict = combined(sentence.quantifier, [each.verdict for each in found])
     if cases and all(each.trial and each.trial.met for each in cases):
         lines = ["Every one of them was tried."]  # the verdict's own line has their number
-    return Finding(verdict, scope, partial(Evidence, lines), every, answers, certified)
+    provisos = f", where {' and '.join(search.filters)}" * bool(search.filters) + regions
+    return Finding(verdict, scope, partial(Evidence, lines), every, answers, certified, provisos)
 
 
 def _at(sentence: Sentence, values: Values) -> Finding:

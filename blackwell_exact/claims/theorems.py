@@ -200,7 +200,8 @@ class _Attempt:
             return None
         within: Any = found.argument
         sizes = AT_GIVEN_SIZES + shared_states(declared(Translator(self.sentence, {})))
-        scope = found.scope.replace(parametric.WHOLE, sizes)
+        renamed = {parametric.WHOLE: sizes, parametric.BY_Z3: sizes + parametric.WITH_Z3}
+        scope = renamed.get(found.scope, found.scope)
         return found._replace(scope=scope, argument=within and OnEntries(within))
 
     def open(self) -> Finding:

@@ -286,3 +286,11 @@ def test_yaml_merge_keys_and_sets():
         "- {<<: *first, id: b, check: t < 1, expect: Refuted}\n"
     )
     assert result and [outcome.verdict for outcome in result] == ["proved", "refuted"]
+
+
+def test_the_line_of_a_grid_keeps_the_rest_of_its_scope():
+    spaces = ["p in nondegenerate(priors())", "0 <= e <= 1"]
+    outcome = judged("e*p[0] < 1", for_all=spaces)
+    rest = outcome.scope.partition(", ")[2]
+    assert rest.startswith("where p ") and rest.endswith("the whole region")
+    assert outcome.extent == f"holds on 3 priors, denominator 4, {rest}"
