@@ -9,7 +9,13 @@ from blackwell_exact.claims.explanation import at_instance, explain
 from blackwell_exact.claims.outcome import INSTANCE, Evidence, Finding
 from blackwell_exact.errors import Undecided
 from blackwell_exact.kernel.rules.search import DECISIVE, combined
-from blackwell_exact.language.arguments import Codes, extent, refuse_intervals, space_of
+from blackwell_exact.language.arguments import (
+    Codes,
+    extent,
+    refuse_intervals,
+    require_meaning,
+    space_of,
+)
 from blackwell_exact.language.certificate import AtMember, EveryMember
 from blackwell_exact.language.run import RUN
 from blackwell_exact.language.sentence import Sentence
@@ -31,7 +37,7 @@ def decide(sentence: Sentence) -> Finding:
     judged.sort(key=lambda x: not (x.trial and x.trial.met))
     for instances in (judged, [search.find] if search.find else []):  # a checker sees only the find
         values = [each.values for each in instances]
-        refuse_intervals(sentence, values, lambda at, changed: _trial(sentence, at | changed))
+        refuse_intervals(sentence, values, require_meaning)
     scope, lines = quantifiers.scope(search), quantifiers.explanation(search, spell)
     if search.truth is None:
         return Finding("unsettled", scope, partial(Evidence, lines))

@@ -3,21 +3,25 @@
 import ast
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 from importlib import import_module
-from itertools import islice
+from itertools import islice, product
 from typing import Any, NamedTuple
 
-from blackwell_exact.errors import InputError, clipped
+from blackwell_exact.errors import InputError, Undecided, clipped
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.meter import afford
 from blackwell_exact.kernel.rules.search import DECISIVE, Row, Verdict
 from blackwell_exact.language.intervals import brackets, refuse_interval
 from blackwell_exact.language.scope import Scope
-from blackwell_exact.language.sentence import Bindings, Sentence
+from blackwell_exact.language.sentence import Bindings, Range, Sentence
 from blackwell_exact.language.syntax import Source, locate, parse
 
 Codes = tuple[tuple[Row, ...], ...]  # a member of each space, as rows of numbers
+_SHARES = (Fraction(5, 11), Fraction(1, 11), Fraction(10, 11))  # of the way along a range
+_MOST_POINTS = 81
 
 
 class Settled(NamedTuple):
@@ -88,7 +92,7 @@ def choices(sentence: Sentence, names: Sequence[str]) -> Iterator[tuple[Codes, B
 def refuse_intervals(
     sentence: Sentence,
     instances: Sequence[Bindings],
-    judge: Callable[[Bindings, Bindings], object] = lambda values, changed: None,
+    judge: Callable[[Sentence, Bindings, Bindings], None] = lambda *_: None,
     at_any: bool = False,
 ) -> None:
     """Try each `x in [low, high]` between its ends, with the other variables as at an instance.
@@ -102,7 +106,7 @@ def refuse_intervals(
         for values in instances:
             ends = sentence.space(name, dict(islice(values.items(), list(values).index(name))))
             try:
-                if refuse_interval(name, pair, ends, partial(judge, values)):
+                if refuse_interval(name, pair, ends, partial(judge, sentence, values)):
                     doubt = None
                     break
             except InputError as error:
@@ -111,6 +115,31 @@ def refuse_intervals(
                     break
         if doubt:
             raise locate(doubt, written)
+
+
+def require_meaning(sentence: Sentence, members: Bindings, changed: Bindings) -> None:
+    """Raise the claim's error at these members, unless another point settles it there.
+
+    Real parameters take a few fixed values, so that a check needs no pieces to do as an audit did.
+    """
+    inner, errors = sentence.at(members | changed), []
+    ranges = [_some_values(inner.range_of(name)) for name in inner.parameters]
+    for point in islice(product(*ranges), _MOST_POINTS):
+        try:
+            with suppress(Undecided):
+                found = inner.evaluate_in_run(dict(zip(inner.parameters, point)))
+                if found.verdict == DECISIVE[sentence.quantifier]:
+                    return
+        except InputError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+
+
+def _some_values(within: Range) -> list[Fraction]:
+    low = (within.high or 0) - Fraction(1) if within.low is None else within.low
+    high = max(low, Fraction(0)) + 1 if within.high is None else within.high
+    return [low + (high - low) * share for share in _SHARES]
 
 
 def extent(sentence: Sentence, spaces: Mapping[str, Any], count: int) -> str:

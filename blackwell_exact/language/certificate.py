@@ -5,7 +5,7 @@ Each word that needs a witness finds it among the certificate's answers. For a q
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
@@ -41,6 +41,7 @@ from blackwell_exact.language.arguments import (
     if_decisive,
     member_at,
     refuse_intervals,
+    require_meaning,
 )
 from blackwell_exact.language.run import RUN, Access, Answer, Reading, Run, answering_from, noted
 from blackwell_exact.language.scope import Scope
@@ -171,25 +172,6 @@ def _at_members(sentence: Sentence, values: Bindings, within: Argument | None) -
     return Settled(verdict, f", {where}")
 
 
-def _refuse_intervals(
-    sentence: Sentence, instances: Sequence[tuple[Bindings, OnParameters | None]]
-) -> None:
-    """An audit gives no verdict on `t in [0, 1]`, unless the claim has no meaning in between."""
-    arguments = {id(values): within for values, within in instances}
-
-    def judge(values: Bindings, changed: Bindings) -> None:
-        within = arguments[id(values)]
-        try:
-            with suppress(Undecided):
-                _at_members(sentence, values | changed, within)
-        except InvalidCertificate as error:
-            if within is None:
-                raise
-            raise InputError(str(error)) from None  # its pieces were not cut for this value
-
-    refuse_intervals(sentence, [values for values, _ in instances], judge, at_any=True)
-
-
 @dataclass(frozen=True)
 class AtMember(Argument):
     """One member of each space: an example, or a counterexample."""
@@ -207,7 +189,7 @@ class AtMember(Argument):
             values = values | {name: value}
             shown.append(f"{name} = {described}")
         verdict, where = _at_members(sentence, values, self.within)
-        _refuse_intervals(sentence, [(values, self.within)])
+        refuse_intervals(sentence, [values], require_meaning)
         return if_decisive(sentence, verdict, f"at {', '.join(shown)}{where}")
 
 
@@ -223,7 +205,7 @@ class EveryMember(Argument):
         cases = dict(self.cases)
         instances = [(x, cases.get(codes)) for codes, x in choices(sentence, [*sentence.members])]
         verdicts = [_at_members(sentence, *each).verdict for each in instances]
-        _refuse_intervals(sentence, instances)
+        refuse_intervals(sentence, [x for x, _ in instances], require_meaning, at_any=True)
         verdict = combined(sentence.quantifier, verdicts)
         count = (
             f"{verdicts.count(verdict):,} of the {len(verdicts):,} members of these finite spaces"

@@ -65,8 +65,8 @@ def refuse_interval(
 ) -> bool:
     """`name in [low, high]` is a list only if the sentence has no meaning between those ends.
 
-    True if it has none. False if nothing lies between them, which shows nothing. A forged
-    piece or answer can also make it seem to have none, so a check says how it read the brackets.
+    True if it has none. False if nothing lies between them, which shows nothing. An answer that
+    is left out can also make it seem to have none, so a check says how it read the brackets.
     """
     if not all(isinstance(settled(end), (int, *NUMBER)) for end in ends):
         return True

@@ -29,6 +29,7 @@ FORMULA_DEPTH = 30
 ITEMS = 2_000_000  # in a list or tuple, those inside it included
 
 COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
+_ON_ANY_NUMBERS = (*COMPARISONS, "min", "max", "abs")
 _ENTRYWISE, _TABLES = ("+", "-", "*", "/", "neg"), (Matrix, list, tuple)
 _NO_POWER = "a power is written **, and ^ is the exclusive or of random variables"
 _RATIONAL = {int, Fraction}
@@ -110,6 +111,8 @@ def operate(operator: str, *operands: Any) -> Traced:
     try:
         traced = Traced(arithmetic.calculate(operator, given), None, operator, parts)
     except InvalidCertificate as error:
+        if operator in _ON_ANY_NUMBERS and all(isinstance(each, NUMBER) for each in given):
+            raise  # a piece of a parameter's range is at fault, and not the claim
         raise InputError(str(error)) from None
     traced.size, traced.depth = size, depth
     return traced

@@ -202,10 +202,9 @@ def readings_of(run: Run) -> tuple[Reading, ...]:
 class keeping_apart:
     """Collect the answers that are asked for inside, apart from those of the whole run."""
 
-    def __enter__(self) -> Answers:
+    def __enter__(self) -> None:
         self._run = RUN.get()
         self._outer, self._run.answers = self._run.answers, {}
-        return self._run.answers
 
     def __exit__(self, *_: object) -> None:
         self._run.answers = self._outer

@@ -132,4 +132,5 @@ class Scope:
                 self.kept[name] = run.notes, run.answers
         finally:
             self._pending.remove(name)
+            outer[1].update(run.answers)  # a check may need them to reach the same error
             (run.notes, run.answers), run.depth = outer, run.depth - 1

@@ -12,7 +12,7 @@ from blackwell_exact.kernel.meter import metered
 from blackwell_exact.kernel.rules.search import Quantifier, Verdict
 from blackwell_exact.language.expressions import OPERATORS, evaluate, require_names
 from blackwell_exact.language.operators import Set, plain, truth_of, value_of
-from blackwell_exact.language.run import Answers, keeping_apart
+from blackwell_exact.language.run import RUN, Answers, keeping_apart
 from blackwell_exact.language.scope import UNBOUND, Definitions, Scope
 from blackwell_exact.language.syntax import Source, Written, free_names, locate, parse
 
@@ -197,8 +197,13 @@ class Sentence:
         return Sentence(self.claim._replace(let=let), Scope(None, {}, used))
 
     def evaluate(self, bindings: Bindings) -> Instance:
-        scope = self.scope(bindings)
-        with keeping_apart() as answers, metered(afresh=True):
+        with keeping_apart():
+            return self.evaluate_in_run(bindings)
+
+    def evaluate_in_run(self, bindings: Bindings) -> Instance:
+        """Its answers join the run's, even if it ends in an error."""
+        scope, answers = self.scope(bindings), RUN.get().answers
+        with metered(afresh=True):
             premises, met = _all_of((*self.conditions, *self.claim.assume), scope)
             checks, holds = ([], None) if met is False else _all_of(self.claim.check, scope)
         if met is False:

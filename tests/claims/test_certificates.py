@@ -162,3 +162,18 @@ def test_a_certificate_cannot_pass_an_interval_in_the_claim_file_for_a_list(blac
     assert done.returncode == 1 and "could be an interval or a list" in done.stdout
     counts = judge("risk(copies(bsc(e), n)) <= e", for_all=["n in [1, 2]", "0 <= e <= 1/2"])
     assert checked(counts.certificate | {"id": "a"}).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("check", "ranges"),
+    [
+        ("sum(dominates(bsc(1/(s + 4)), bsc(1/3)).garbling[s]) == 1", []),
+        ("row[0] <= 1", []),
+        ("e*s <= 1/2 or P[s][0] < 1", ["0 <= e <= 1"]),
+        ("P[s][0] >= e*f", ["0 <= e <= 1/2", "s*e < f <= 1"]),
+    ],
+)
+def test_a_check_takes_two_numbers_for_a_list_where_the_audit_did(check, ranges):
+    let = {"row": "dominates(bsc(1/(s + 4)), bsc(1/3)).garbling[s]"}
+    outcome = judge(check, let=let, for_all=["s in [0, 1]", *ranges])
+    assert "It concerns s in {0, 1}, and no value between." in str(bx.check(outcome.certificate))

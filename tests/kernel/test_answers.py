@@ -151,8 +151,9 @@ def between_the_ends():
     return body
 
 
-def test_a_check_says_where_it_took_two_numbers_for_a_list():
+def test_a_piece_that_is_cut_for_the_ends_alone_does_not_make_two_numbers_a_list():
     line = on_line(["0", "1"], piece(), piece(), piece())
     looped = claim("all(t*(1 - t) <= e for t in [0, 1])", argument=line, for_all="0 < e < 1")
-    for body in (between_the_ends(), looped):
-        assert "It concerns t in {0, 1}, and no value between." in printed(body)
+    for body, fault in ((between_the_ends(), "interval or a list"), (looped, "no single answer")):
+        with pytest.raises(bx.InvalidCertificate, match=fault):
+            printed(body)
