@@ -18,7 +18,7 @@ from blackwell_exact.kernel import limits
 from blackwell_exact.language.run import Access
 from blackwell_exact.language.scope import UNREAD, Definitions
 from blackwell_exact.language.sentence import Claim
-from blackwell_exact.language.syntax import Source, Written, locate
+from blackwell_exact.language.syntax import SPLIT_DEPTH, Source, Written, locate, one_line
 
 ALIASED = 1_000_000  # items that aliases stand for, in one file; 20 characters count as one
 PIECE = 100  # claims that are handed on together
@@ -29,7 +29,8 @@ _PLACED = 5  # deeper scalars are entries of a value in a let, and errors give t
 Node = tuple[Any, int, int]
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TOP_LEVEL = re.compile(r"^(?:[^\s#-]|--).{0,6}", re.MULTILINE)
-_DASHED_LINE, _COMPARISON = re.compile(r"\n *+- "), re.compile("[<>]|[=!]=")
+_DASHED_LINE = re.compile(r"\n[ \t]*+[-\N{MINUS SIGN}]")
+_COMPARISON = re.compile("[<>≤≥≠]|[=!]=")
 
 SECTIONS = 1_000
 ID_LENGTH = 200
@@ -129,11 +130,11 @@ def _documents(text: str, first_line: int, in_pieces: bool) -> Iterator[Node]:
 
 
 def _refuse_joined(scalar: str, line: int) -> None:
-    """YAML joins an item that is indented too far to the one before, and its dash is a minus."""
+    """YAML joins lines that are no items of a list, and a dash that starts one then subtracts."""
     if sum(bool(_COMPARISON.search(x)) for x in _DASHED_LINE.split(scalar.lstrip("|>"))) > 1:
         raise InputError(
             f"line {line}: two comparisons here would be read as one, with a dash as a minus; "
-            "line up the dashes of a list, or end a line with the minus"
+            "start each with '- ' and line up those dashes, or end a line with the minus"
         )
 
 
@@ -317,15 +318,15 @@ def _definitions(node: Node) -> Definitions:
     return definitions
 
 
-def _bare(node: Node) -> Source:
-    value = node[0]
+def _bare(node: Node, depth: int = 0) -> Source:
+    found = value = node[0]
     if type(value) is list:
-        return [each[0] if type(each[0]) is str else _bare(each) for each in value]
-    if type(value) is Mapping:
+        found = [each[0] if type(each[0]) is str else _bare(each, depth + 1) for each in value]
+    elif type(value) is Mapping:
         if value and all(each[0] == "" for each in value[1::2]):  # {0, 1} is a set
             return f"{{{', '.join(str(each[0]) for each in value[::2])}}}"
-        return {key: _bare(each) for key, each in _fields(node, "a mapping").items()}
-    return value
+        found = {key: _bare(each, depth + 1) for key, each in _fields(node, "a mapping").items()}
+    return one_line(found) if depth == SPLIT_DEPTH + 1 else found  # as a check will read it
 
 
 def _expressions(fields: dict[str, Node], key: str) -> tuple[Written, ...]:

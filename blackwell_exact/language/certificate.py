@@ -43,6 +43,7 @@ from blackwell_exact.language.arguments import (
     refuse_intervals,
     require_meaning,
 )
+from blackwell_exact.language.expressions import compiled
 from blackwell_exact.language.run import RUN, Access, Answer, Reading, Run, answering_from, noted
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Claim, Instance, Sentence
@@ -237,7 +238,7 @@ class Wording:
         return cls(let, sentence.quantifier if binders else "", binders, assume, check)
 
     def sentence(self) -> Sentence:
-        let = {name: from_one_line(text) for name, text in self.let}
+        let = {name: from_one_line(text, compiled) for name, text in self.let}
         require(len(let) == len(self.let), "a name is defined twice")
         require(all(map(str.isidentifier, let)), "a definition's name is not a plain name")
         fits = self.check and bool(self.quantifier) == bool(self.binders)

@@ -61,6 +61,10 @@ _HINTS: dict[type, str] = {
     ast.BitOr: "; write given= for a condition, as in entropy(X, given=Y), or else or",
     ast.BitAnd: "; write and",
 }
+_GIVEN_AN_EVENT = (
+    "given= takes a variable, so a comparison there would mean knowing whether it holds, and not "
+    "that it holds; for that variable, name the comparison in let"
+)
 
 
 def evaluate(written: Written, scope: Scope) -> Any:
@@ -71,13 +75,15 @@ def evaluate(written: Written, scope: Scope) -> Any:
 
 
 def require_names(written: Written, scope: Scope) -> None:
-    """Every name that it rests on is known and has one meaning, whether or not it is evaluated."""
+    """Every name that it rests on is known and has one meaning, whether or not it is evaluated.
+
+    The file's definitions must be clear beside the claim's own names, as a certificate has them.
+    """
     homes = scope.reached_from([written])
-    defined = [(home.definitions.get(name), home) for name, home in homes.items() if home]
-    for each, home in [(written, scope), *defined]:
+    for each in [written, *[home.definitions.get(name) for name, home in homes.items() if home]]:
         try:
             for text in texts_in(each.source) if each else ():
-                compiled(text).mentions.require_known(home)
+                compiled(text).mentions.require_known(scope)
         except InputError as error:
             raise locate(error, each or written) from None
 
@@ -226,11 +232,9 @@ class Expression:
 
     def _Compare(self, node: ast.Compare) -> Runner:
         names = [OPERATORS.get(type(each)) or self._refuse(node) for each in node.ops]
-        if names.count("!=") > 1:
-            message = "a != b != c may or may not mean a != c too; join the comparisons with and"
-            raise Misread(message, node.col_offset)
         first, *others = map(self._compile, (node.left, *node.comparators))
         subject, sources = self._source(node.left), list(map(self._source, node.comparators))
+        _refuse_unclear_chain(node, names, sources)
 
         def links(scope: Scope) -> Iterator[Any]:
             left = first(scope)
@@ -307,6 +311,8 @@ class Expression:
             raise Misread(f"{name} is given an argument twice", node.col_offset)
         if not callable(word):
             return self._own_call(node, clipped(name), keys)
+        if any(x.arg == "given" and isinstance(x.value, ast.Compare) for x in node.keywords):
+            raise Misread(_GIVEN_AN_EVENT, node.col_offset)
         ends: list[Any] = [getattr(each, "value", None) for each in node.args]
         if name == "range" and list(map(type, ends)) == [int, int] and ends[0] >= ends[1]:
             raise Misread(
@@ -358,6 +364,27 @@ class Expression:
             return runner if traced else lambda scope: plain(runner(scope))
         source = self._source(node)
         return lambda scope: _deferred(source, runner, scope, binds, traced)
+
+
+def _refuse_unclear_chain(node: ast.Compare, names: list[str], sources: list[str]) -> None:
+    """A chain stops at its first false link, which would hide that == was meant as iff."""
+    is_equation = [name in ("==", "!=") for name in names]
+    has_two_halves = is_equation == [False, True, False] and not any(texts_in(sources[::2]))
+    if names.count("!=") > 1:
+        message = "a != b != c may or may not mean a != c too; join the comparisons with and"
+    elif has_two_halves or (is_equation[:2] == [False, True] and _is_truth(node.comparators[1])):
+        message = "a > 0 == b is one chain, which compares 0 with b; write iff(a > 0, b)"
+    else:
+        return
+    raise Misread(message, node.col_offset)
+
+
+def _is_truth(node: ast.expr) -> bool:
+    if isinstance(node, ast.Call):
+        from blackwell_exact.kernel.rules.terms import SIGNATURES
+
+        return SIGNATURES.get(getattr(node.func, "id", ""), [])[-1:] == ["truth"]
+    return isinstance(node, ast.Compare | ast.BoolOp) or type(getattr(node, "value", 0)) is bool
 
 
 _SHORT, _LONG = lru_cache(maxsize=1024)(Expression), lru_cache(maxsize=8)(Expression)

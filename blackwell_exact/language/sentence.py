@@ -19,6 +19,7 @@ from blackwell_exact.language.syntax import Source, Written, free_names, locate,
 Bindings = dict[str, Any]
 Evaluated = Sequence[tuple[str, Any]]  # expressions, each with its value
 _INEQUALITIES = ("<", "<=", ">", ">=", "!=")
+_TURNED = {"<": ">", ">": "<", "!": "!"}
 _FORMS = "write 'x in <space>' or an inequality such as 0 <= e <= 1/2"
 
 
@@ -92,9 +93,11 @@ class Sentence:
                 raise locate(error, written) from None
         self.variables = (*self.members, *self.parameters)
         self.names = Scope(scope, dict.fromkeys(self.variables), claim.let)  # for reading only
-        if claim.binders or claim.assume or len(claim.check) > 1:  # evaluation may skip a part
+        may_skip = claim.binders or claim.assume or len(claim.check) > 1  # a part, in evaluation
+        if may_skip or claim.section + bool(claim.let) > 1:  # or its names stand in several places
             self.require_names()
             self._refuse_idle_conditions()
+            self._refuse_split_ranges()
 
     def require_names(self) -> None:
         """Each name has one meaning, so the definitions that it uses say all that it rests on."""
@@ -170,14 +173,16 @@ class Sentence:
                 hint = suggestion(name, [x for x in self.names.names() if x not in self.variables])
                 message = f"{name!r} is not defined, and as a parameter it would serve nothing"
                 raise locate(InputError(message + (hint or "; define it with let")), written)
-        # In YAML's [ ], the comma splits 0 <= p, q <= 1 into two lines with one bound each.
-        sides = [side.source for each in self._inequalities for side in (each.left, each.right)]
-        for first, second in pairwise(self._inequalities):
-            p, q = first.right, second.left
-            split = p.line == q.line > 0 and first.operator[0] == second.operator[0]
-            if split and all(
-                x.source in self.parameters and sides.count(x.source) == 1 for x in (p, q)
-            ):
+
+    def _refuse_split_ranges(self) -> None:
+        """In YAML's [ ], the comma splits 0 <= p, q <= 1 into two lines with one bound each."""
+        bounded = {(left.source, sign[0]) for left, sign, _ in self._inequalities}
+        bounded |= {(right.source, _TURNED[sign[0]]) for _, sign, right in self._inequalities}
+        for (start, sign, p), (q, next_sign, end) in pairwise(self._inequalities):
+            split = p.line == q.line > 0 and sign[0] == next_sign[0]
+            pair = {p.source, q.source} & {*self.parameters} - {start.source, end.source}
+            lacking = {(p.source, sign[0]), (q.source, _TURNED[sign[0]])} - bounded
+            if split and len(pair) == 2 and lacking:
                 message = f"give {p.source} and {q.source} their bounds separately, one to a line"
                 raise locate(InputError(f"a comma here ends the inequality; {message}"), p)
 

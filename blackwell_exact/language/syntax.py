@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -17,7 +17,7 @@ from blackwell_exact.model.numbers import DECIMAL, exact
 Source: TypeAlias = Any  # the text of an expression, or YAML lists and mappings of such texts
 
 CHARACTERS = 200_000  # of one expression
-_SPLIT_DEPTH = 8  # each level of `from_one_line` reads its text again
+SPLIT_DEPTH = 8  # each level of `from_one_line` reads its text again
 
 _NUMBER = re.compile(rf"(-?[0-9]{{1,99}})/([1-9][0-9]{{0,99}})|[+-]?{DECIMAL}(?:%|/[0-9]+)?")
 LIKE_A_PRODUCT = re.compile(r"[+-]?(?!1[eE])[0-9.]+([eE])[+-]")  # 2e-1 might be 2*e - 1
@@ -161,7 +161,7 @@ def texts_in(source: Source) -> Iterator[str]:
     if not isinstance(source, str):
         for each in source.values() if isinstance(source, dict) else source:
             yield from texts_in(each)
-    elif not _NUMBER.fullmatch(source):
+    elif not _NUMBER.fullmatch(source) or ("e" in source.lower() and LIKE_A_PRODUCT.match(source)):
         yield source
 
 
@@ -206,18 +206,21 @@ def one_line(source: Source) -> str:
     return source.strip() if isinstance(source, str) else f"[{', '.join(map(_part, source))}]"
 
 
-def from_one_line(text: str, depth: int = 0) -> Source:
-    """YAML's lists and mappings again, if as an expression they are too long, or have a 010."""
-    is_unread = text.startswith(("[", "{")) and isinstance(_tree_if_any(text), ast.Constant)
-    if not is_unread or depth > _SPLIT_DEPTH:
+def from_one_line(text: str, read: Callable[[str], object], depth: int = 0) -> Source:
+    """YAML's lists and mappings again, if they are too long or deep to `read`, or have a 010."""
+    if not text.startswith(("[", "{")) or depth > SPLIT_DEPTH:
         return text
-    with suppress(ValueError, SyntaxError, RecursionError):
+    with suppress(InputError):
+        read(text)
+        return text
+    with suppress(ValueError, RecursionError):  # 1-1/4 looks like two numbers, and is no JSON
         if not _NUMBER.sub("", text).strip("[], "):
             return json.loads(_NUMBER.sub(r'"\g<0>"', text))
+    with suppress(ValueError, SyntaxError, RecursionError):
         if text[0] + text[-1] == "[]":
-            return [from_one_line(item, depth + 1) for item in _items(text[1:-1])]
+            return [from_one_line(item, read, depth + 1) for item in _items(text[1:-1])]
         pairs = [_KEYED.fullmatch(item) for item in _items(text[1:-1])]
-        keyed = {ast.literal_eval(x[1]): from_one_line(x[2], depth + 1) for x in pairs if x}
+        keyed = {ast.literal_eval(x[1]): from_one_line(x[2], read, depth + 1) for x in pairs if x}
         if text[0] + text[-1] == "{}" and len(keyed) == len(pairs):
             return keyed
     return text

@@ -109,11 +109,22 @@ MANY = ["1 - e"] * 35_000
         ([MANY, ["'a, ]'", "lambda a, b: a - b"]], "x[1][0] == 'a, ]' and x[1][1](3, 1) == 2"),
         ({"it's": MANY, "b": "max(e, 1)"}, """len(x["it's"]) == 35000 and x['b'] == 1"""),
         (["010", "e"], "x[0] + x[1] == 41/4"),
+        (["010", "1-1/4"], "x[0] + x[1] == 43/4"),
+        ([[["+".join("1" * 98)]]], "x[0][0][0] == 98"),
     ],
-    ids=["long", "nested", "mapping", "leading zero"],
+    ids=["long", "nested", "mapping", "leading zero", "no spaces", "deep sum"],
 )
 def test_a_list_that_is_no_readable_expression_still_has_a_valid_certificate(value, check):
     assert bx.check(judge(check, let={"e": "1/4", "x": value}).certificate).value is True
+
+
+@pytest.mark.parametrize(("levels", "verdict"), [(9, "proved"), (10, "error")])
+def test_a_list_too_deep_for_a_check_to_split_is_one_expression_in_the_audit_too(levels, verdict):
+    value = ["010", "e"]
+    for _ in range(levels - 1):
+        value = [value]
+    outcome = judge("len(x) == 1", let={"e": "1/4", "x": value})
+    assert outcome.verdict == verdict and (verdict == "error" or bx.check(outcome.certificate))
 
 
 @pytest.mark.parametrize(
@@ -169,7 +180,7 @@ def test_a_certificate_cannot_pass_an_interval_in_the_claim_file_for_a_list(blac
     [
         ("sum(dominates(bsc(1/(s + 4)), bsc(1/3)).garbling[s]) == 1", []),
         ("row[0] <= 1", []),
-        ("e*s <= 1/2 or P[s][0] < 1", ["0 <= e <= 1"]),
+        ("e*s <= 1/4 or P[s][0] < 1", ["0 <= e <= 1"]),
         ("P[s][0] >= e*f", ["0 <= e <= 1/2", "s*e < f <= 1"]),
     ],
 )

@@ -80,6 +80,12 @@ AMBIGUOUS = [
     ({"check": "{1, 2} != {2, 1}"}, "only after 'in'"),
     ({"check": "risk(P) != 1/2 or 1/4"}, "whole comparisons"),
     ({"check": "1 != 2 != 1"}, "join the comparisons"),
+    ({"for_all": "t in reals", "check": "t > 0 == t**3 > 0"}, "write iff("),
+    ({"check": "risk(P) < risk(Q) == dominates(P, Q)"}, "write iff("),
+    ({"check": "risk(P) < risk(Q) == False"}, "write iff("),
+    ({"check": 'entropy(Y, given=Y == "sick") > 0'}, "knowing whether it holds"),
+    ({"for_all": ["0 <= p", "q <= 1", "p != q"], "check": "p*q >= 0"}, "bounds separately"),
+    ({"for_all": ["0 <= p", "q <= 1", "q < p"], "check": "p*q >= 0"}, "bounds separately"),
     ({"check": "all(k > 5 for k in range(5, 1))"}, "is empty"),
     ({"check": "|risk(P) - risk(Q)| < 1"}, "abs(x)"),
 ]
@@ -104,6 +110,10 @@ CLEAR = [
     {"check": "all(sum(Matrix(P)[s]) == 1 for s in (0, 1)) and 2 not in [0, 1] and 1 in [0, 1]"},
     {"for_all": "0 <= e <= 1", "check": "e + 1e-9 > e"},
     {"check": "2e-1 == 1/5"},
+    {"for_all": ["0 <= p", "q <= 1", "p < q"], "check": "p*q <= 1"},
+    {"for_all": ["0 < p", "q < p"], "check": "q - p < 0"},
+    {"check": ["0 < risk(P) == risk(Q) < 1", "1/5 < 1/4 == risk(Q)"]},
+    {"let": {"sick": 'Y == "sick"'}, "check": "entropy(Y, given=sick) == 0"},
     {"for_all": "t < inf", "check": "t < t + 1"},
     {"for_all": ["0 <= p <= 1", "q > p"], "check": "q > 0"},
     {"for_all": ["m in range(3)", "k in [0, m]"], "check": "risk(copies(P, k)) > 0"},
@@ -185,6 +195,9 @@ def test_the_scope_names_states_that_one_space_takes_from_another():
     [
         ("\n    - 1 > 2\n      - 3 < 0", "error"),
         ("|\n    - 1 < 2\n    - 3 < 0", "error"),
+        ("\n    1 > 2\n    -3 < 0", "error"),
+        ("\n    - 1 \u2265 2\n      - 3 \u2264 0", "error"),
+        ("|\n    1 > 2\n    \u22123 < 0", "error"),
         ("\n    - 1 > 2\n      - 3", "proved"),
     ],
 )
@@ -192,6 +205,13 @@ def test_a_stray_dash_does_not_join_two_checks(check, verdict):
     says = "|\n    - " + "\u03b5" * 30 + " < 1\n    - 1 > 0"
     (outcome,) = bx.audit_text(f"claims:\n- id: it\n  says: {says}\n  check: {check}\n")
     assert outcome.verdict == verdict and (verdict == "proved" or "dash" in explained(outcome))
+
+
+@pytest.mark.parametrize("keys", ["for_all: 0 <= e <= 1", "let: {e: 1/4}"])
+def test_a_number_in_the_files_let_is_as_ambiguous_as_in_the_claims(keys):
+    """A certificate holds both side by side, and would be refused."""
+    (outcome,) = bx.audit_text(f"let: {{x: 2e-1}}\nclaims:\n- id: a\n  {keys}\n  check: x*e < 1\n")
+    assert outcome.verdict == "error" and "2*e - 1" in explained(outcome)
 
 
 def spelt(word, rows, states, signals, draw):
