@@ -296,6 +296,11 @@ def show_value(value: Any) -> str:
     return repr(value) if isinstance(value, str) else show(value)
 
 
+def show_factor(number: Any) -> str:
+    """A coefficient, in brackets if its text could be a sum."""
+    return f"({number})" if isinstance(number, Symbolic) else show(number)
+
+
 def shortened(text: str, most: int = 2_000) -> str:
     """Text that is cut short ends with a fingerprint of the whole, so that no two look alike."""
     return text if len(text) <= most else f"{text[:most]}... (cut short; {fingerprint(text)})"

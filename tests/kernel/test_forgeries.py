@@ -91,6 +91,26 @@ def test_a_real_number_prints_in_brackets_after_a_minus():
     assert printed(over_reals(operation("-", "3", "1 + exp(1)"))).startswith("(3 - (1 + exp(1) ")
 
 
+def test_a_sum_of_one_number_keeps_its_brackets():
+    assert printed(operation("**", operation("+", "-2"), "2")) == "((-2) ** 2) is 4"
+
+
+def test_an_irrational_coefficient_prints_in_brackets():
+    """Without them, exp(1) - 1 times K[0, 1] would read as exp(1) - K[0, 1]."""
+    constraint = [[0, bx.exp(1) - 1], [0, 0]], "<=", 0
+    within = bx.dominates_within(EYE, EYE, constraints=[constraint])
+    assert "(exp(1) - 1)*K[0, 1] <= 0" in bx.check(within.certificate).summary()
+
+    term, zero = {"weight": "exp(1) - 1", "P": [["1"]], "prior": ["1"]}, {"constant": "0"}
+    sides = {"left": zero | {"terms": [term]}, "right": zero | {"terms": []}}
+    equal = {"kind": "information-comparison", "relation": "==", "proof": 0, **sides}
+    assert "(exp(1) - 1) * I(" in printed(over_reals(equal))
+
+    probe = {"X": [["1"]], "a": "1 - exp(-1)", "b": "exp(-1)"}
+    kernel = {"kind": "readout-kernel", "probe": probe, "weights": ["1"], "centred": False}
+    assert "G = ((exp(1) - 1)/exp(1)) C" in printed(over_reals(kernel | {"kernel": [["1"]]}))
+
+
 def test_digits_that_the_bounds_never_gave_are_not_shown():
     huge = "exp(5000 + 1/10**1000) - exp(5000)"  # about 10**1171
     assert "about" not in printed(over_reals(operation("+", huge)))

@@ -10,6 +10,7 @@ from operator import mul
 from typing import Any, Literal
 
 from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.arithmetic import show_factor
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_multiple, show
@@ -61,8 +62,8 @@ class Probe:
     G: Matrix | None
 
     def describe(self) -> str:
-        b = "(Tr C^2 / Tr C)" if self.b is None else show(self.b)
-        terms = [f"{show(self.a)} C"] * (self.a != 0) + [f"{b} I"] * (self.b != 0)
+        b = "(Tr C^2 / Tr C)" if self.b is None else show_factor(self.b)
+        terms = [f"{show_factor(self.a)} C"] * (self.a != 0) + [f"{b} I"] * (self.b != 0)
         G = self.G.inline() if self.G else " + ".join(term.removeprefix("1 ") for term in terms)
         return f"{self.X.inline()} with G = {G}"
 

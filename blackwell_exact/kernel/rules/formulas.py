@@ -103,19 +103,25 @@ class Operation(Fact[Any]):
         ]
         return "\n".join([head + ", where" * bool(where), *where])
 
+    def _binds(self, number: Any) -> bool:
+        """Could the operator seem to take only part of it? A sum of one term has no brackets."""
+        if self.operator == "+":
+            return len(self.operands) == 1
+        is_subtracted = self.operator == "-" and isinstance(number, Symbolic)
+        return is_subtracted or self.operator in ("*", "/", "**")
+
     def _formula(self, leaves: list[Fact[Any]]) -> str:
         parts = []
         for operand in self.operands:
             if isinstance(operand, Operation):
-                text = operand._formula(leaves)
-                parts.append(f"({text})" if len(operand.operands) == 1 and "/" in text else text)
+                parts.append(operand._formula(leaves))
             elif isinstance(operand, Fact) and not isinstance(operand, Word):
                 leaves.append(operand)
                 parts.append(f"#{len(leaves)}")
             else:
                 text = show_value(operand.text if isinstance(operand, Word) else operand)
-                binds = ("*", "/", "**", "-") if isinstance(operand, Symbolic) else ("*", "/", "**")
-                parts.append(f"({text})" if self.operator in binds and not text.isalnum() else text)
+                binds = self._binds(operand) and not text.isalnum()
+                parts.append(f"({text})" if binds else text)
         if self.operator[0].isalpha() and self.operator not in ("and", "or"):
             return f"{self.operator}({', '.join(parts)})"
         return parts[0] if len(parts) == 1 else f"({f' {self.operator} '.join(parts)})"

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.arithmetic import show_factor
 from blackwell_exact.kernel.facts import require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import show
@@ -27,7 +28,7 @@ class Constraint:
     bound: Fraction
 
     def __str__(self) -> str:
-        parts = [f"{show(c)}*K[{x}, {y}]" if c != 1 else f"K[{x}, {y}]" for x, y, c in self.terms]
+        parts = [f"{show_factor(c)}*" * (c != 1) + f"K[{x}, {y}]" for x, y, c in self.terms]
         parts[6:] = [f"{len(parts) - 6} more terms"] if len(parts) > _LISTED else parts[6:]
         left = " + ".join(parts).replace("+ -", "- ").replace(" 1*K", " K") or "0"
         return f"{left} {'==' if self.equal else '<='} {show(self.bound)}"

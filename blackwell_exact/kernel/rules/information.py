@@ -11,7 +11,7 @@ from functools import cached_property
 from operator import itemgetter, mul
 from typing import Any, Literal
 
-from blackwell_exact.kernel.arithmetic import INFINITY, calculate, show_value
+from blackwell_exact.kernel.arithmetic import INFINITY, calculate, show_factor, show_value
 from blackwell_exact.kernel.facts import Fact, require, require_prior, require_stochastic
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import metered, spend
@@ -266,7 +266,7 @@ class Amount:
 
     def __str__(self) -> str:
         terms = [
-            f"{show(x.weight)} * " * (x.weight != 1)
+            f"{show_factor(x.weight)} * " * (x.weight != 1)
             + f"I({x.P.inline()}, prior {show_prior(x.prior)})"
             for x in self.terms
         ]
