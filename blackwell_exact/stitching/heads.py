@@ -335,8 +335,17 @@ class Lookup(HeadRule):
     entries: tuple[tuple[Value, Value], ...]
     otherwise: Value | None
 
+    @property
+    def actions(self) -> list[Value]:
+        """Of each entry, and then of every other input.
+
+        Without `otherwise`, no map may leave the table, so any of its actions can stand in.
+        """
+        given = [action for _, action in self.entries]
+        return [*given, given[0] if self.otherwise is None else self.otherwise]
+
     def compiled(self, layout: Layout) -> tuple[Head, list[Value]]:
-        keys, given = map(list, zip(*self.entries))
+        keys, given = [key for key, _ in self.entries], self.actions
         for key in keys:
             if len(leaves(key)) != layout.size or any(isinstance(x, str) for x in leaves(key)):
                 raise InputError(
@@ -346,8 +355,6 @@ class Lookup(HeadRule):
         rows = flattened(keys)
         if len(set(rows)) < len(rows):
             raise InputError("the table lists an input twice")
-        # Without `otherwise`, no map may leave the table, so any of its actions can stand in.
-        given.append(given[0] if self.otherwise is None else self.otherwise)
         actions = sorted(set(given), key=value_order)
         numbers = {action: number for number, action in enumerate(actions)}
         return Head("table", rows, tuple([numbers[action] for action in given])), actions

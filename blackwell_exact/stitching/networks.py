@@ -19,6 +19,7 @@ from blackwell_exact.model.variables import (
     Value,
     Variable,
     as_variable,
+    has_word,
     joint,
     names_of,
     show_value,
@@ -65,7 +66,12 @@ class Network:
         self.layout = Layout.of(self.bottom, "the bottom")
         self._head, outputs = head.compiled(self.layout)
         self.labels = sorted(set(self.label.values), key=value_order)
-        self.actions = outputs if actions is None else _renamed(outputs, actions)
+        self.actions = outputs
+        self._written = head.actions if isinstance(head, Lookup) else outputs
+        if actions is not None:
+            if not self._has_one_order:
+                raise InputError("the table names its own actions; change them there")
+            self.actions = self._written = _renamed(outputs, actions)
         self.is_zero_one = loss is None
         self.loss = self._zero_one_loss() if loss is None else self._given_loss(loss)
         self._rows = {label: row for row, label in enumerate(self.labels)}
@@ -101,8 +107,22 @@ class Network:
         self.labels, self.actions = labels, actions
         matrix = matrix.with_rows(names_of(self.label, labels, [1] * height), "label")
         names = tuple(map(show_value, actions))
-        numbered = actions == list(range(width)) and set(names).isdisjoint(matrix.signals or ())
-        return matrix if numbered else matrix.with_columns(names, "action")
+        is_unnamed = set(names).isdisjoint(matrix.signals or ())
+        if is_unnamed and actions == list(range(width)):
+            return matrix
+        if not (self._has_one_order or set(names) <= set(matrix.signals or ())):
+            raise InputError(
+                f"the actions {_listed(actions)} could stand in another order in the loss; name "
+                "its columns, as in loss=Matrix(rows, signals=[...])"
+            )
+        return matrix.with_columns(names, "action")
+
+    @property
+    def _has_one_order(self) -> bool:
+        """Do the actions stand as a reader would list them: numbers rising, words as written?"""
+        listed = list(dict.fromkeys(self._written))
+        meant = listed if any(map(has_word, listed)) else sorted(listed, key=value_order)
+        return self.actions == meant
 
     @property
     def needs_table_inputs(self) -> bool:
@@ -162,6 +182,8 @@ def network(
         A random variable.
     loss
         A row for each label, in rising order, and a column for each action. It is 0-1 by default.
+        Name its columns where the actions repeat or are numbers out of order, and where a table
+        gives words out of alphabetical order.
     actions
         Other names for the head's outputs 0, 1, ..., for labels such as -1 and 1.
 

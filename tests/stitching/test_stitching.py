@@ -10,6 +10,7 @@ import pytest
 
 from blackwell_exact.claims.audit import audit_text
 from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.model.experiment import NamedMatrix
 from blackwell_exact.model.variables import bernoulli, joint, points, uniform
 from blackwell_exact.parametric.samples import symbols_near
 from blackwell_exact.results import check
@@ -233,6 +234,19 @@ def test_fits():
     assert r_squared(fit, target).value == 1 - Fraction(1, 3) / Fraction(8, 9)
 
 
+COSTS, WAIT_OR_TREAT = [[0, 1], [5, 0]], lookup([(0, "wait"), (1, "treat")])
+
+
+def test_the_columns_of_a_loss_go_by_name_or_by_the_one_plain_order():
+    in_words = NamedMatrix(COSTS, signals=["wait", "treat"])
+    assert network(BITS, WAIT_OR_TREAT, BITS, in_words).own_loss == 0
+    assert network(BITS, z > 0, BITS, COSTS, actions=["wait", "treat"]).own_loss == 0
+    assert network(BITS, lookup([(1, 1), (0, -1)]), BITS, COSTS).own_loss == 0
+    in_numbers = NamedMatrix(COSTS, signals=[0, 1])
+    assert network(BITS, z <= 0, BITS, in_numbers, actions=[1, 0]).own_loss == 0
+    assert network(BITS, z > 0, BITS, in_numbers, actions=[0, 0]).own_loss == Fraction(5, 2)
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
@@ -245,6 +259,10 @@ def test_fits():
         (lambda: network(BITS, z > 0, points(-1, 1)), r"actions=\[...\]"),
         (lambda: network(BITS, z > 0, BITS, loss=[[0, 1]]), "a row for each label"),
         (lambda: network(BITS, z > 0, BITS, actions=[1, 2, 3]), "2 outputs"),
+        (lambda: network(BITS, z > 0, BITS, COSTS, actions=[1, 0]), "name its columns"),
+        (lambda: network(BITS, z > 0, BITS, COSTS, actions=[0, 0]), "name its columns"),
+        (lambda: network(BITS, WAIT_OR_TREAT, BITS, COSTS), "name its columns"),
+        (lambda: network(BITS, WAIT_OR_TREAT, BITS, actions=[0, 1]), "its own actions"),
         (lambda: network(points(0, (1, 2)), z > 0, BITS), "differ in shape"),
         (lambda: network(points("a", "b"), z > 0, BITS), "rational numbers"),
         (lambda: network(BITS, lookup({0: 0}), BITS), "table lacks"),
