@@ -141,8 +141,8 @@ def _or_constant(given: Variable) -> Variable:
 
 
 def _question(name: Any, *variables: Variable) -> OfVariables:
-    for each in variables:  # a table or a law would pass for a constant
-        is_constant = isinstance(each, int | Fraction | str) or (type(each) is tuple and not each)
+    for each in variables:  # a table, a law or a quoted name would pass for a constant
+        is_constant = isinstance(each, int | Fraction) or (type(each) is tuple and not each)
         if not has_variable(each) and not (is_constant and has_variable(variables)):
             remedy = "; about(Y, r) turns variables into an experiment, and through(X, P) back"
             found = "a list of numbers" if isinstance(each, list | tuple | Mapping) else ""

@@ -168,6 +168,8 @@ def test_a_table_does_not_pass_for_a_constant():
             word(*given)
     with pytest.raises(bx.InputError, match="takes random variables"):
         entropy([0.5, 0.5], given=X)
+    with pytest.raises(bx.InputError, match="not a word"):
+        entropy(X, given="X")
 
 
 def test_a_variable_goes_through_a_channel():
