@@ -48,6 +48,9 @@ CLAIM_KEYS = (
 )  # fmt: skip
 SEARCH_KEYS = ("limit", "samples", "seed")
 EXPECTATIONS = ("proved", "refuted", "open")
+# If one of these is indented too far, what is left is still a claim file, with another meaning.
+_EASILY_LOST = ("claims", "let", "for_all", "exists", "assume", "expect")
+_LOST_KEY = re.compile(rf"\n[ \t]*+({'|'.join(_EASILY_LOST)}):\s")
 
 
 class Mapping(list[Node]):
@@ -99,8 +102,9 @@ def _documents(text: str, first_line: int, in_pieces: bool) -> Iterator[Node]:
             mark = event.start_mark
             on_one_line = event.end_mark.line == mark.line
             column = mark.column + (2 if event.style else 1) if on_one_line else 0
-            if not on_one_line and not (current and current[-1][0] in ("says", "cited")):
-                _refuse_joined(text[mark.index : event.end_mark.index], mark.line + first_line)
+            if not on_one_line:
+                written = text[mark.index : event.end_mark.index]
+                _refuse_joined(written, mark.line + first_line, current)
             node = (event.value, mark.line + first_line + (event.style in ("|", ">")), column)
         elif sort in ends:
             value, (current, event) = current, unfinished.pop()
@@ -129,11 +133,17 @@ def _documents(text: str, first_line: int, in_pieces: bool) -> Iterator[Node]:
                 current = []
 
 
-def _refuse_joined(scalar: str, line: int) -> None:
-    """YAML joins lines that are no items of a list, and a dash that starts one then subtracts."""
-    if sum(bool(_COMPARISON.search(x)) for x in _DASHED_LINE.split(scalar.lstrip("|>"))) > 1:
+def _refuse_joined(scalar: str, line: int, before: list[Node]) -> None:
+    """YAML joins a line that is indented too far to the one above, and its dash then subtracts."""
+    if type(before) is Mapping and before and before[-1][0] in ("says", "cited"):
+        if key := _LOST_KEY.search(scalar):
+            raise InputError(f"line {line}: this text takes in the key {key[1]}; indent that less")
+        return
+    parts = _DASHED_LINE.split(scalar.lstrip("|>"))
+    comparisons = sum(bool(_COMPARISON.search(part)) for part in parts)
+    if comparisons > 1 or (type(before) is list and parts[1:] and not comparisons):
         raise InputError(
-            f"line {line}: two comparisons here would be read as one, with a dash as a minus; "
+            f"line {line}: two items here would be read as one, with a dash as a minus; "
             "start each with '- ' and line up those dashes, or end a line with the minus"
         )
 
@@ -314,6 +324,8 @@ def _definitions(node: Node) -> Definitions:
     for name, value in _fields(node, "let").items() if node[0] != "" else ():
         if not name.isidentifier() or iskeyword(name):
             raise _error(value, f"{clipped(name)!r} cannot be a name; use letters, digits and _")
+        if name in _EASILY_LOST:
+            raise _error(value, f"{name} is a key, and cannot be a name in let; indent it less")
         definitions[name] = Written(_bare(value), value[1], value[2])
     return definitions
 

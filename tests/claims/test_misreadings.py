@@ -207,6 +207,20 @@ def test_a_stray_dash_does_not_join_two_checks(check, verdict):
     assert outcome.verdict == verdict and (verdict == "proved" or "dash" in explained(outcome))
 
 
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("  let:\n    w:\n    - 1\n      - 2\n", "a dash as a minus"),
+        ("  let:\n    w: 1\n    assume: 1 > 2\n", "assume is a key"),
+        ("  says: >\n    Some words.\n    assume: 1 > 2\n", "takes in the key assume"),
+        ("let:\n  w: 1\n  claims:\n  - {id: b, check: 1 > 2}\n", "claims is a key"),
+    ],
+)
+def test_a_line_that_is_indented_too_far_is_not_lost(lines, cause):
+    (outcome,) = bx.audit_text(f"claims:\n- id: a\n  check: 1 < 2\n{lines}")
+    assert outcome.verdict == "error" and cause in explained(outcome)
+
+
 @pytest.mark.parametrize("keys", ["for_all: 0 <= e <= 1", "let: {e: 1/4}"])
 def test_a_number_in_the_files_let_is_as_ambiguous_as_in_the_claims(keys):
     """A certificate holds both side by side, and would be refused."""
