@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from blackwell_exact.kernel.errors import InvalidCertificate
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.numbers import are_whole, show
+from blackwell_exact.kernel.numbers import show
 
 V = TypeVar("V", covariant=True)
 KINDS: dict[str, type["Fact[Any]"]] = {}
@@ -70,12 +70,11 @@ def require(condition: object, failure: str, *values: Any) -> None:
 
 
 def require_stochastic(matrix: Matrix, name: str) -> None:
-    rows, totals = matrix.numerators, tuple(map(sum, matrix.numerators))
-    if are_whole(totals) and totals == matrix.denominators and min(map(min, rows)) >= 0:
+    if matrix.is_plainly_stochastic():
         return
-    for index, (row, total, one) in enumerate(zip(rows, totals, matrix.denominators), 1):
+    for index, (row, one) in enumerate(zip(matrix.numerators, matrix.denominators), 1):
         require(all(entry >= 0 for entry in row), "row {} of {} has a negative entry", index, name)
-        require(total == one, "row {} of {} does not sum to 1", index, name)
+        require(sum(row) == one, "row {} of {} does not sum to 1", index, name)
 
 
 def require_pair(P: Matrix, Q: Matrix) -> None:

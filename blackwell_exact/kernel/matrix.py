@@ -2,19 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import chain
 from typing import Any, Self
 
-from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.numbers import (
-    are_whole,
-    as_text,
-    common_denominator,
-    common_multiple,
-    fingerprint,
-    ratio,
-    show,
-    without_common_factor,
-)
+from blackwell_exact.kernel import limits, numbers
+from blackwell_exact.kernel.numbers import are_whole, fingerprint, ratio, without_common_factor
 from blackwell_exact.kernel.products import IntRows, integer_product
 
 
@@ -23,9 +15,10 @@ class Matrix:
 
     numerators: tuple[tuple[int, ...], ...]
     denominators: tuple[int, ...]
+    _laws: object = None  # the entries, once found stochastic. A changed copy has others.
 
     def __init__(self, rows: Iterable[Sequence[Fraction | int]]) -> None:
-        numerators, self.denominators = zip(*map(common_denominator, rows))
+        numerators, self.denominators = zip(*map(numbers.common_denominator, rows))
         self.numerators = tuple(map(tuple, numerators))
 
     @classmethod
@@ -43,8 +36,15 @@ class Matrix:
         """False if entries depend on a parameter."""
         return are_whole(map(sum, self.numerators))
 
+    def is_plainly_stochastic(self) -> bool:
+        """Rational, with no negative entry, and each row sums to 1."""
+        entries = rows, ones = self.numerators, self.denominators
+        if self._laws != entries and are_whole(totals := tuple(map(sum, rows))):
+            self._laws = entries if totals == ones and min(chain(*rows)) >= 0 else None
+        return self._laws == entries
+
     def over_one_denominator(self) -> tuple[IntRows, int]:
-        common = common_multiple(self.denominators)
+        common = numbers.common_multiple(self.denominators)
         if common.bit_length() > 1000:
             limits.witness(sum(len(row) - row.count(0) for row in self.numerators), common)
         rows = zip(self.numerators, [common // own for own in self.denominators])
@@ -82,7 +82,7 @@ class Matrix:
     def canonical(self) -> str:
         """Text that depends on the entries' values alone."""
         if not self.is_rational():
-            return ";".join([" ".join(map(as_text, row)) for row in self])
+            return ";".join([" ".join(map(numbers.as_text, row)) for row in self])
         rows = zip(self.numerators, self.denominators)
         return ";".join([" ".join(map(hex, without_common_factor([d, *row]))) for row, d in rows])
 
@@ -91,5 +91,5 @@ class Matrix:
         height, width = self.shape
         if height * width > 64:
             return f"[{height} x {width} matrix {fingerprint(self.canonical())}]"
-        entries = "; ".join(" ".join(map(show, row)) for row in self)
+        entries = "; ".join(" ".join(map(numbers.show, row)) for row in self)
         return f"[{entries} {fingerprint(self.canonical())}]" if "~" in entries else f"[{entries}]"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain, compress
-from math import prod
 from operator import mul
+from struct import Struct
 
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.numbers import are_whole
@@ -18,10 +18,10 @@ def integer_product(left: IntRows, right: IntRows) -> Iterable[Sequence[int]]:
     limits.at_most(5 * 10**9, terms, "terms in a matrix product")
     if terms >= 2000 and min(len(left), len(right[0])) > 4 and are_whole(map(sum, chain(*sides))):
         nonzeros = [sum([len(row) - row.count(0) for row in each]) for each in sides]
-        if prod(nonzeros) // len(right) < 3 * (len(left) + len(right)) * len(right[0]):
+        if mul(*nonzeros) // len(right) < 3 * (len(left) + len(right)) * len(right[0]):
             return _sparse_product(left, right)
-        if max(map(max, left)) < 2**256:  # longer factors would widen every slot
-            return _packed_product(left, right)
+        if (heaviest := max([sum(map(abs, row)) for row in left])) < 2**256:
+            return _packed_product(left, right, heaviest)  # longer factors would widen every slot
     return map(partial(dot_each, list(zip(*right))), left)
 
 
@@ -39,16 +39,15 @@ def _sparse_product(left: IntRows, right: IntRows) -> Iterable[Sequence[int]]:
         yield sums
 
 
-def _packed_product(left: IntRows, right: IntRows) -> Iterable[Sequence[int]]:
+def _packed_product(left: IntRows, right: IntRows, heaviest: int) -> Iterable[Sequence[int]]:
     """Kronecker substitution: a row of `right` is one long number, with a slot for each entry."""
-    largest = max(max(max(row), -min(row)) for row in right)
-    bound = (1 + max(sum(map(abs, row)) for row in left)) * largest
-    size = bound.bit_length() // 8 + 1  # bytes in a slot, with a bit to spare for the sign
-    half, length = 1 << (8 * size - 1), size * len(right[0])
-    limits.witness(len(right) * len(right[0]), bound)
-    read, starts = int.from_bytes, range(0, length, size)
-    halves = read(half.to_bytes(size) * len(right[0]))
-    packed = [read(b"".join([(a + half).to_bytes(size) for a in row])) - halves for row in right]
+    bound, width = (1 + heaviest) * max(map(abs, chain(*right))), len(right[0])
+    limits.witness(len(right) * width, bound)
+    size = max(8, bound.bit_length() // 8 + 1)  # bytes in a slot, with a bit to spare for the sign
+    slots, read = Struct(f">{width}q" if size == 8 else f"{size}s" * width), int.from_bytes
+    rows = right if size == 8 else ([a.to_bytes(size, signed=True) for a in row] for row in right)
+    signs = read((b"\x80" + bytes(size - 1)) * width)  # flipping them adds half a slot to each
+    packed = [(read(slots.pack(*row)) ^ signs) - signs for row in rows]
     terms = (map(mul, filter(None, row), compress(packed, row)) for row in left)
-    sums = (sum(each, halves).to_bytes(length) for each in terms)
-    return ([read(data[at : at + size]) - half for at in starts] for data in sums)
+    sums = (slots.unpack((sum(each, signs) ^ signs).to_bytes(slots.size)) for each in terms)
+    return sums if size == 8 else ([read(a, signed=True) for a in row] for row in sums)

@@ -160,6 +160,8 @@ class Experiment(NamedMatrix):
         super().__init__(rows, states, signals)
         if isinstance(rows, Experiment):
             self.rounding = rows.rounding
+        if self.is_plainly_stochastic():
+            return
         for index, row in enumerate(self.numerators):
             self._refuse_negative(index)
             if sum(row) != self.denominators[index]:
@@ -181,20 +183,18 @@ class Experiment(NamedMatrix):
         Experiment('17/20 3/20; 1/20 19/20')
         """
         weights = UserMatrix(rows)
-        experiment = cls.from_integers(weights.numerators, weights.denominators)
-        experiment._take_names(rows, states, signals)
         totals = list(map(sum, weights.numerators))
+        experiment = cls.from_integers(weights.numerators, totals)
+        experiment._take_names(rows, states, signals)
+        if experiment.is_plainly_stochastic() and all(totals):
+            return experiment
+        experiment.denominators = weights.denominators  # so that an error shows the user's entry
         for index, total in enumerate(totals):
             experiment._refuse_negative(index)
             if total == 0:
                 raise InputError(f"{experiment._row(index)} has no counts; leave that state out")
-        if not are_whole(totals):
-            laws = [
-                [ratio(n, total) for n in row] for row, total in zip(weights.numerators, totals)
-            ]
-            return cls(laws, experiment.states, experiment.signals)
-        experiment.denominators = tuple(totals)
-        return experiment
+        laws = [[ratio(n, total) for n in row] for row, total in zip(weights.numerators, totals)]
+        return cls(laws, experiment.states, experiment.signals)
 
     @classmethod
     def from_floats(

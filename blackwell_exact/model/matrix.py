@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from importlib import import_module
+from itertools import chain, count
+from operator import countOf
 from typing import Any, TypeAlias
 
 from blackwell_exact.errors import InputError
@@ -16,7 +18,7 @@ from blackwell_exact.model.names import entry_names, matched
 from blackwell_exact.model.numbers import exact
 
 Rows: TypeAlias = Any  # nested lists, "1 0; 1/2 1/2", numpy, sympy, pandas, or a Matrix
-_WHOLE, _EXACT = {int}, {int, Fraction}
+_EXACT = {int, Fraction}
 
 
 class UserMatrix(Matrix):
@@ -25,9 +27,12 @@ class UserMatrix(Matrix):
     def __init__(self, rows: Rows) -> None:
         if isinstance(rows, Matrix):
             self.numerators, self.denominators = rows.numerators, rows.denominators
+            return
+        table = rectangle(rows)
+        if _is_whole(table):
+            self.numerators, self.denominators = tuple(map(tuple, table)), (1,) * len(table)
         else:
-            read = [_read_row(row, index) for index, row in enumerate(rectangle(rows))]
-            self.numerators, self.denominators = zip(*read)
+            self.numerators, self.denominators = zip(*map(_read_row, table, count()))
 
     def __matmul__(self, other: Rows) -> "UserMatrix":
         other = other if isinstance(other, Matrix) else UserMatrix(other)
@@ -93,18 +98,19 @@ def rectangle(rows: Rows) -> Sequence[Sequence[Any]]:
     elif hasattr(rows, "columns"):  # pandas, column by column so that each keeps its own type
         rows = list(zip(*[cells(column.to_numpy()) for _, column in rows.items()]))
     given = cells(rows)
-    table = [row if type(row) is list else cells(row) for row in given]
+    are_lists = countOf(map(type, given), list) == len(given)
+    table = list(given if are_lists else map(cells, given))
     if not table or not table[0]:
         raise InputError("the matrix is empty; give at least one row and one column")
     width = len(table[0])
     limits.at_most(limits.MATRIX_ENTRIES, len(table) * width, "entries in a matrix")
-    for index, row in enumerate(table):
-        if len(row) != width:
-            raise InputError(
-                f"row {index + 1} has {len(row)} entries but row 1 has {width}; "
-                "write a 0 for each missing entry"
-            )
-    return table if set(map(type, given)) == {list} else _by_name(table, given)
+    if countOf(map(len, table), width) < len(table):
+        index = next(index for index, row in enumerate(table) if len(row) != width)
+        raise InputError(
+            f"row {index + 1} has {len(table[index])} entries but row 1 has {width}; "
+            "write a 0 for each missing entry"
+        )
+    return table if are_lists else _by_name(table, given)
 
 
 def _by_name(table: list[Sequence[Any]], given: Sequence[Any]) -> Sequence[Sequence[Any]]:
@@ -139,11 +145,13 @@ def cells(values: Any) -> Sequence[Any]:
     return list(values)
 
 
+def _is_whole(table: Sequence[Sequence[Any]]) -> bool:
+    size = len(table) * len(table[0])
+    return type(table[0][0]) is int and countOf(map(type, chain(*table)), int) == size
+
+
 def _read_row(row: Sequence[Any], index: int) -> tuple[tuple[int, ...], int]:
-    kinds = set(map(type, row))
-    if kinds == _WHOLE:
-        return tuple(row), 1
-    if not kinds <= _EXACT:
+    if not _EXACT.issuperset(map(type, row)):
         row = [_read_cell(cell, index, column) for column, cell in enumerate(row)]
     numerators, denominator = common_denominator(row)
     if denominator.bit_length() > 1000:  # one long denominator lengthens its whole row

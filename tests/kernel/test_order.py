@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from copy import copy
 from fractions import Fraction
 from pathlib import Path
 
@@ -198,10 +199,27 @@ def test_the_packed_and_sparse_products_agree_with_the_plain_one(random, bits, d
         expected = [[sum(a * b for a, b in zip(row, c)) for c in zip(*right)] for row in left]
         for product in (
             products.integer_product,
-            products._packed_product,
+            lambda a, b: products._packed_product(a, b, max(sum(map(abs, row)) for row in a)),
             products._sparse_product,
         ):
             assert list(map(list, product(left, right))) == expected
+
+
+@pytest.mark.parametrize("bits", [62, 63, 64, 71, 72])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_largest_sums_fit_their_slots(bits, sign):
+    top = 2**bits // 4 - 1
+    right = [[sign * top, -sign * top, 0]] * 3
+    found = products._packed_product([[1, 1, 1], [-1, -1, -1]], right, 3)
+    assert list(map(list, found)) == [[3 * a for a in right[0]], [-3 * a for a in right[0]]]
+
+
+@pytest.mark.parametrize("field", ["numerators", "denominators"])
+def test_a_changed_copy_of_a_stochastic_matrix_is_checked_again(field):
+    matrix = bx.bsc("1/4")
+    changed = copy(matrix)
+    setattr(changed, field, {"numerators": ((5, -1), (1, 3)), "denominators": (4, 5)}[field])
+    assert matrix.is_plainly_stochastic() and not changed.is_plainly_stochastic()
 
 
 @pytest.mark.parametrize("kind", ["garbling", "separation", "relation", "curve-above"])

@@ -78,7 +78,7 @@ COSTLY = {
     "privacy": lambda: PrivacyOrder(*twice(300, 2, 4000), None),
     "tree of garblings": lambda: in_halves(5000, FUNCTIONS, tuple((x, 0) for x in range(5000))),
     "digits": lambda: BayesRisk(
-        padded(long(200, 2, 30), 10_000), Matrix([[0] * 3] * 200), (F(1, 200),) * 200, F(0)
+        padded(long(200, 2, 30), 10_000), Matrix([[0, 1, 2]] * 200), (F(1, 200),) * 200, F(0)
     ),
     "less-noisy": lambda: LessNoisyByCells(blank(5000), blank(5000), 5000, (((0,),),)),
     "more-capable": lambda: CapableByCells(blank(5000), blank(5000), 8, ("dependent",)),

@@ -9,7 +9,7 @@ from blackwell_exact.kernel import facts, limits
 from blackwell_exact.kernel.facts import Fact, require, require_pair, require_stochastic
 from blackwell_exact.kernel.facts import OrderFact as OrderFact
 from blackwell_exact.kernel.matrix import Matrix
-from blackwell_exact.kernel.numbers import common_multiple, ratio, without_common_factor
+from blackwell_exact.kernel.numbers import are_whole, common_multiple, ratio, without_common_factor
 from blackwell_exact.kernel.products import integer_product
 
 RelationName = Literal["equivalent", "dominates", "dominated", "incomparable"]
@@ -23,14 +23,16 @@ def signal_costs(
     P: Matrix, loss: Matrix, prior: Sequence[Fraction]
 ) -> tuple[Iterable[Sequence[int]], int]:
     """For each signal and action, the sum over states of prior x P x loss, over one denominator."""
-    each = zip(prior, P.denominators, loss.denominators)
-    shares = [without_common_factor((w.numerator, w.denominator * p * l)) for w, p, l in each]
+    # A state with no loss adds nothing. Symbolic losses are not tested, which would split regions.
+    states = [s for s, row in enumerate(loss.numerators) if not are_whole(row) or any(row)] or [0]
+    each = [(prior[s], P.denominators[s] * loss.denominators[s]) for s in states]
+    shares = [without_common_factor((w.numerator, w.denominator * own)) for w, own in each]
     common = common_multiple([below for _, below in shares])
     tops = [above * (common // below) for above, below in shares]
     on_loss = common.bit_length() <= 1000 or loss.shape[1] <= 2  # else short losses stay short
-    sides = [P.numerators, loss.numerators]
-    limits.witness(len(P) * len(sides[on_loss][0]), common)
-    sides[on_loss] = tuple([tuple([top * a for a in x]) for top, x in zip(tops, sides[on_loss])])
+    sides = [[P.numerators[s] for s in states], [loss.numerators[s] for s in states]]
+    limits.witness(len(states) * len(sides[on_loss][0]), common)
+    sides[on_loss] = [tuple([top * a for a in x]) for top, x in zip(tops, sides[on_loss])]
     return integer_product(list(zip(*sides[0])), sides[1]), common
 
 
