@@ -15,7 +15,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from math import log2
+from itertools import chain
+from math import log2, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -158,7 +159,8 @@ def _with_errors(shares: Floats) -> Floats:
 def to_floats(matrix: Matrix) -> Floats:
     if max(matrix.denominators).bit_length() >= 1000:
         return np.asarray(floats(matrix), np.float64)
-    values: Floats = np.array(matrix.numerators, float)
+    entries = chain.from_iterable(matrix.numerators)
+    values: Floats = np.fromiter(entries, float, prod(matrix.shape)).reshape(matrix.shape)
     values /= np.array(matrix.denominators, float)[:, None]
     return values
 

@@ -8,11 +8,11 @@ from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from blackwell_exact.kernel.numbers import (
     Symbolic,
-    are_whole,
     common_denominator,
     ratio,
     without_common_factor,
@@ -73,6 +73,23 @@ def minimise(
     )
 
 
+def feasible_point(at_most: Sequence[Constraint]) -> tuple[dict[int, int], int] | list[Fraction]:
+    """An x >= 0 with a . x <= b, as its basic entries and their denominator.
+
+    If there is none, the multipliers that show it, signed as in `Solution`.
+    """
+    if min([bound for _, bound in at_most]) >= 0:
+        return {}, 1
+    tableau = _Tableau([0] * len(at_most[0][0]), (), at_most, ())
+    if tableau.symbolic:
+        tableau.adopt_basis_found_nearby(())
+    if contradiction := tableau.become_feasible():
+        return tableau.multipliers(contradiction)
+    basic = {x: row for x, row in zip(tableau.basic, tableau.rows) if 0 <= x < tableau.width}
+    values, one = common_denominator([ratio(*row[-2:]) for row in basic.values()])
+    return dict(zip(basic, values)), one
+
+
 def nearby(entry: Any) -> Any:
     return entry.nearby() if isinstance(entry, Symbolic) else entry
 
@@ -103,14 +120,13 @@ class _Tableau:
         free: Collection[int],
     ) -> None:
         self.width, self.height = len(costs), len(equal) + len(at_most)
-        self.rows: list[Sequence[int]] = []
-        self.symbolic = False
-        for coefficients, bound in (*equal, *at_most, ([-cost for cost in costs], 0)):
-            row = [*coefficients, bound, 1]
-            if not are_whole(row):
-                row = common_denominator(row)[0]  # type: ignore[assignment]
-                self.symbolic |= any(isinstance(entry, Symbolic) for entry in row)
-            self.rows.append(row)  # type: ignore[arg-type]
+        given = *equal, *at_most, ([-cost for cost in costs], 0)
+        rows: list[Any] = [[*coefficients, bound, 1] for coefficients, bound in given]
+        self.symbolic, kinds = False, list(map(type, map(sum, rows)))
+        if kinds.count(int) < len(rows):
+            rows = [r if kind is int else common_denominator(r)[0] for r, kind in zip(rows, kinds)]
+            self.symbolic = any(isinstance(entry, Symbolic) for entry in chain(*rows))
+        self.rows: list[Sequence[int]] = rows
         self.nonbasic = list(range(self.width))
         self.basic = list(range(self.width, self.width + self.height))
         self.fixed = set(self.basic[: len(equal)])

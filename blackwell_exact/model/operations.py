@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.factors import Factor, bits
+from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import ratio, without_common_factor
 from blackwell_exact.model.experiment import (
     Experiment,
@@ -331,8 +332,11 @@ def signal_classes(experiment: Experiment) -> list[list[int]]:
 
 
 def merge_signals(experiment: Experiment, classes: Sequence[Sequence[int]]) -> Experiment:
-    if len(classes) == experiment.shape[1]:
-        return experiment
+    return experiment if len(classes) == experiment.shape[1] else summed(experiment, classes)
+
+
+def summed(experiment: Matrix, classes: Sequence[Sequence[int]]) -> Experiment:
+    """The experiment that tells only which class the signal is in."""
     rows = [
         [row[group[0]] if len(group) == 1 else sum([row[x] for x in group]) for group in classes]
         for row in experiment.numerators

@@ -42,6 +42,7 @@ from blackwell_exact.order.rounding import (
     separating_losses,
 )
 from blackwell_exact.order.small import Elimination
+from blackwell_exact.order.vertex import vertex_witnesses
 from blackwell_exact.order.witnesses import (
     Bracket,
     Problem,
@@ -54,6 +55,7 @@ PROGRAM_SIZE = 50_000_000  # coefficients of the program in block form
 SPARSE_SIZE = 5_000_000  # nonzero coefficients of a sparse one
 _SPARSITY = 20  # the saving in coefficients from which the sparse program is the quicker
 _VERTEX = 1_200  # coefficients, up to which HiGHS beats the interior point
+_ORDER_VERTEX = 2_500  # the same for dominance, whose program is smaller
 _THREADED = 300_000_000  # products in a step, from which more threads repay their waking
 _REPRICINGS = 2  # before an exact deficiency is left to the pivots
 _LARGEST_INVERSE = 10**10  # products
@@ -84,16 +86,24 @@ class Search:
     def exact(self) -> ExactProgram:
         return exact_program(self.P, self.Q, self.prior)
 
+    def quick_witnesses(self) -> Iterator[Matrix | Problem]:
+        """Those that cost little more than reading the pair. Signals may be empty."""
+        if self.takes_shortcuts:
+            yield from map(uniform_problem, self.shortcuts.bets_on_one_state())
+            yield from self.shortcuts.forced_garblings()
+            yield from map(uniform_problem, self.shortcuts.bets())
+
     def order_witnesses(self) -> Iterator[Matrix | Problem]:
         """Garblings that may give Q, and problems that Q may win. Needs a positive prior."""
         if self.takes_shortcuts:
-            yield from map(uniform_problem, self.shortcuts.bets())
-            yield from self.shortcuts.first_garblings()
+            yield from self.shortcuts.repaired()
         for bracket in self._sparse_brackets(Fraction(0)):
             yield bracket.problem if bracket.upper else bracket.garbling
         afford_digits(self.P, self.Q, "the search for a garbling")
-        if self.solver or self.k * self.m * self.n <= _VERTEX:
+        if self.solver:
             yield from self._witnesses_along(self.program, self._outside())
+        elif self.k * self.n * max(self.m, self.n // 2) <= _ORDER_VERTEX:
+            yield from vertex_witnesses(self.P, self.Q, self.shortcuts.distances())
         stages = [self._absolute_errors, self._relative_errors]
         if self._has_tiny_entries():
             stages.reverse()
@@ -150,8 +160,9 @@ class Search:
                 for losses in separating_losses(program, zoom.program, prices):
                     yield from map(uniform_problem, [*rounder.two_actions(losses), losses])
                     misled |= {zoom.bits} - {0}
-                if zoom.program is program and step.basis is None:
-                    yield from rounder.garblings(float_garbling(program, step.unknowns))
+                if zoom.program is program:
+                    K = float_garbling(program, step.unknowns)
+                    yield from chain(rounder.on_grid(K), rounder.repaired(K))
             elif not (gap := self.exact.cost(step.values)):
                 yield self._garbling(step.values)
             elif program is self.program:
@@ -240,7 +251,7 @@ class Search:
         if error - max(0, prices.any() and price_gap(self.program, prices)) > 0.9 * width:
             return
         bits = min(52, int(np.log2(200 * K.shape[1] / float(width))))
-        garbling = Matrix.from_integers(rounded_garbling(K, bits).tolist(), [2**bits] * len(K))
+        garbling = Matrix.from_integers(rounded_garbling(K, 2**bits).tolist(), [2**bits] * len(K))
         costs = np.rint(np.ldexp(-prices.T, bits)).astype(np.int64).tolist()
         problem = unit_problem(Matrix.from_integers(costs, [2**bits] * len(costs)), self.prior)
         yield Bracket(garbling, problem, *_bounds(Fraction(error), width))

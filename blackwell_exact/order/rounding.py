@@ -1,8 +1,9 @@
 """Witnesses that need no basis: simple bets, least squares, and rounded iterates."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
-from math import frexp, gcd, ldexp
+from math import frexp, gcd, lcm, ldexp
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ from blackwell_exact.lp.basis import independent_rows
 from blackwell_exact.lp.face import whole_numbers
 from blackwell_exact.lp.program import BlockProgram, each_times
 from blackwell_exact.lp.solvers import Floats
+from blackwell_exact.model.operations import summed
 
 _NOISE = 1e-13
+_FINEST_GRID = 10**9
 _PAIRS = 1_000_000  # of actions, times the signals
 
 
@@ -52,10 +55,10 @@ def separating_losses(
             yield whole_numbers(-prices, bits - scales + scales.max(), bits).T.tolist()
 
 
-def rounded_garbling(K: Floats, bits: int) -> Any:
-    """Whole numbers near K * 2**bits, each row's largest adjusted to make its sum exact."""
-    grid = np.rint(K * 2**bits).astype(np.int64)
-    grid[np.arange(len(K)), grid.argmax(axis=1)] += 2**bits - grid.sum(axis=1)
+def rounded_garbling(K: Floats, one: int) -> Any:
+    """Whole numbers near K * one, each row's largest adjusted to make its sum exact."""
+    grid = np.rint(K * one).astype(np.int64)
+    grid[np.arange(len(K)), K.argmax(axis=1)] += one - grid.sum(axis=1)
     return grid
 
 
@@ -64,23 +67,47 @@ class Shortcuts:
 
     def __init__(self, P: Matrix, Q: Matrix, floats: tuple[Floats, Floats]) -> None:
         self.P, self.Q, (self.p, self.q) = P, Q, floats
-        self.function_tried = self.repair_tried = False
+        self.grid_tried = self.repair_tried = False
 
     @cached_property
     def inverse(self) -> Floats:
         """A pseudo-inverse of P that treats light signals as it does heavy ones."""
         scales = np.sqrt(np.abs(self.p).sum(axis=0)).clip(1e-100)
-        inverse: Floats = np.linalg.pinv(self.p / scales, rcond=1e-12) / scales[:, None]
+        inverse: Floats = _pseudo_inverse(self.p / scales) / scales[:, None]
         return inverse
+
+    @cached_property
+    def posteriors(self) -> list[Floats]:
+        return [each / np.maximum(each.sum(axis=0), 1e-300) for each in (self.p, self.q)]
+
+    @cached_property
+    def unit(self) -> int:
+        """The denominator that a garbling of plain fractions has, if Q's show it beside P's."""
+        unit = 1
+        for d, e in set(zip(self.P.denominators, self.Q.denominators)):
+            if (unit := lcm(unit, e // gcd(d, e))) > _FINEST_GRID:
+                return 1
+        return unit
+
+    def distances(self) -> Floats:
+        """From each posterior of Q to each of P, squared, and weighed by the mass of P's signal."""
+        own, rival = self.posteriors
+        squares = np.square(own[:, None, :] - rival[:, :, None]).sum(axis=0)
+        distances: Floats = squares * self.p.sum(axis=0)
+        return distances
+
+    def bets_on_one_state(self) -> Iterator[IntRows]:
+        """For or against a state of which Q can be surer than P ever is."""
+        own, rival = self.posteriors
+        for sign, ends in (1, np.maximum.reduce), (-1, np.minimum.reduce):
+            reach, beyond = sign * ends(own, axis=1), sign * ends(rival, axis=1)
+            s = int((beyond - reach - 1e-9 * np.abs(reach)).argmax())
+            if beyond[s] - reach[s] > 1e-9 * abs(reach[s]) + 1e-290:
+                yield _bet(sign * (np.arange(len(own)) == s), reach[s], beyond[s])
 
     def bets(self) -> Iterator[IntRows]:
         """Two-action problems that Q wins, since a posterior of Q lies beyond all of P's."""
-        own, rival = (each / each.sum(axis=0).clip(1e-300) for each in (self.p, self.q))
-        for sign, ends in (1, np.maximum.reduce), (-1, np.minimum.reduce):
-            reach, beyond = sign * ends(own, axis=1), sign * ends(rival, axis=1)
-            s = int(np.argmax(beyond - reach - 1e-9 * np.abs(reach)))
-            if beyond[s] - reach[s] > 1e-9 * abs(reach[s]) + 1e-290:
-                yield _bet(sign * (np.arange(len(own)) == s), reach[s], beyond[s])
+        own, rival = self.posteriors
         shares = self.inverse @ rival
         # Each posterior of Q is tried away from P's span, and outward as P's spread measures it.
         for ways in (rival - self.p @ shares).T, shares.T * self.p.sum(axis=0) @ self.inverse:
@@ -108,62 +135,95 @@ class Shortcuts:
         K = np.tile(self.q.mean(axis=0), (self.p.shape[1], 1)) if K is None else K
         return K + self.inverse @ (self.q - self.p @ K)
 
-    def first_garblings(self) -> Iterator[Matrix]:
-        """Where P's columns are independent, only one K can give Q."""
-        (k, n), K = self.p.shape, self.mended()
-        if np.abs(self.p @ K - self.q).max() > 1e-6:
+    def forced_garblings(self) -> Iterator[Matrix]:
+        """Where P's columns are independent, only one K can give Q.
+
+        With more signals than states they never are. But P's best guess of the state has no more,
+        and is often enough to give a Q that says little.
+        """
+        k, n = self.p.shape
+        if n > k:
+            yield from self._through_guesses()
             return
-        if k >= n and K.min() > -1e-3:
-            yield from self._completed([[0] * K.shape[1]] * n, 1, list(range(n)))
-        if K.min() > 1e-12:
-            yield from self._repaired(K)
+        K = self.inverse @ self.q
+        if K.min() > -1e-3 and np.abs(self.p @ K - self.q).max() < 1e-6:
+            yield from self.on_grid(K)
+            yield from _forced(self.P, self.Q)
 
-    def garblings(self, K: Floats) -> Iterator[Matrix]:
-        """A function near K, or a garbling near it that is deep inside the feasible set."""
-        function = np.arange(K.shape[1]) == K.argmax(axis=1)[:, None]
-        if not self.function_tried and np.abs(self.p @ function - self.q).max() < _NOISE:
-            self.function_tried = True
-            yield Matrix.from_integers(function.astype(int).tolist(), [1] * len(K))
-        if not self.repair_tried and (moved := self.mended(K)).min() > 1e-12:
-            yield from self._repaired(moved)
+    def _through_guesses(self) -> Iterator[Matrix]:
+        guesses = self.p.argmax(axis=0)
+        cells = guesses == np.arange(len(self.p))[:, None]
+        if not cells.any(axis=1).all() or (_pseudo_inverse(self.p @ cells.T) @ self.q).min() < 0:
+            return
+        classes = [np.flatnonzero(cell).tolist() for cell in cells]
+        for K in _forced(summed(self.P, classes), self.Q):
+            shares, one = K.over_one_denominator()
+            yield Matrix.from_integers([shares[s] for s in guesses.tolist()], [one] * len(guesses))
 
-    def _repaired(self, K: Floats) -> Iterator[Matrix]:
-        """Round K, and move the exact error into a few rows whose columns of P are independent."""
+    def on_grid(self, K: Floats) -> Iterator[Matrix]:
+        """The garbling of plain fractions near K, if it seems to give Q."""
+        grid = rounded_garbling(K, self.unit)
+        if not self.grid_tried and np.abs(self.p @ grid / self.unit - self.q).max() < _NOISE:
+            self.grid_tried = True
+            yield Matrix.from_integers(grid.tolist(), [self.unit] * len(K))
+
+    def repaired(self, near: Floats | None = None) -> Iterator[Matrix]:
+        """Mend a garbling, round it, and move the exact error into a few independent rows."""
+        K = self.mended(near)
+        if self.repair_tried or K.min() <= 1e-12 or np.abs(self.p @ K - self.q).max() > 1e-6:
+            return
         triangle, order = scipy.linalg.qr(self.p * K.min(axis=1), mode="r", pivoting=True)
         sizes = np.abs(np.diag(triangle))
         hubs = order[: np.count_nonzero(sizes > 1e-12 * sizes[0])]
         inverse = np.linalg.pinv(self.p[:, hubs])
         for bits in (20, 29, 40, 52):
-            grid = rounded_garbling(K, bits)
+            grid = rounded_garbling(K, 2**bits)
             error = self.q - self.p @ grid / 2**bits
             mendable = np.abs(self.p[:, hubs] @ (inverse @ error) - error).max() < _NOISE
             if mendable and (np.abs(inverse @ error) < K[hubs] / 2).all():
                 self.repair_tried = True
                 grid[hubs] = 0
-                yield from self._completed(grid.tolist(), 2**bits, hubs.tolist())
+                yield from _completed(self.P, self.Q, grid.tolist(), 2**bits, hubs.tolist())
                 return
 
-    def _completed(self, rows: list[Any], one: int, hubs: list[int]) -> Iterator[Matrix]:
-        """The rows over `one`, with the hubs' solved for if their columns of P are independent."""
-        P, Q = self.P, self.Q
-        states = independent_rows([[row[x] for x in hubs] for row in P.numerators])
-        if len(states) < len(hubs):
-            return
-        common = common_multiple(
-            [Q.denominators[s] // gcd(P.denominators[s] * one, Q.denominators[s]) for s in states]
+
+def _forced(P: Matrix, Q: Matrix) -> Iterator[Matrix]:
+    n = P.shape[1]
+    return _completed(P, Q, [[0] * Q.shape[1]] * n, 1, list(range(n)))
+
+
+def _completed(
+    P: Matrix, Q: Matrix, rows: list[Any], one: int, hubs: list[int]
+) -> Iterator[Matrix]:
+    """The rows over `one`, with the hubs' solved for if their columns of P are independent."""
+    states = independent_rows([[row[x] for x in hubs] for row in P.numerators])
+    if len(states) < len(hubs):
+        return
+    common = common_multiple(
+        [Q.denominators[s] // gcd(P.denominators[s] * one, Q.denominators[s]) for s in states]
+    )
+    factors = [P.denominators[s] * one * common // Q.denominators[s] for s in states]
+    left = fmpz_mat([[q * f for q in Q.numerators[s]] for s, f in zip(states, factors)])
+    if len(hubs) < len(rows):
+        left -= fmpz_mat([list(P.numerators[s]) for s in states]) * fmpz_mat(rows) * common
+    square = fmpq_mat(fmpz_mat([[P.numerators[s][x] for x in hubs] for s in states]))
+    solved, below = square.solve(fmpq_mat(left)).numer_denom()
+    denominators = [one] * len(rows)
+    for x, row in zip(hubs, solved.tolist()):
+        denominators[x], *rows[x] = without_common_factor(
+            [int(below) * one * common, *map(int, row)]
         )
-        factors = [P.denominators[s] * one * common // Q.denominators[s] for s in states]
-        left = fmpz_mat([[q * f for q in Q.numerators[s]] for s, f in zip(states, factors)])
-        if len(hubs) < len(rows):
-            left -= fmpz_mat([list(P.numerators[s]) for s in states]) * fmpz_mat(rows) * common
-        square = fmpq_mat(fmpz_mat([[P.numerators[s][x] for x in hubs] for s in states]))
-        solved, below = square.solve(fmpq_mat(left)).numer_denom()
-        denominators = [one] * len(rows)
-        for x, row in zip(hubs, solved.tolist()):
-            denominators[x], *rows[x] = without_common_factor(
-                [int(below) * one * common, *map(int, row)]
-            )
-        yield Matrix.from_integers(rows, denominators)
+    yield Matrix.from_integers(rows, denominators)
+
+
+def _pseudo_inverse(p: Floats) -> Floats:
+    """By the normal equations where they are accurate, which is ten times as quick."""
+    tall = p if len(p) >= p.shape[1] else p.T
+    with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+        inverse: Floats = np.linalg.inv(tall.T @ tall) @ tall.T
+        if np.abs(inverse @ tall - np.eye(len(inverse))).max() < 1e-11:
+            return inverse if tall is p else inverse.T
+    return np.asarray(np.linalg.pinv(p, rcond=1e-12), float)
 
 
 def _best_bet(ways: Floats, posteriors: Floats, beyond: Floats) -> Iterator[IntRows]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from blackwell_exact.errors import InvalidCertificate
@@ -17,7 +18,13 @@ from blackwell_exact.model.operations import merge_signals, signal_classes
 from blackwell_exact.model.problem import Prior, read_prior
 from blackwell_exact.order.small import exact_bracket, order_witness
 from blackwell_exact.order.two_states import two_state_bracket
-from blackwell_exact.order.witnesses import Bracket, Problem, afford_digits, unit_problem
+from blackwell_exact.order.witnesses import (
+    Bracket,
+    Problem,
+    afford_digits,
+    bet_on_two_states,
+    unit_problem,
+)
 
 if TYPE_CHECKING:
     from blackwell_exact.order.large import Search
@@ -29,22 +36,29 @@ ZERO_ONE = Matrix([[0, 1], [1, 0]])
 _SMALL_ORDER, _SMALL_ELIMINATION, _SMALL_DEFICIENCY = 1200, 30_000, 3000
 _LONG_BITS = 1000
 _TINY = 150  # states x signals x signals
+_WIDE = 200  # signals of P, from which merging them costs more than the quick witnesses do
 _SMALL_CURVES = 100  # signals x signals; beyond it, two states are settled by their curves
 
 
 def settle_dominance(P: Experiment, Q: Experiment, solver: str | None = None) -> OrderFact:
-    (k, n), m = P.shape, Q.shape[1]
-    if not solver and k * n * m <= _TINY:  # most claims, which should not pay for choosing a route
-        return _order_fact(P, Q, order_witness(P, Q))
-    if not solver and _suits_curves(P, Q):
-        above = CurveAbove(P, Q)
-        gap, prior = above.widest
-        return Separation(P, Q, ZERO_ONE, prior) if gap else above
-    if not solver and _is_small_order(P, Q):
-        return _order_fact(P, Q, order_witness(P, Q))
+    if not solver and (fact := _without_floats(P, Q)):
+        return fact
     return _first_confirmed(
         _order_fact(P, Q, witness) for witness in _order_witnesses(P, Q, solver)
     )
+
+
+def _without_floats(P: Experiment, Q: Experiment) -> OrderFact | None:
+    (k, n), m = P.shape, Q.shape[1]
+    if k * n * m <= _TINY:  # most claims, which should not pay for choosing a route
+        return _order_fact(P, Q, order_witness(P, Q))
+    if _suits_curves(P, Q):
+        above = CurveAbove(P, Q)
+        gap, prior = above.widest
+        return Separation(P, Q, ZERO_ONE, prior) if gap else above
+    if _are_rational(P, Q) and (bet := bet_on_two_states(P, Q)):
+        return Separation(P, Q, *bet)
+    return _order_fact(P, Q, order_witness(P, Q)) if _is_small_order(P, Q) else None
 
 
 def settle_deficiency(
@@ -96,6 +110,9 @@ def _order_witnesses(
     P: Experiment, Q: Experiment, solver: str | None
 ) -> Iterator[Matrix | Problem]:
     limits.at_most(limits.MATRIX_ENTRIES, P.shape[1] * Q.shape[1], "entries in the garbling")
+    is_lopsided = not len(P) < P.shape[1] < _WIDE
+    if not solver and is_lopsided:
+        yield from _search(P, Q, None, None).quick_witnesses()
     pair = Reduction(P, Q)
     witnesses: Iterable[Matrix | Problem]
     if not solver and _is_small_order(pair.P, pair.Q):
@@ -103,7 +120,9 @@ def _order_witnesses(
     elif not solver and (permutation := pair.relabelling()):
         witnesses = [permutation]
     else:
-        witnesses = _search(pair, read_prior(None, len(P)), solver).order_witnesses()
+        search = _search(pair.P, pair.Q, read_prior(None, len(P)), solver)
+        is_repeat = is_lopsided and pair.P is P and pair.Q is Q
+        witnesses = chain(() if is_repeat else search.quick_witnesses(), search.order_witnesses())
     for witness in witnesses:
         yield pair.lift(witness) if isinstance(witness, Matrix) else witness
 
@@ -131,7 +150,7 @@ def _brackets(
     else:
         if not width:
             _afford_exact(pair.P, pair.Q)
-        brackets = _search(pair, prior, solver).brackets(width)
+        brackets = _search(pair.P, pair.Q, prior, solver).brackets(width)
     for bracket in brackets:
         yield bracket._replace(garbling=pair.lift(bracket.garbling))
 
@@ -144,27 +163,32 @@ def _afford_exact(P: Matrix, Q: Matrix) -> None:
     afford_digits(P, Q, f"an exact deficiency {advice}")
 
 
-def _search(pair: "Reduction", prior: Prior | None, solver: str | None) -> "Search":
+def _search(P: Matrix, Q: Matrix, prior: Prior | None, solver: str | None) -> "Search":
     from blackwell_exact.order.large import Search
 
-    return Search(pair.P, pair.Q, prior, solver)
+    return Search(P, Q, prior, solver)
 
 
 def _suits_curves(P: Matrix, Q: Matrix) -> bool:
     many = len(P) == 2 and P.shape[1] * Q.shape[1] > _SMALL_CURVES
-    return many and P.is_rational() and Q.is_rational()
+    return many and _are_rational(P, Q)
+
+
+def _are_rational(P: Matrix, Q: Matrix) -> bool:
+    """Experiments know this already, whereas `is_rational` would read every entry."""
+    return P.is_plainly_stochastic() and Q.is_plainly_stochastic()
 
 
 def _is_small_order(P: Matrix, Q: Matrix) -> bool:
     (k, n), m = P.shape, Q.shape[1]
-    if k * n * m <= _TINY or not (P.is_rational() and Q.is_rational()):
+    if k * n * m <= _TINY or not _are_rational(P, Q):
         return True
     tableau, rank = _weighed(k * m * (n - k) * m, P, Q), min(k, n)
     return tableau <= _SMALL_ORDER and k * rank * (n + m + rank) <= _SMALL_ELIMINATION
 
 
 def _is_small_deficiency(P: Matrix, Q: Matrix) -> bool:
-    if not (P.is_rational() and Q.is_rational()):
+    if not _are_rational(P, Q):
         return True
     (k, n), m = P.shape, Q.shape[1]
     return _weighed((n + k * m) * (n + k) * m, P, Q) <= _SMALL_DEFICIENCY

@@ -5,26 +5,28 @@ each row of W P has a signal of its own. That removes dependent states, and pull
 differ by too little for floats.
 """
 
-from collections.abc import Sequence
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from operator import mul
 from typing import Any
 
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import common_denominator
 from blackwell_exact.kernel.products import IntRows
-from blackwell_exact.lp.simplex import Echelon, Solution, minimise, rough_ratio
+from blackwell_exact.lp.simplex import Echelon, feasible_point, rough_ratio
 from blackwell_exact.model.numbers import proposing
 from blackwell_exact.model.problem import Prior
 from blackwell_exact.order.garbling_program import GarblingProgram
 from blackwell_exact.order.witnesses import Bracket, Problem, uniform_problem, unit_problem
 
+Cell = tuple[int, int]
 _SYMBOLIC_TABLEAU = 1_000  # entries, up to which symbolic pivots are quick
 
 
 class Elimination(Echelon):
     """`rows[i]` is [w P, w Q, w] for a weighting w of the states, positive at `pivots[i]`.
-    Only the independent `states`, and the one being added, have a place in w.
+    Only the independent `states`, and the one being added, have a place in w. The signals that
+    are no pivots are `free`.
 
     If some w shows at once that P does not dominate Q, `bet` is that two-action problem.
     """
@@ -35,16 +37,28 @@ class Elimination(Echelon):
         super().__init__(n)
         self.states: list[int] = []
         self.bet: Problem | None = None
-        given = zip(P.numerators, P.denominators, Q.numerators, Q.denominators)
-        for s, (p, d, q, e) in enumerate(given):
-            both = [*p, *q] if d == e else [a * e for a in p] + [b * d for b in q]
-            weights, place = [0] * min(k, n + 1), len(self.pivots)
-            weights[place], self.states[place:] = d if d == e else d * e, [s]
-            row = self.cleared(both + weights)
+        blank = [0] * min(k, n + 1)
+        for s in self._states_that_matter(P, Q) if k > 2 * n + 2 else range(k):
+            d, e, place = P.denominators[s], Q.denominators[s], len(self.pivots)
+            p, q = P.numerators[s], Q.numerators[s]
+            given = [*p, *q] if d == e else [a * e for a in p] + [b * d for b in q]
+            given += blank
+            given[n + m + place], self.states[place:] = d if d == e else d * e, [s]
+            row = self.cleared(given)
             if s and self._bets_on(row):
                 return
             self.keep(row)
-        any(map(self._bets_on, self.rows))
+        self.free = [x for x in range(n) if x not in self.pivots]
+        any(map(self._bets_on, self.rows[:-1]))  # the last has not changed since it was tried
+
+    def _states_that_matter(self, P: Matrix, Q: Matrix) -> Iterator[int]:
+        """Once every signal is a pivot, K is forced. If it gives Q, no other state is needed."""
+        for s in range(self.k):
+            yield s
+            if len(self.pivots) == self.n and P.is_rational() and Q.is_rational():
+                if P @ self.garbling() != Q:
+                    yield from range(s + 1, self.k)
+                return
 
     def _bets_on(self, row: Sequence[int]) -> bool:
         """Garbling can only shrink the L1 norm of a weighted sum of rows."""
@@ -68,11 +82,62 @@ class Elimination(Echelon):
             Matrix.from_integers([row[n:end] for row in self.rows], sizes),
         )
 
+    def garbling(self, shares: Sequence[tuple[int, int, Any]] = (), one: int = 1) -> Matrix:
+        """The K that gives Q, if each (x, y, amount) is a free signal's share, over `one`."""
+        K, below = [[0] * self.m for _ in range(self.n)], [one] * self.n
+        for x, y, amount in shares:
+            K[x][y] += amount
+        for pivot, row in zip(self.pivots, self.rows):
+            rest = K[pivot] = [target * one for target in row[self.n : self.n + self.m]]
+            for x, y, amount in shares:
+                rest[y] -= row[x] * amount
+            if type(row[pivot]) is int:
+                below[pivot] *= row[pivot]
+            else:
+                K[pivot] = [entry / row[pivot] for entry in rest]  # type: ignore[misc]
+        return Matrix.from_integers(K, below)
+
     def on_states(self, costs: IntRows) -> Problem:
         """The problem on the original states, from a cost for each row and action."""
         weights = zip(*map(self._weights, self.rows))
         actions = list(zip(*costs))
         return uniform_problem([[sum(map(mul, a, each)) for a in actions] for each in weights])
+
+
+class Moves:
+    """Each free signal x goes to Q's signal `homes[x]`, but for the amounts moved from there.
+
+    The unknowns are those amounts, one for each (x, y) in `moves`.
+    """
+
+    def __init__(self, reduced: Elimination, homes: dict[int, int], moves: list[Cell]) -> None:
+        self.reduced, self.homes, self.moves = reduced, homes, moves
+        self.inflows: list[list[Cell]] = [[] for _ in range(reduced.m)]
+        self.outflows: list[list[Cell]] = [[] for _ in range(reduced.m)]
+        for place, (x, y) in enumerate(moves):
+            self.inflows[y].append((place, x))
+            self.outflows[homes[x]].append((place, x))
+
+    def limits(self, y: int, rows: Iterable[Sequence[int]]) -> Iterator[tuple[list[int], int]]:
+        """For each row, the inequality which says that its pivot's share of y is at least 0."""
+        at_home, column = [x for x, home in self.homes.items() if home == y], self.reduced.n + y
+        for row in rows:
+            terms, bound = [0] * len(self.moves), row[column]
+            for place, x in self.inflows[y]:
+                terms[place] = row[x]
+            for place, x in self.outflows[y]:
+                terms[place] = -row[x]
+            for x in at_home:
+                bound -= row[x]
+            yield terms, bound
+
+    def garbling(self, amounts: dict[int, Any], one: int) -> Matrix:
+        """The K for these amounts, by their places. Any other is 0."""
+        shares = [(x, home, one) for x, home in self.homes.items()]
+        for place, amount in amounts.items():
+            x, y = self.moves[place]
+            shares += (x, y, amount), (x, self.homes[x], -amount)
+        return self.reduced.garbling(shares, one)
 
 
 @proposing
@@ -83,51 +148,26 @@ def order_witness(P: Matrix, Q: Matrix) -> Matrix | Problem:
     the linear program is about those others alone. Often there are none.
     """
     reduced = Elimination(P, Q)
-    if reduced.bet:
-        return reduced.bet
-    n, m, rows = reduced.n, reduced.m, reduced.rows
-    free = [x for x in range(n) if x not in reduced.pivots]
-    K: dict[int, tuple[Sequence[Any], int]] = {}
-    one = 1
-    if free:
-        solution = _share_out(rows, free, n, m)
-        if solution.status == "infeasible":
-            costs, _ = common_denominator(solution.duals[len(free) :])
-            return reduced.on_states(
-                [[-c for c in costs[i : i + m]] for i in range(0, len(costs), m)]
-            )
-        shares, one = common_denominator(solution.point)
-        K = {x: (shares[index :: len(free)], one) for index, x in enumerate(free)}
-    for x, row in zip(reduced.pivots, rows):
-        rest = [target * one for target in row[n : n + m]]
-        for other in free:
-            rest = [left - row[other] * share for left, share in zip(rest, K[other][0])]
-        below = row[x] * one
-        K[x] = (rest, below) if type(below) is int else ([entry / below for entry in rest], 1)
-    return Matrix.from_integers(*zip(*[K[x] for x in range(n)]))
+    if reduced.bet or not reduced.free:
+        return reduced.bet or reduced.garbling()
+    free, rows, m = reduced.free, reduced.rows, reduced.m
+    homes = {x: _roomiest(reduced, x) for x in free}
+    moves = Moves(reduced, homes, [(x, y) for x in free for y in range(m) if y != homes[x]])
+    limits = [limit for y in range(m) for limit in moves.limits(y, rows)]
+    limits += [([int(x == own) for x, _ in moves.moves], 1) for own in free]
+    found = feasible_point(limits)
+    if isinstance(found, list):
+        costs, _ = common_denominator(found[: m * len(rows)])
+        return reduced.on_states([[-c for c in costs[i :: len(rows)]] for i in range(len(rows))])
+    return moves.garbling(*found)
 
 
-def _share_out(rows: IntRows, free: list[int], n: int, m: int) -> Solution:
-    """Share each free signal among Q's signals, leaving the pivots' rows of K non-negative."""
-    count = len(free)
-    blanks = [[0] * (count * y) for y in range(m)]
-    whole = [(([0] * f + [1] + [0] * (count - 1 - f)) * m, 1) for f in range(count)]
-    non_negative = [
-        (before + terms + after, target)
-        for row in rows
-        for terms in [[row[x] for x in free]]
-        for before, after, target in zip(blanks, reversed(blanks), row[n:])
-    ]
-    # Start each free signal where there is most room for it, which saves a third of the pivots.
-    rooms = [_room(rows, x, slice(n, n + m)) for x in free]
-    start = [room.index(max(room)) * count + f for f, room in enumerate(rooms) if room]
-    return minimise([0] * (count * m), whole, non_negative, start=start)
-
-
-def _room(rows: IntRows, x: int, targets: slice) -> list[float | Fraction]:
-    """How much of signal x each of Q's signals could take, if it took nothing else."""
-    shares = [[rough_ratio(q, row[x]) for q in row[targets]] for row in rows if row[x] > 0]
-    return list(map(min, zip(*shares)))
+def _roomiest(reduced: Elimination, x: int) -> int:
+    """The signal of Q that could take most of x, if it took nothing else. Few pivots are left."""
+    targets = slice(reduced.n, reduced.n + reduced.m)
+    shares = [map(rough_ratio, row[targets], repeat(row[x])) for row in reduced.rows if row[x] > 0]
+    rooms = list(map(min, zip(*shares)))
+    return rooms.index(max(rooms)) if rooms else 0
 
 
 @proposing

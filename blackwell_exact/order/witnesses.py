@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import chain, count, islice, product
 from math import gcd
-from operator import truediv
+from operator import sub, truediv
 from typing import Any, NamedTuple
 
 from blackwell_exact.kernel import limits
@@ -18,6 +18,8 @@ from blackwell_exact.model.problem import Prior, read_prior
 EXACT_DIGITS = 20_000_000  # in the entries of a pair whose program is to be solved exactly
 _WORK = 500_000  # multiplications to spend on each kind of simplification
 _MOST_BETS = 400
+_MOST_PAIRS = 8
+_FREE_ENTRIES = 600  # that Python reads in the time that a search in floats takes to start
 
 
 class Problem(NamedTuple):
@@ -51,6 +53,29 @@ def uniform_problem(losses: IntRows) -> Problem:
 @lru_cache
 def _uniform(states: int) -> Prior:
     return read_prior(None, states)
+
+
+def bet_on_two_states(P: Matrix, Q: Matrix) -> Problem | None:
+    """Guessing between two states that lie further apart in Q than in P, of the few that are tried.
+
+    This needs no floats and reads only those rows, and most pairs that fail do so here.
+    """
+    (k, n), m = P.shape, Q.shape[1]
+    for t in range(min(k, _MOST_PAIRS, k // 3 + _FREE_ENTRIES // (n + m))):
+        (own, unit), (rival, rival_unit) = _distance(P, t - 1, t), _distance(Q, t - 1, t)
+        if rival * unit > own * rival_unit:
+            losses = [(0, 0)] * k
+            losses[t - 1], losses[t] = (0, 1), (1, 0)
+            return uniform_problem(losses)
+    return None
+
+
+def _distance(P: Matrix, s: int, t: int) -> tuple[int, int]:
+    """The L1 distance between two rows, and its denominator."""
+    first, second, d, e = P.numerators[s], P.numerators[t], P.denominators[s], P.denominators[t]
+    if d == e:
+        return sum(map(abs, map(sub, first, second))), d
+    return sum([abs(a * e - b * d) for a, b in zip(first, second)]), d * e
 
 
 def unit_problem(costs: Matrix, prior: Sequence[Fraction] | None) -> Problem:

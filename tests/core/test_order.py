@@ -18,12 +18,15 @@ from blackwell_exact.order import large, routes
 from blackwell_exact.parametric.samples import symbols_near
 from tests.core.oracle import laws, pairs, z3_deficiency, z3_dominates
 
-NOT_SMALL = {"_TINY": 0, "_SMALL_ORDER": -(10**9), "_SMALL_DEFICIENCY": -1, "_SMALL_CURVES": 10**9}
-ALONE = {"_VERTEX": 0, "_LARGEST_INVERSE": 0, "_SPARSITY": 10**9}
+NO_BETS = {"bet_on_two_states": lambda P, Q: None, "_SMALL_CURVES": 10**9}
+NOT_SMALL = NO_BETS | {"_TINY": 0, "_SMALL_ORDER": -(10**9), "_SMALL_DEFICIENCY": -1}
+ALONE = {"_VERTEX": 0, "_ORDER_VERTEX": 0, "_LARGEST_INVERSE": 0, "_SPARSITY": 10**9}
 ROUTES = {
-    "small": ({"_SMALL_CURVES": 10**9}, ALONE),
+    "small": (NO_BETS, ALONE),
+    "bets": ({"_TINY": 0, "_SMALL_CURVES": 10**9}, ALONE),
     "curves": ({"_SMALL_CURVES": 0, "_SMALL_DEFICIENCY": -1}, ALONE),
-    "shortcuts": (NOT_SMALL, {"_VERTEX": 10**9}),
+    "shortcuts": (NOT_SMALL | {"_WIDE": 0}, ALONE | {"_LARGEST_INVERSE": 10**9}),
+    "vertex": (NOT_SMALL, ALONE | {"_VERTEX": 10**9, "_ORDER_VERTEX": 10**9}),
     "sparse": (NOT_SMALL, ALONE | {"_SPARSITY": 0}),
     "interior": (NOT_SMALL, ALONE),
     "pivots": (NOT_SMALL, ALONE | {"iterates": lambda program, most: iter(())}),
@@ -81,6 +84,31 @@ def test_every_family_gets_a_witnessed_answer(family, expected, shape):
     answer = bx.dominates(P, Q)
     assert expected in (None, bool(answer))
     assert_witnessed(answer, P, Q)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("family", ["garbled", "sparse", "merged", "rank 3"])
+@pytest.mark.parametrize("shape", [(3, 14, 12), (5, 19, 16), (4, 7, 45)])
+def test_a_vertex_settles_a_yes_of_middling_size(shape, family, seed):
+    P, Q = map(bx.Experiment.from_counts, pair(family, *shape, seed))
+    with mock.patch.object(large, "iterates", side_effect=AssertionError):
+        assert bx.garble(P, bx.dominates(P, Q).garbling) == Q
+
+
+def test_a_guess_of_the_state_gives_a_wide_pair_a_garbling_with_few_distinct_rows():
+    P, Q = map(bx.Experiment.from_counts, pair("garbled", 3, 400, 5))
+    K = bx.dominates(P, Q).garbling
+    assert bx.garble(P, K) == Q and len(set(K.numerators)) == 3
+
+
+@pytest.mark.parametrize("signals", [3, 16])
+@pytest.mark.parametrize("state", [0, 30, 59])
+def test_every_state_of_a_tall_pair_counts(state, signals):
+    p, q = pair("garbled", 60, signals, signals, seed=5)
+    assert bx.dominates(*map(bx.Experiment.from_counts, (p, q)))
+    q = [[count * 10**30 for count in row] for row in q]
+    q[state][0] += 1
+    assert not bx.dominates(*map(bx.Experiment.from_counts, (p, q)))
 
 
 @pytest.mark.parametrize("prior", [None, ["1/2", "1/4", "1/4", 0]])
@@ -182,10 +210,11 @@ def test_a_wrong_proposal_never_becomes_a_verdict():
         bx.dominates(P, Q)
 
 
-def test_a_small_comparison_imports_nothing_heavy():
+def test_a_small_comparison_or_a_plain_no_imports_nothing_heavy():
     program = (
         "import sys, blackwell_exact as bx; P, Q = bx.bec('1/2'), bx.bsc('1/10');"
         "str(bx.compare(P, Q)); bx.check(bx.deficiency(P, Q).certificate);"
+        "assert not bx.dominates(*[bx.truncated_geometric(60, a) for a in ('1/2', '1/3')]);"
         "print({'numpy', 'sympy', 'cvxpy', 'numba', 'torch', 'z3', 'flint'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
