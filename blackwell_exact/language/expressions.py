@@ -27,6 +27,7 @@ from blackwell_exact.language.operators import (
     plain,
     pointwise,
     relate,
+    uncounted,
     unknown,
     whole_if_so,
 )
@@ -242,7 +243,7 @@ class Expression:
                 right = other(scope)
                 if name in ("in", "not in"):
                     refuse_if_between(subject, left, right, brackets(source, scope))
-                yield relate(name, left, items_of(right) if "in" in name else right)
+                yield relate(name, left, items_of(uncounted(right)) if "in" in name else right)
                 left = right
 
         if len(names) == 1:
@@ -299,6 +300,7 @@ class Expression:
                 self._refuse(node)
             names, unpacks = tuple(x.id for x in targets), not isinstance(loop.target, ast.Name)
             space, bound = self._compile(loop.iter, bound), bound + names
+            space = _without_counting(space) if quantifies else space
             tests = [self._compile(test, bound) for test in loop.ifs]
             loops.append(Loop(names, unpacks, space, self._source(loop.iter), tests))
         return partial(comprehend, loops, self._compile(node.elt, bound), quantifies)
@@ -364,6 +366,10 @@ class Expression:
             return runner if traced else lambda scope: plain(runner(scope))
         source = self._source(node)
         return lambda scope: _deferred(source, runner, scope, binds, traced)
+
+
+def _without_counting(space: Runner) -> Runner:
+    return lambda scope: uncounted(space(scope))
 
 
 def _refuse_unclear_chain(node: ast.Compare, names: list[str], sources: list[str]) -> None:

@@ -18,7 +18,7 @@ _EVERY = slice(None)
 
 def items_of(value: Any) -> Iterator[Any]:
     """The items of a list, a range, a matrix, a finite space or a comprehension, each paid for."""
-    found: Any = value.members if type(value) is Set else settled(value)
+    found: Any = value.distinct() if type(value) is Set else settled(value)
     if hasattr(found, "codes"):
         found = _members(found)
     sized = hasattr(found, "__len__") and hasattr(found, "__getitem__")

@@ -32,7 +32,7 @@ COMPARISONS = ("<", "<=", "==", "!=", ">=", ">")
 _ON_ANY_NUMBERS = (*COMPARISONS, "min", "max", "abs")
 _ENTRYWISE, _TABLES = ("+", "-", "*", "/", "neg"), (Matrix, list, tuple)
 _NO_POWER = "a power is written **, and ^ is the exclusive or of random variables"
-_RATIONAL = {int, Fraction}
+_RATIONAL, _PLAIN = {int, Fraction}, (int, Fraction, str)
 _PYTHON: dict[str, Callable[..., Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,
     "@": operator.matmul, "neg": operator.neg, "abs": abs, "<": operator.lt, "<=": operator.le,
@@ -68,17 +68,32 @@ class Set:
 
     @classmethod
     def of(cls, items: list[Any]) -> "Set":
-        """Equal numbers or words count once."""
+        """Numbers are compared at once, and other members only if they come to be counted."""
         values = list(map(settled, items))  # one that is not settled may equal another
-        if all(type(each) in (int, Fraction, str) for each in items):
-            return cls(list(dict.fromkeys(items)))
-        if not all(type(x) is int or isinstance(x, NUMBER) for x in values):
-            return cls(items)
-        members: list[Any] = []
-        for item in items:
-            spend(len(members) * STEP)
-            members += [item] * (not any(settled(operate("==", item, x)) for x in members))
-        return cls(members)
+        are_numbers = all(type(x) is int or isinstance(x, NUMBER) for x in values)
+        are_plain = all(type(each) in _PLAIN for each in items)
+        return cls(cls(items).distinct() if are_numbers or are_plain else items)
+
+    def distinct(self) -> list[Any]:
+        if all(type(each) in _PLAIN for each in self.members):
+            return list(dict.fromkeys(self.members))
+        kept: list[Any] = []
+        for item in self.members:
+            spend(len(kept) * STEP)
+            kept += [item] * (not any(_is_repeat(item, x) for x in kept))
+        return kept
+
+
+def _is_repeat(item: Any, earlier: Any) -> bool:
+    same = settled(calculate("==", item, earlier)) if isinstance(item, _CHECKED) else None
+    if type(same) is not bool:
+        raise InputError("a set counts equal members once, and == cannot tell here; write a list")
+    return same
+
+
+def uncounted(value: Any) -> Any:
+    """For a use in which a repeat changes nothing, so that a set needs no comparisons."""
+    return value.members if type(value) is Set else value
 
 
 def trace(value: Any) -> Any:

@@ -11,7 +11,7 @@ from blackwell_exact.errors import InputError, suggestion
 from blackwell_exact.kernel.meter import metered
 from blackwell_exact.kernel.rules.search import Quantifier, Verdict
 from blackwell_exact.language.expressions import OPERATORS, evaluate, require_names
-from blackwell_exact.language.operators import Set, plain, truth_of, value_of
+from blackwell_exact.language.operators import plain, truth_of, uncounted, value_of
 from blackwell_exact.language.run import RUN, Answers, keeping_apart
 from blackwell_exact.language.scope import UNBOUND, Definitions, Scope
 from blackwell_exact.language.syntax import Source, Written, free_names, locate, parse
@@ -238,7 +238,7 @@ class Sentence:
             self._space_scopes[tuple(map(id, earlier.values()))] = scope
         with metered(afresh=True):
             space = evaluate(self.members[name], scope)
-            return plain(space.members if type(space) is Set else space)
+            return plain(uncounted(space))
 
     def _shared_by(self, name: str, earlier: Bindings) -> list[str]:
         """The definitions that a space can evaluate, at once or when a lambda in it is called."""

@@ -34,7 +34,7 @@ from blackwell_exact.language.arguments import general_space
 from blackwell_exact.language.expressions import evaluate
 from blackwell_exact.language.intervals import brackets, refuse_interval
 from blackwell_exact.language.items import items_of
-from blackwell_exact.language.operators import calculate, settled, value_of
+from blackwell_exact.language.operators import calculate, settled, uncounted, value_of
 from blackwell_exact.language.run import meaning_of
 from blackwell_exact.language.scope import Scope
 from blackwell_exact.language.sentence import Bindings, Sentence
@@ -367,7 +367,8 @@ class Translator(ClaimReader):
         source = self.source(loop.iter)
         pair = None if fold == "sum" else brackets(source, self.scope)
         if self.is_closed(loop.iter):
-            members = list(items_of(self.value(loop.iter)))
+            space = self.value(loop.iter)
+            members = list(items_of(space if fold in ("sum", "") else uncounted(space)))
             if pair:
                 refuse_interval(name, pair, members, lambda _: None)
             return members

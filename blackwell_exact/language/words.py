@@ -15,6 +15,7 @@ from blackwell_exact.language.operators import (
     operate,
     settled,
     truth_of,
+    uncounted,
 )
 from blackwell_exact.language.run import Deferred, by_name, data_path, read_data, remark, word
 from blackwell_exact.model import operations, variables
@@ -24,7 +25,7 @@ from blackwell_exact.model.problem import DecisionProblem
 
 
 def _operands(given: tuple[Any, ...]) -> Iterator[Any]:
-    return items_of(given[0] if len(given) == 1 else given)
+    return items_of(uncounted(given[0]) if len(given) == 1 else given)
 
 
 def _connective(name: str) -> Callable[..., Traced]:

@@ -88,6 +88,8 @@ AMBIGUOUS = [
     ({"for_all": ["0 <= p", "q <= 1", "q < p"], "check": "p*q >= 0"}, "bounds separately"),
     ({"check": "all(k > 5 for k in range(5, 1))"}, "is empty"),
     ({"check": "|risk(P) - risk(Q)| < 1"}, "abs(x)"),
+    ({"check": "sum(1 for X in {Y, Y}) == 2"}, "write a list"),
+    ({"check": "sum(1 for S in {affine, affine}) == 2"}, "write a list"),
 ]
 
 
@@ -110,6 +112,11 @@ CLEAR = [
     {"check": "all(sum(Matrix(P)[s]) == 1 for s in (0, 1)) and 2 not in [0, 1] and 1 in [0, 1]"},
     {"for_all": "0 <= e <= 1", "check": "e + 1e-9 > e"},
     {"check": "2e-1 == 1/5"},
+    {"check": "sum(1 for x in {(1, 2), (2, 1), (1, 2)}) == 2 == sum(1 for x in {P, Q, P})"},
+    {"check": "len([x for x in {True, 1 < 2}]) == 1 == len(zip({bsc(1/4), bsc(25%)}))"},
+    {"for_all": ANY, "check": "sum(risk(R) for x in {(1, 2), (1, 2)}) == risk(R)"},
+    {"for_all": "X in {Y, W}", "check": "all(entropy((X, V)) > 0 for V in {Y, W})"},
+    {"for_all": ANY, "check": "all(risk(R) <= 1 for S in {affine, linear})"},
     {"for_all": ["0 <= p", "q <= 1", "p < q"], "check": "p*q <= 1"},
     {"for_all": ["0 < p", "q < p"], "check": "q - p < 0"},
     {"check": ["0 < risk(P) == risk(Q) < 1", "1/5 < 1/4 == risk(Q)"]},
