@@ -19,7 +19,7 @@ from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import SPENT, spend
 from blackwell_exact.kernel.rules.reals import OverReals, has_parameter, writable
 from blackwell_exact.kernel.surds import digits
-from blackwell_exact.kernel.writing import to_data
+from blackwell_exact.kernel.writing import mark, to_data
 from blackwell_exact.model.experiment import NamedMatrix
 from blackwell_exact.model.names import RowNumbers, listed
 from blackwell_exact.results import ANSWERER, Question
@@ -77,15 +77,21 @@ class Recorded:
 
     def table(self) -> NamedMatrix:
         axes = (self.rows, self.rows_are_numbers), (self.columns, self.columns_are_numbers)
-        return NamedMatrix(self.entries, *[RowNumbers(x) if x and mark else x for x, mark in axes])
+        return NamedMatrix(self.entries, *[RowNumbers(x) if x and are else x for x, are in axes])
 
     def __str__(self) -> str:
         axes = [
             (self.rows, "rows numbered" if self.rows_are_numbers else "rows"),
             (self.columns, "columns numbered" if self.columns_are_numbers else "columns"),
         ]
-        named = " and ".join([f"{what} {listed(names)}" for names, what in axes if names])
+        named = " and ".join([f"{what} {_listed(names)}" for names, what in axes if names])
         return self.entries.inline() + f" with {named}" * bool(named)
+
+
+def _listed(names: Sequence[str]) -> str:
+    """The order of those that are left out can decide a verdict too."""
+    shown = listed(names)
+    return shown if shown == ", ".join(map(repr, names)) else shown + mark(tuple(names))
 
 
 @dataclass(frozen=True)
@@ -240,11 +246,11 @@ def read_data(
 def word(lazy: Mapping[str, tuple[str, ...]] | None = None, names: int = 0) -> Callable[[F], F]:
     """Mark parameters as `lazy`, each with the names it binds, or ask for the arguments' text."""
 
-    def mark(function: F) -> F:
+    def marked(function: F) -> F:
         vars(function).update(lazy=lazy, names=names)
         return function
 
-    return mark
+    return marked
 
 
 def narrow_scope(text: str) -> None:

@@ -188,3 +188,11 @@ def test_a_check_takes_two_numbers_for_a_list_where_the_audit_did(check, ranges)
     let = {"row": "dominates(bsc(1/(s + 4)), bsc(1/3)).garbling[s]"}
     outcome = judge(check, let=let, for_all=["s in [0, 1]", *ranges])
     assert "It concerns s in {0, 1}, and no value between." in str(bx.check(outcome.certificate))
+
+
+def test_tables_that_differ_in_late_names_have_different_statements(tmp_path):
+    statements = set()
+    for names in ("abcdefghijklmn", "abcdefghijklnm"):
+        (tmp_path / "P.csv").write_text("state,u,v\n" + "".join(f"{x},1,0\n" for x in names))
+        statements.add(str(bx.check(judge('len(table("P.csv")) == 14', tmp_path).certificate)))
+    assert len(statements) == 2
