@@ -16,7 +16,7 @@ from functools import reduce
 from math import prod
 from typing import Any, TypeAlias
 
-from blackwell_exact.errors import InputError, suggestion
+from blackwell_exact.errors import InputError, clipped, suggestion
 from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.numbers import as_text, show
 from blackwell_exact.model.experiment import Experiment, as_experiment
@@ -28,7 +28,7 @@ from blackwell_exact.model.problem import Weights, read_prior
 OUTCOMES = 1_000_000  # of a joint probability space
 
 Value: TypeAlias = Any  # a number, a word, or a tuple of values
-Variable: TypeAlias = Any  # a random variable, a value, or a tuple of these
+Variable: TypeAlias = Any  # a random variable, a number, or a tuple of these
 _SHARED_POINTS = "points"
 _NUMERAL = re.compile(r"-?[0-9]{1,99}(?:/[1-9][0-9]{0,98})?")
 
@@ -205,7 +205,7 @@ def through(variable: Variable, channel: Rows) -> RandomVariable:
     >>> bx.through(bx.bernoulli("1/2"), bx.z_channel("1/2"))
     RandomVariable(0: 3/4, 1: 1/4)
     """
-    X, K = as_variable(variable), as_experiment(channel)
+    X, K = as_operand(variable), as_experiment(channel)
     row_of = _rows_for(X, K)
     outputs = [_named_value(name) for name in K.signals or map(str, range(K.shape[1]))]
     # One number drawn evenly from 0 to 1 serves every row, so it is cut wherever a row's sums lie.
@@ -286,7 +286,24 @@ def _read_value(value: Value) -> Value:
 
 
 def as_variable(value: Variable) -> RandomVariable:
-    """A variable from a variable, a constant, or nested tuples of these."""
+    """A variable from a variable, a number, or nested tuples of these."""
+    _refuse_quoted_name(value)
+    return as_operand(value)
+
+
+def _refuse_quoted_name(value: Variable) -> None:
+    if isinstance(value, tuple | list):
+        for part in value:
+            _refuse_quoted_name(part)
+    elif isinstance(value, str) and has_word(_read_value(value)):
+        raise InputError(
+            f"{clipped(value)!r} in quotes is a word, and not a random variable; write a "
+            "variable's name with no quotes, or 0 for a constant"
+        )
+
+
+def as_operand(value: Variable) -> RandomVariable:
+    """The same where a word is a value, as in Y == "sick"."""
     if isinstance(value, RandomVariable):
         return value
     if isinstance(value, tuple | list):
@@ -305,6 +322,7 @@ def apply(function: Callable[..., Value], *variables: Variable) -> RandomVariabl
 
 def joint(*variables: Variable) -> dict[tuple[Value, ...], Fraction]:
     """The joint law: each tuple of values that has positive probability, with that probability."""
+    _refuse_quoted_name(variables)
     sources, columns = _on_one_space(variables)
     masses: Sequence[Fraction] = [Fraction(1)]
     for index, source in enumerate(sources):
@@ -406,7 +424,7 @@ def _name(value: Value) -> str:
 
 
 def _on_one_space(values: Sequence[Value]) -> tuple[tuple[Source, ...], list[Sequence[Value]]]:
-    variables = list(map(as_variable, values))
+    variables = list(map(as_operand, values))
     sources: dict[object, Source] = {}
     for source in (source for variable in variables for source in variable.sources):
         known = sources.setdefault(source.key, source)

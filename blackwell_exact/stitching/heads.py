@@ -20,7 +20,7 @@ from blackwell_exact.model.numbers import Number, exact
 from blackwell_exact.model.variables import (
     RandomVariable,
     Value,
-    as_variable,
+    as_operand,
     show_value,
     value_order,
 )
@@ -420,7 +420,7 @@ def lookup(
 
 def constant(value: Value) -> Value:
     """A number, a word or a tuple of these, read as the values of a random variable are."""
-    variable = as_variable(value)
+    variable = as_operand(value)
     if variable.sources:
         raise InputError("expected a fixed value, not a random variable")
     return variable.values[0]
