@@ -7,7 +7,6 @@ from inspect import Parameter, signature
 from typing import Any
 
 from blackwell_exact.errors import InputError, InvalidCertificate, suggestion
-from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.arithmetic import Interval, describe
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import spend
@@ -45,9 +44,8 @@ def apply(name: str, function: Any, given: list[Any], named: dict[str, Any]) -> 
     if len(given) + len(named) != len(values) or values.keys() != set(function.parameters):
         raise InputError(f"the arguments are {name}({', '.join(function.parameters)})")
     run = RUN.get()
-    limits.at_most(CALL_DEPTH, run.depth + 1, "functions and definitions inside one another")
     spend(STEP)
-    run.depth += 1
+    run.descend(CALL_DEPTH, "functions and definitions inside one another")
     try:
         return function.body(values)
     except Misread as error:  # its offset is into the lambda's text, and not the caller's

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from blackwell_exact.errors import InputError, Undecided
+from blackwell_exact.kernel import limits
 from blackwell_exact.kernel.facts import Fact, require
 from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.meter import SPENT, spend
@@ -114,10 +115,30 @@ Notes = dict[str, Literal["scope", "grid", "trust", "witness", "remark", "pair"]
 Answers = dict[int, Answer]  # by id, so that a definition which is used twice counts once
 
 
+class Cost:
+    """What a definition took. A check starts with no values, so one that is kept costs it again."""
+
+    __slots__ = ("_meter", "depth", "room", "uses", "work")
+
+    def __init__(self, depth: int) -> None:
+        self.depth, self.room = depth, limits.NESTING  # it could have stood this much deeper
+        self.work = 0  # apart from that of the definitions which it uses
+        self.uses: dict[Cost, None] = {}
+        self._meter = SPENT.get()
+
+    def pay(self) -> None:
+        """Once in each evaluation."""
+        if self._meter is not (meter := SPENT.get()):
+            self._meter = meter
+            spend(self.work)
+            for each in self.uses:
+                each.pay()
+
+
 class Run:
     """The state of judging one claim, or with `stored` readings, of checking its certificate."""
 
-    __slots__ = ("access", "answers", "depth", "fixed", "notes", "stored", "unanswered")
+    __slots__ = ("access", "answers", "cost", "depth", "fixed", "notes", "stored", "unanswered")
 
     def __init__(self, access: Access | None, stored: Mapping[str, Reading] | None = None) -> None:
         self.access, self.stored, self.depth = access, stored, 0
@@ -125,6 +146,14 @@ class Run:
         self.answers: Answers = {}
         self.fixed: dict[tuple[str, str], Answer] = {}  # to the questions that have no parameter
         self.unanswered = "part of it is not settled"
+        self.cost: Cost | None = None  # of the definition that is being evaluated
+
+    def descend(self, limit: int, what: str) -> None:
+        """Into a definition or a function. The caller comes up again."""
+        limits.at_most(limit, self.depth + 1, what)
+        self.depth += 1
+        if self.cost:
+            self.cost.room = min(self.cost.room, limit - self.depth)
 
 
 RUN: ContextVar[Run] = ContextVar("run")

@@ -6,8 +6,8 @@ from unicodedata import normalize
 
 from blackwell_exact.errors import InputError
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.meter import spend
-from blackwell_exact.language.run import RUN, STEP, Answers, Notes, meaning_of
+from blackwell_exact.kernel.meter import SPENT, spend
+from blackwell_exact.language.run import RUN, STEP, Answers, Cost, Notes, meaning_of
 from blackwell_exact.language.syntax import Source, Written, free_names, parse
 
 Definitions = dict[str, Written]
@@ -25,7 +25,7 @@ class Scope:
         self, parent: "Scope | None", values: dict[str, Any], definitions: Definitions | None = None
     ) -> None:
         self.parent, self.values, self.definitions = parent, values, definitions or {}
-        self.kept: dict[str, tuple[Notes, Answers]] = {}  # what each value rests on
+        self.kept: dict[str, tuple[Notes, Answers, Cost]] = {}  # what each value rests on
         self.lenders: dict[str, Scope] = {}  # the scopes that hold the values of these definitions
         self.is_checked: bool = bool(parent and parent.is_checked)  # each name has one meaning
         self._pending: set[str] = set()
@@ -102,13 +102,25 @@ class Scope:
         if home is None:
             return meaning_of(name)
         home = home.lenders.get(name, home)
-        if name not in home.values:
-            home._define(name, evaluate)
-        if name in home.kept:  # every claim that uses a value inherits what it rests on
-            run, (notes, answers) = RUN.get(), home.kept[name]
-            run.notes.update(notes)
-            run.answers.update(answers)
+        if name not in home.values or name in home.kept:
+            home._use(name, evaluate)
         return home.values[name]
+
+    def _use(self, name: str, evaluate: Callable[[Written, "Scope"], Any]) -> None:
+        """Every claim that uses a value inherits what it rests on, and what it cost."""
+        run, meter = RUN.get(), SPENT.get() or [0]
+        before = meter[0]
+        if name not in self.values:
+            self._define(name, evaluate)
+        notes, answers, cost = self.kept[name]
+        if (room := cost.room + cost.depth - run.depth) < 0:
+            raise InputError(f"{name!r} rests on too many definitions and functions in one another")
+        cost.pay()
+        run.notes.update(notes)
+        run.answers.update(answers)
+        if outer := run.cost:
+            outer.uses[cost], outer.room = None, min(outer.room, room)
+            outer.work -= meter[0] - before
 
     def _define(self, name: str, evaluate: Callable[[Written, "Scope"], Any]) -> None:
         if self.definitions[name] is UNBOUND:
@@ -121,16 +133,16 @@ class Scope:
             raise InputError(f"{name!r} may be defined anew at line {line}, which cannot be read")
         if name in self._pending:
             raise InputError(f"{name!r} is defined in terms of itself")
-        run = RUN.get()
-        limits.at_most(limits.NESTING, run.depth + 1, "definitions that rest on one another")
-        outer, run.notes, run.answers = (run.notes, run.answers), {}, {}
+        run, meter = RUN.get(), SPENT.get() or [0]
+        outer, cost, before = (run.notes, run.answers, run.cost), Cost(run.depth), meter[0]
+        run.notes, run.answers, run.cost = {}, {}, cost
         self._pending.add(name)
-        run.depth += 1
         try:
+            run.descend(limits.NESTING, "definitions that rest on one another")
             self.values[name] = evaluate(self.definitions[name], self)
-            if run.notes or run.answers:
-                self.kept[name] = run.notes, run.answers
+            self.kept[name] = run.notes, run.answers, cost
+            cost.work += meter[0] - before
         finally:
             self._pending.remove(name)
             outer[1].update(run.answers)  # a check may need them to reach the same error
-            (run.notes, run.answers), run.depth = outer, run.depth - 1
+            (run.notes, run.answers, run.cost), run.depth = outer, cost.depth

@@ -196,3 +196,26 @@ def test_tables_that_differ_in_late_names_have_different_statements(tmp_path):
         (tmp_path / "P.csv").write_text("state,u,v\n" + "".join(f"{x},1,0\n" for x in names))
         statements.add(str(bx.check(judge('len(table("P.csv")) == 14', tmp_path).certificate)))
     assert len(statements) == 2
+
+
+def verdicts_in_turn(let, *checks):
+    """Of claims that share the file's values. Each proof must have a valid certificate."""
+    claims = [{"id": f"c{place}", "check": check} for place, check in enumerate(checks)]
+    outcomes = list(bx.audit_text(json.dumps({"let": let, "claims": claims})))
+    assert all(bx.check(each.certificate) for each in outcomes if each.verdict == "proved")
+    return [each.verdict for each in outcomes]
+
+
+def test_a_value_that_an_earlier_claim_computed_costs_its_work_once_more(monkeypatch):
+    monkeypatch.setattr("blackwell_exact.kernel.meter.WORK", 50_000)
+    costly = "len([1 for i in range(110)])"
+    let = {"a": costly, "b": costly, "c": "a + 1", "d": "a + c"}
+    found = verdicts_in_turn(let, "d > 0", "b > 0", "a + c + d > 0", "a == b", "d > b")
+    assert found == ["proved"] * 3 + ["error"] * 2
+
+
+def test_a_value_that_an_earlier_claim_computed_keeps_its_depth():
+    let = {"a0": "1"} | {f"a{n}": f"a{n - 1}" for n in range(1, 101)}
+    assert verdicts_in_turn(let, "a50 > 0", "a99 > 0", "a100 > 0") == ["proved", "proved", "error"]
+    let["a0"] = "(lambda x: x)(1)"
+    assert verdicts_in_turn(let, "a20 > 0", "a38 > 0", "a39 > 0") == ["proved", "proved", "error"]
