@@ -84,9 +84,24 @@ def require_names(written: Written, scope: Scope) -> None:
     for each in [written, *[home.definitions.get(name) for name, home in homes.items() if home]]:
         try:
             for text in texts_in(each.source) if each else ():
-                compiled(text).mentions.require_known(scope)
+                mentions = compiled(text).mentions
+                mentions.require_known(scope)
+                for name in mentions.values if scope.home_of("z") else ():
+                    _refuse_other_z(name, scope)
         except InputError as error:
             raise locate(error, each or written) from None
+
+
+def _refuse_other_z(name: str, scope: Scope) -> None:
+    """Only a head binds its own z. In a certificate, any other would become the claim's."""
+    home = scope.home_of(name)
+    if home and name in home.definitions and not home.home_of("z"):
+        texts = texts_in(home.definitions[name].source)
+        if any("z" in compiled(text).mentions.names for text in texts):
+            raise InputError(
+                f"the 'z' in the definition of {name!r} is the input of a head or a map, and not "
+                f"the one here; rename the one here, or move {name!r} into the claim's let"
+            )
 
 
 def _evaluate(source: Source, scope: Scope) -> Any:
@@ -162,7 +177,7 @@ class Expression:
             self._refuse(node)
         return lambda scope: value
 
-    def _Name(self, node: ast.Name) -> Runner:
+    def _Name(self, node: ast.Name, is_head: bool = False) -> Runner:
         name = node.id
         if (source := self._source(node)).startswith("["):
             rows = matrix(source)
@@ -170,6 +185,8 @@ class Expression:
         if name not in self._bound:
             self.mentions.names.setdefault(name, node.col_offset)
             self.mentions.loops.setdefault(name, set()).update(self._bound)
+            if not is_head:
+                self.mentions.values[name] = None
         return lambda scope: scope.look_up(name, evaluate)
 
     def _List(self, node: ast.List | ast.Tuple | ast.Set) -> Runner:
@@ -360,8 +377,10 @@ class Expression:
             how = self._ListComp if isinstance(node, ast.ListComp) else self._comprehension
             return how(node, word in ("all", "any", "min", "max"))
         # A head that is given by name has its z bound, so that name stands outside the binding.
-        is_name = isinstance(node, ast.Name) and node.id not in (binds or ())
-        runner = self._compile(node, () if is_name else binds or ())
+        if binds and isinstance(node, ast.Name) and node.id not in binds:
+            runner = self._Name(node, is_head=True)
+        else:
+            runner = self._compile(node, binds or ())
         if binds is None:
             return runner if traced else lambda scope: plain(runner(scope))
         source = self._source(node)

@@ -17,6 +17,7 @@ class Mentions:
 
     def __init__(self) -> None:
         self.names: dict[str, int] = {}
+        self.values: dict[str, None] = {}  # those of the names that stand other than as a head
         self.functions: set[str] = set()  # those of the names that are called
         self.words: dict[str, int] = {}  # that are called
         self.loops: dict[str, set[str]] = {}  # for each name, what loops and lambdas bind round it

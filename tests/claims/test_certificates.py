@@ -219,3 +219,18 @@ def test_a_value_that_an_earlier_claim_computed_keeps_its_depth():
     assert verdicts_in_turn(let, "a50 > 0", "a99 > 0", "a100 > 0") == ["proved", "proved", "error"]
     let["a0"] = "(lambda x: x)(1)"
     assert verdicts_in_turn(let, "a20 > 0", "a38 > 0", "a39 > 0") == ["proved", "proved", "error"]
+
+
+@pytest.mark.parametrize("keys", [{"for_all": "z in {1, 2}"}, {"let": {"z": "1"}}])
+@pytest.mark.parametrize(
+    ("network", "verdict"),
+    [("network(X, g > 0, X > 0)", "error"), ("network(X, h, X > 0)", "proved"), ("A", "proved")],
+)
+def test_a_heads_z_in_the_files_let_never_becomes_the_claims(keys, network, verdict):
+    let = {"X": "uniform(-1, 1)", "g": "2*z", "h": "2*z > 0", "A": "network(X, z > 0, X > 0)"}
+    claim = {"id": "a", "check": f"own_loss({network}) < z", **keys}
+    (outcome,) = bx.audit_text(json.dumps({"let": let, "claims": [claim]}))
+    assert outcome.verdict == verdict
+    assert (
+        "rename" in outcome.explanation[0] if verdict == "error" else bx.check(outcome.certificate)
+    )
