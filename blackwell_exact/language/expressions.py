@@ -7,10 +7,12 @@ import ast
 import inspect
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from operator import length_hint
 from typing import Any
 
 from blackwell_exact.errors import InputError, Undecided, clipped
 from blackwell_exact.kernel import limits
+from blackwell_exact.kernel.arithmetic import NUMBER
 from blackwell_exact.kernel.meter import spend
 from blackwell_exact.language.calls import Function, apply, attribute, call
 from blackwell_exact.language.intervals import brackets, refuse_if_between
@@ -29,6 +31,7 @@ from blackwell_exact.language.operators import (
     relate,
     uncounted,
     unknown,
+    value_of,
     whole_if_so,
 )
 from blackwell_exact.language.run import Deferred, meaning_of
@@ -240,13 +243,19 @@ class Expression:
     def _BoolOp(self, node: ast.BoolOp) -> Runner:
         name, parts = type(node.op).__name__.lower(), list(map(self._compile, node.values))
         for part in node.values:  # x == 1/4 or 1/2, where evaluation may never reach the number
-            is_sum = isinstance(part, ast.BinOp) and not isinstance(part.op, ast.BitXor)
-            if is_sum or type(getattr(part, "value", None)) in (int, float):
-                message = (
-                    f"'{name}' joins whole comparisons, and {clipped(self._source(part))} is none"
-                )
-                raise Misread(message, part.col_offset)
-        return self._guarded(node, lambda scope: connect(name, (part(scope) for part in parts)))
+            if _is_no_truth(part):
+                raise _not_a_comparison(name, self._source(part), part)
+        names = [(at, x) for at, x in enumerate(node.values) if at and isinstance(x, ast.Name)]
+
+        def run(scope: Scope) -> Any:
+            waiting = iter(parts)
+            found = connect(name, (part(scope) for part in waiting))
+            for at, each in names:
+                if at >= len(parts) - length_hint(waiting) and _names_no_truth(each.id, scope):
+                    raise _not_a_comparison(name, each.id, each)
+            return found
+
+        return self._guarded(node, run)
 
     def _Compare(self, node: ast.Compare) -> Runner:
         names = [OPERATORS.get(type(each)) or self._refuse(node) for each in node.ops]
@@ -405,11 +414,46 @@ def _refuse_unclear_chain(node: ast.Compare, names: list[str], sources: list[str
 
 
 def _is_truth(node: ast.expr) -> bool:
-    if isinstance(node, ast.Call):
-        from blackwell_exact.kernel.rules.terms import SIGNATURES
+    is_constant = type(getattr(node, "value", 0)) is bool
+    return is_constant or isinstance(node, ast.Compare | ast.BoolOp) or _sort_given(node) == "truth"
 
-        return SIGNATURES.get(getattr(node.func, "id", ""), [])[-1:] == ["truth"]
-    return isinstance(node, ast.Compare | ast.BoolOp) or type(getattr(node, "value", 0)) is bool
+
+def _is_no_truth(node: ast.expr) -> bool:
+    """Is it plainly a number, a word or a list?"""
+    if isinstance(node, ast.BinOp | ast.UnaryOp):
+        return not isinstance(node.op, ast.BitXor | ast.Not)
+    if isinstance(node, ast.Constant):
+        return type(node.value) is not bool
+    return isinstance(node, ast.List | ast.Tuple) or _sort_given(node) == "number"
+
+
+def _sort_given(node: ast.expr) -> str:
+    """By the call of a word that the laws know. min and max may give a random variable."""
+    name = getattr(node.func, "id", "") if isinstance(node, ast.Call) else ""
+    if not name or name in ("min", "max") or not meaning_of(name):
+        return ""
+    from blackwell_exact.kernel.rules.terms import SIGNATURES
+
+    return SIGNATURES.get(name, [""])[-1]
+
+
+def _names_no_truth(name: str, scope: Scope) -> bool:
+    """It was skipped, and may have no meaning here, so its definition is only read."""
+    source, scope = scope.behind(name)
+    if not isinstance(source, str):
+        return True
+    if home := scope.home_of(source := source.strip()):
+        value = value_of(home.values.get(source))
+        return type(value) is not bool and isinstance(value, (int, str, *NUMBER))
+    return _is_no_truth(parse(source)[1])
+
+
+def _not_a_comparison(connective: str, source: str, node: ast.expr) -> Misread:
+    return Misread(
+        f"'{connective}' joins whole comparisons, and {clipped(source)} is none; write each in "
+        "full, as in x == a or x == b",
+        node.col_offset,
+    )
 
 
 _SHORT, _LONG = lru_cache(maxsize=1024)(Expression), lru_cache(maxsize=8)(Expression)
