@@ -18,7 +18,15 @@ from blackwell_exact.kernel import limits
 from blackwell_exact.language.run import Access
 from blackwell_exact.language.scope import UNREAD, Definitions
 from blackwell_exact.language.sentence import Claim
-from blackwell_exact.language.syntax import SPLIT_DEPTH, Source, Written, locate, one_line
+from blackwell_exact.language.syntax import (
+    COMMA_IN_A_NUMBER,
+    SPLIT_DEPTH,
+    THOUSANDS,
+    Source,
+    Written,
+    locate,
+    one_line,
+)
 
 ALIASED = 1_000_000  # items that aliases stand for, in one file; 20 characters count as one
 PIECE = 100  # claims that are handed on together
@@ -87,9 +95,12 @@ def _documents(text: str, first_line: int, in_pieces: bool) -> Iterator[Node]:
     unfinished: list[tuple[list[Node], Any]] = []
     current: list[Node] = []
     aliased = 0
+    after_commas = {match.start(1) for match in THOUSANDS.finditer(text)}
     node: Node
     for event in iter(parser.get_event, None):
         sort = type(event)
+        if after_commas and sort is scalar and event.start_mark.index in after_commas:
+            raise InputError(f"line {event.start_mark.line + first_line}: {COMMA_IN_A_NUMBER}")
         if sort is scalar and len(unfinished) > _PLACED and not (event.tag or event.anchor):
             current.append((event.value, 0, 0))
             continue
@@ -350,6 +361,8 @@ def _expressions(fields: dict[str, Node], key: str) -> tuple[Written, ...]:
         if type(each[0]) is not str or not each[0].strip():
             remedy = "put quotes round one that holds ': ' or starts with a bracket"
             raise _error(each, f"{key} must be an expression or a list of them; {remedy}")
+        if each[0].isdigit() and each is not nodes[0]:  # [n < 1,500], which might never be reached
+            raise _error(each, f"an item of {key} is a bare number; write 1500 for 1,500")
     return tuple(map(Written._make, nodes))
 
 

@@ -46,6 +46,7 @@ from blackwell_exact.language.syntax import (
     matrix,
     number,
     parse,
+    refuse_row_without_commas,
     text_of,
     texts_in,
 )
@@ -116,6 +117,8 @@ def _evaluate(source: Source, scope: Scope) -> Any:
         return [list(map(number, x)) if type(x) is list else number(x) for x in source]
     except (KeyError, TypeError):  # not just numbers
         if type(source) is list:
+            if list(map(type, source)) == [str]:
+                refuse_row_without_commas(*parse(source[0]))
             return charge([_evaluate(each, scope) for each in source])
     expression = compiled(source)
     expression.mentions.require_known(scope)
@@ -126,8 +129,8 @@ class Expression:
     """`run` evaluates it, once `mentions` has found that each of its names has one meaning."""
 
     def __init__(self, source: str) -> None:
-        text, tree = parse(source)
-        self.mentions, self._source = Mentions(), partial(text_of, text)
+        self._line, tree = parse(source)
+        self.mentions, self._source = Mentions(), partial(text_of, self._line)
         self._bound: list[str] = []
         self._depth = 0
         self.run = self._compile(tree)
@@ -197,6 +200,8 @@ class Expression:
         try:
             numbers = [number(self._source(each)) for each in node.elts]
         except KeyError:
+            if isinstance(node, ast.List) and len(node.elts) == 1:
+                refuse_row_without_commas(self._line, node.elts[0])
             parts = list(map(self._compile, node.elts))
             return lambda scope: charge(sort([part(scope) for part in parts]))
 

@@ -23,6 +23,10 @@ _NUMBER = re.compile(rf"(-?[0-9]{{1,99}})/([1-9][0-9]{{0,99}})|[+-]?{DECIMAL}(?:
 LIKE_A_PRODUCT = re.compile(r"[+-]?(?!1[eE])[0-9.]+([eE])[+-]")  # 2e-1 might be 2*e - 1
 _ENTRY = r" *-?[0-9]{1,99}(?:/[1-9][0-9]{0,99}|\.[0-9]{1,99})? *"
 _ROW = rf" *\[{_ENTRY}(?:,{_ENTRY})*+\] *"
+THOUSANDS = re.compile(r",(?<=[0-9],)(0[0-9]{2})(?![0-9])")  # 1,000, while [1,500] is two numbers
+COMMA_IN_A_NUMBER = "a comma ends a number; write 1000 for 1,000, or put a space after the comma"
+_GROUPED = re.compile(r"[+-]?[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]*)?")
+_SIGN_OF_AN_ENTRY = re.compile(r"\)* +[-+]\(*")
 _PLAIN = str.maketrans("\n\r\N{NO-BREAK SPACE}\N{MINUS SIGN}", "   -")
 _SIGNS = {
     "\N{LESS-THAN OR EQUAL TO}": "<=",
@@ -117,6 +121,9 @@ def parse(source: str) -> tuple[str, ast.expr]:
         text = _STRING_OR_SIGN.sub(lambda match: _SIGNS.get(match[0], match[0]), text).strip()
     if '"""' in text or "'''" in text:
         raise InputError("write words in single or double quotes, not triple ones")
+    has_thousands = THOUSANDS.search(text) and THOUSANDS.search(re.sub(_STRING, '""', text))
+    if has_thousands or _GROUPED.fullmatch(text):
+        raise InputError(COMMA_IN_A_NUMBER)
     masked = _SPECIAL.sub(_mask, text)
     try:
         tree = ast.parse(masked, mode="eval").body
@@ -133,6 +140,19 @@ def parse(source: str) -> tuple[str, ast.expr]:
             elif isinstance(node, ast.arg):
                 node.arg = text_of(masked, node)
     return text, tree
+
+
+def refuse_row_without_commas(line: str, item: ast.expr) -> None:
+    """Given the only item of a list. In MATLAB, [1 -1] has two."""
+    node = item
+    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+        between = _encoded(line)[node.left.end_col_offset : node.right.col_offset].decode()
+        if _SIGN_OF_AN_ENTRY.fullmatch(between):
+            raise InputError(
+                f"[{clipped(text_of(line, item))}] could be a row or one number; put commas "
+                "between entries, as in [1, -1], or a space after the sign, as in [1 - 1]"
+            )
+        node = node.left
 
 
 def text_of(line: str, node: ast.expr | ast.arg) -> str:

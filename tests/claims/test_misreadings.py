@@ -88,6 +88,12 @@ AMBIGUOUS = [
     ({"for_all": ["0 <= p", "q <= 1", "q < p"], "check": "p*q >= 0"}, "bounds separately"),
     ({"check": "all(k > 5 for k in range(5, 1))"}, "is empty"),
     ({"check": "|risk(P) - risk(Q)| < 1"}, "abs(x)"),
+    ({"check": "[1 -1] == [0]"}, "could be a row"),
+    ({"check": "len(Matrix([[1/2 -1/2 +1], [0 -(1)]])) == 2"}, "could be a row"),
+    ({"let": {"L": [["1 -1"], ["0 -1"]]}, "check": "risk(P, loss=L) < 0"}, "could be a row"),
+    ({"check": "max(1,000, 2) == 2"}, "write 1000"),
+    ({"check": "len(Matrix([[1,000]])) == 1"}, "write 1000"),
+    ({"let": {"count": "12,500"}, "check": "max(count) == 500"}, "write 1000"),
     ({"let": {"a": "1", "b": "2"}, "check": "2 != a or b"}, "whole comparisons"),
     ({"let": {"b": "risk(Q)", "c": "b"}, "check": "risk(P) > 1 and c"}, "whole comparisons"),
     ({"for_all": "0 <= t <= 1", "check": "2 != n or t"}, "whole comparisons"),
@@ -123,6 +129,8 @@ CLEAR = [
     {"check": "all(sum(Matrix(P)[s]) == 1 for s in (0, 1)) and 2 not in [0, 1] and 1 in [0, 1]"},
     {"for_all": "0 <= e <= 1", "check": "e + 1e-9 > e"},
     {"check": "2e-1 == 1/5"},
+    {"check": "[1 - 1] == [1-1] == [0] and [n, 1 -n] == [1, 0] and n -1 == 0"},
+    {"check": 'len(range(1,100)) == 99 and sum([90,110]) == 200 and "1,000" != "1"'},
     {"for_all": "k in range(3)", "let": {"small": "1/k <= 1"}, "check": "k == 0 or small"},
     {"check": "all(n == 1 or b for b in [True, 1 > 2])"},
     {"let": {"X": "uniform(0, 1)", "S": "X*X"}, "check": "entropy(X == 1 or S or max(X, S)) == 1"},
@@ -351,3 +359,17 @@ def test_the_line_of_a_grid_keeps_the_rest_of_its_scope():
     rest = outcome.scope.partition(", ")[2]
     assert rest.startswith("where p ") and rest.endswith("the whole region")
     assert outcome.extent == f"holds on 3 priors, denominator 4, {rest}"
+
+
+@pytest.mark.parametrize(
+    ("lines", "verdict"),
+    [
+        ("for_all: n in sizes\n  let: {sizes: [2, 10, 1,000]}\n  check: n < 100", "error"),
+        ("let: {M: [[[[1,050]]]]}\n  check: len(M) == 1", "error"),
+        ("check: [5 < 1,500]", "error"),
+        ("says: Of 1,000.  # or 2,000\n  let: {x: [1,100]}\n  check: x[1] == 100", "proved"),
+    ],
+)
+def test_yaml_does_not_split_a_number_at_its_thousands(lines, verdict):
+    (outcome,) = bx.audit_text(f"claims:\n- id: \u03b1\n  {lines}\n")
+    assert outcome.verdict == verdict and (verdict == "proved" or " for 1," in explained(outcome))
