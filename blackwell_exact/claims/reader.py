@@ -24,8 +24,10 @@ from blackwell_exact.language.syntax import (
     THOUSANDS,
     Source,
     Written,
+    free_names,
     locate,
     one_line,
+    parse,
 )
 
 ALIASED = 1_000_000  # items that aliases stand for, in one file; 20 characters count as one
@@ -38,6 +40,7 @@ Node = tuple[Any, int, int]
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TOP_LEVEL = re.compile(r"^(?:[^\s#-]|--).{0,6}", re.MULTILINE)
 _DASHED_LINE = re.compile(r"\n[ \t]*+[-\N{MINUS SIGN}]")
+_UNFINISHED = re.compile(r"(?:^|[-+*/@<>=≤≥≠:,]|\b(?:and|or|not|in|if|else))\Z")
 _COMPARISON = re.compile("[<>≤≥≠]|[=!]=")
 
 SECTIONS = 1_000
@@ -58,7 +61,8 @@ SEARCH_KEYS = ("limit", "samples", "seed")
 EXPECTATIONS = ("proved", "refuted", "open")
 # If one of these is indented too far, what is left is still a claim file, with another meaning.
 _EASILY_LOST = ("claims", "let", "for_all", "exists", "assume", "expect")
-_LOST_KEY = re.compile(rf"\n[ \t]*+({'|'.join(_EASILY_LOST)}):\s")
+_LOST_KEY = re.compile(rf"\n[ \t]*+({'|'.join(_EASILY_LOST[1:])}):(?!\S)([^\n#]*)")
+_PROSE = ("id", "says", "cited")
 
 
 class Mapping(list[Node]):
@@ -113,7 +117,7 @@ def _documents(text: str, first_line: int, in_pieces: bool) -> Iterator[Node]:
             mark = event.start_mark
             on_one_line = event.end_mark.line == mark.line
             column = mark.column + (2 if event.style else 1) if on_one_line else 0
-            if not on_one_line:
+            if not on_one_line and event.style not in ("'", '"'):  # quotes show where it ends
                 written = text[mark.index : event.end_mark.index]
                 _refuse_joined(written, mark.line + first_line, current)
             node = (event.value, mark.line + first_line + (event.style in ("|", ">")), column)
@@ -146,17 +150,41 @@ def _documents(text: str, first_line: int, in_pieces: bool) -> Iterator[Node]:
 
 def _refuse_joined(scalar: str, line: int, before: list[Node]) -> None:
     """YAML joins a line that is indented too far to the one above, and its dash then subtracts."""
-    if type(before) is Mapping and before and before[-1][0] in ("says", "cited"):
-        if key := _LOST_KEY.search(scalar):
-            raise InputError(f"line {line}: this text takes in the key {key[1]}; indent that less")
+    if type(before) is Mapping and before and before[-1][0] in _PROSE:
+        for key, rest in _LOST_KEY.findall(scalar):
+            if _could_be_a_value(rest.strip()):
+                raise InputError(
+                    f"line {line}: this text takes in the key {key}; indent that less, or put "
+                    "the text in quotes"
+                )
         return
-    parts = _DASHED_LINE.split(scalar.lstrip("|>"))
+    parts = _apparent_items(scalar.partition("\n")[2] if scalar[0] in "|>" else scalar)
     comparisons = sum(bool(_COMPARISON.search(part)) for part in parts)
     if comparisons > 1 or (type(before) is list and parts[1:] and not comparisons):
         raise InputError(
             f"line {line}: two items here would be read as one, with a dash as a minus; "
             "start each with '- ' and line up those dashes, or end a line with the minus"
         )
+
+
+def _could_be_a_value(text: str) -> bool:
+    """Rather than the rest of a sentence in words."""
+    try:
+        return text[:1] in "[{|>&*" or bool(parse(text))
+    except InputError:
+        return False
+
+
+def _apparent_items(text: str) -> list[str]:
+    """Cut at each dash that starts a line, unless it is inside brackets or after an operator."""
+    items: list[list[str]] = [[]]
+    depth = 0
+    for part in _DASHED_LINE.split(text):
+        items[-1].append(part)
+        depth += sum(map(part.count, "([{")) - sum(map(part.count, ")]}"))
+        if depth <= 0 and not _UNFINISHED.search(part.rstrip()[-5:]):
+            items.append([])
+    return [" ".join(parts) for parts in items if parts]
 
 
 def _add_size(total: int, node: Node, depth: int) -> int:
@@ -250,7 +278,7 @@ def _read_section(document: Node, file: str, sections: list[Definitions]) -> Ite
     fields = _fields(document, "a claim file", FILE_KEYS)
     if "let" in fields:
         limits.at_most(SECTIONS, len(sections) + 1, "fences with a let")
-        sections.append(_definitions(fields["let"]))
+        sections.append(_definitions(fields["let"], document))
     claims = fields.get("claims", ("", 0, 0))
     if type(claims[0]) is not list and claims[0] != "":
         raise _error(claims, "claims must be a list, each item starting with '- id:'")
@@ -279,7 +307,7 @@ def _read_claim(node: Node, file: str, section: int) -> Claim:
     if "for_all" in fields and "exists" in fields:
         raise _error(node, "use for_all or exists, not both; any(...) and all(...) can be nested")
     quantifier = "for_all" if "for_all" in fields else "exists" if "exists" in fields else ""
-    let = _definitions(fields["let"]) if "let" in fields else {}
+    let = _definitions(fields["let"], node) if "let" in fields else {}
     lists = (
         _expressions(fields, quantifier),
         _expressions(fields, "assume"),
@@ -330,15 +358,24 @@ def _text(fields: dict[str, Node], key: str) -> str:
     return text.strip()
 
 
-def _definitions(node: Node) -> Definitions:
+def _definitions(node: Node, around: Node) -> Definitions:
     definitions = {}
     for name, value in _fields(node, "let").items() if node[0] != "" else ():
         if not name.isidentifier() or iskeyword(name):
             raise _error(value, f"{clipped(name)!r} cannot be a name; use letters, digits and _")
-        if name in _EASILY_LOST:
-            raise _error(value, f"{name} is a key, and cannot be a name in let; indent it less")
+        if name in _EASILY_LOST and not _uses(around, name):
+            raise _error(value, f"{name} is a key, and nothing uses it as a name; indent it less")
         definitions[name] = Written(_bare(value), value[1], value[2])
     return definitions
+
+
+def _uses(node: Node, name: str) -> bool:
+    value = node[0]
+    if type(value) is Mapping:
+        value = [each for key, each in zip(value[::2], value[1::2]) if key[0] not in _PROSE]
+    if type(value) is str:
+        return name in value and name in free_names(Written(value))
+    return any(_uses(each, name) for each in value)
 
 
 def _bare(node: Node, depth: int = 0) -> Source:

@@ -243,6 +243,9 @@ def test_a_stray_dash_does_not_join_two_checks(check, verdict):
     [
         ("  let:\n    w:\n    - 1\n      - 2\n", "a dash as a minus"),
         ("  let:\n    w: 1\n    assume: 1 > 2\n", "assume is a key"),
+        ("  says: exists\n  let:\n    exists: 0 < t < 1\n", "exists is a key"),
+        ("  says: |\n    Some words.\n    for_all:\n    - 0 < t < 1\n", "takes in the key for_all"),
+        ("  says: >\n    Some words.\n    expect: refuted  # so\n", "takes in the key expect"),
         ("  says: >\n    Some words.\n    assume: 1 > 2\n", "takes in the key assume"),
         ("let:\n  w: 1\n  claims:\n  - {id: b, check: 1 > 2}\n", "claims is a key"),
     ],
@@ -250,6 +253,27 @@ def test_a_stray_dash_does_not_join_two_checks(check, verdict):
 def test_a_line_that_is_indented_too_far_is_not_lost(lines, cause):
     (outcome,) = bx.audit_text(f"claims:\n- id: a\n  check: 1 < 2\n{lines}")
     assert outcome.verdict == "error" and cause in explained(outcome)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'says: "What we\n    expect: refuted"\n  check: 1 < 2',
+        "says: >-\n    As one would\n    expect: noise never helps.\n  check: 1 < 2",
+        "says: >-\n    The paper\n    claims: 1 < 2\n  check: 1 < 2",
+        "let:\n    expect: 1/4\n  check: risk(bsc(1/4)) == expect",
+        "check: risk(about(claims, claims)) == 0\nlet:\n  claims: uniform(0, 1)",
+        "check:\n  - dominates(about(points(0, 1), points(1,\n      -1)), bsc(1/4))",
+        "check: 1 > 0 and\n    -1 < 0",
+        "check: -2 <=\n    -1 <= 0",
+        "check: 0 <= (1\n    - 1/2) <= 1",
+        'check: "0 <= 1\n    - 1/2 <= 1"',
+        "let:\n    w:\n    - >-\n      -1/4\n  check: w[0] < 0",
+    ],
+)
+def test_wrapped_lines_and_names_that_are_also_keys_are_read(lines):
+    (outcome,) = bx.audit_text(f"claims:\n- id: a\n  {lines}\n")
+    assert outcome.verdict == "proved", explained(outcome)
 
 
 @pytest.mark.parametrize("keys", ["for_all: 0 <= e <= 1", "let: {e: 1/4}"])
