@@ -102,7 +102,7 @@ class Search:
         afford_digits(self.P, self.Q, "the search for a garbling")
         if self.solver:
             yield from self._witnesses_along(self.program, self._outside())
-        elif self.k * self.n * max(self.m, self.n // 2) <= _ORDER_VERTEX:
+        elif self._suits_a_vertex():
             yield from vertex_witnesses(self.P, self.Q, self.shortcuts.distances())
         stages = [self._absolute_errors, self._relative_errors]
         if self._has_tiny_entries():
@@ -114,6 +114,11 @@ class Search:
         for values, prices in self._vertices():
             gap = self.exact.cost(values)
             yield self._short_problem(prices, gap) if gap else self._garbling(values)
+
+    def _suits_a_vertex(self) -> bool:
+        """The interior point is quicker if P is wide, or if the vertex would have long numbers."""
+        length: float = max(1, max(self.P.denominators).bit_length() / 20) ** 1.5
+        return self.k * self.n * max(self.m, self.n // 2) * length <= _ORDER_VERTEX
 
     def _has_tiny_entries(self) -> bool:
         zeros = sum(row.count(0) for row in self.P.numerators + self.Q.numerators)

@@ -146,7 +146,7 @@ class Shortcuts:
             yield from self._through_guesses()
             return
         K = self.inverse @ self.q
-        if K.min() > -1e-3 and np.abs(self.p @ K - self.q).max() < 1e-6:
+        if -1e-3 < K.min() <= K.max() < 2 and np.abs(self.p @ K - self.q).max() < 1e-6:
             yield from self.on_grid(K)
             yield from _forced(self.P, self.Q)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from blackwell_exact.errors import InvalidCertificate
@@ -32,11 +31,12 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Fact[Any])
 ZERO_ONE = Matrix([[0, 1], [1, 0]])
 
-# Tableau sizes at which the interior-point method overtakes the exact simplex.
+# Tableau sizes at which a search in floats overtakes the exact simplex.
 _SMALL_ORDER, _SMALL_ELIMINATION, _SMALL_DEFICIENCY = 1200, 30_000, 3000
 _LONG_BITS = 1000
 _TINY = 150  # states x signals x signals
-_WIDE = 200  # signals of P, from which merging them costs more than the quick witnesses do
+# Merging signals can wait for the quick witnesses if P has no more signals than states, or so many.
+_WIDE = 200
 _SMALL_CURVES = 100  # signals x signals; beyond it, two states are settled by their curves
 
 
@@ -51,14 +51,25 @@ def settle_dominance(P: Experiment, Q: Experiment, solver: str | None = None) ->
 def _without_floats(P: Experiment, Q: Experiment) -> OrderFact | None:
     (k, n), m = P.shape, Q.shape[1]
     if k * n * m <= _TINY:  # most claims, which should not pay for choosing a route
-        return _order_fact(P, Q, order_witness(P, Q))
-    if _suits_curves(P, Q):
+        witness = order_witness(P, Q)
+    elif _suits_curves(P, Q):
         above = CurveAbove(P, Q)
         gap, prior = above.widest
         return Separation(P, Q, ZERO_ONE, prior) if gap else above
-    if _are_rational(P, Q) and (bet := bet_on_two_states(P, Q)):
-        return Separation(P, Q, *bet)
-    return _order_fact(P, Q, order_witness(P, Q)) if _is_small_order(P, Q) else None
+    else:
+        witness = (_are_rational(P, Q) and bet_on_two_states(P, Q)) or _small_witness(P, Q)
+    return None if witness is None else _order_fact(P, Q, witness)
+
+
+def _small_witness(P: Matrix, Q: Matrix) -> Matrix | Problem | None:
+    """By exact pivots, if they are few. Dependent states make them more than the shape shows."""
+    (k, n), m, rank = P.shape, Q.shape[1], min(P.shape)
+    if k * n * m <= _TINY or not _are_rational(P, Q):
+        return order_witness(P, Q)
+    weight = _weight(P, Q)
+    most, elimination = _SMALL_ORDER / weight, k * rank * (n + m + rank) * weight**2
+    is_small = k * m * (n - k) * m <= most and elimination <= _SMALL_ELIMINATION
+    return order_witness(P, Q, most) if is_small else None
 
 
 def settle_deficiency(
@@ -110,21 +121,26 @@ def _order_witnesses(
     P: Experiment, Q: Experiment, solver: str | None
 ) -> Iterator[Matrix | Problem]:
     limits.at_most(limits.MATRIX_ENTRIES, P.shape[1] * Q.shape[1], "entries in the garbling")
+    if solver:
+        pair = Reduction(P, Q)
+        yield from map(pair.lifted, _order_search(pair.P, pair.Q, solver).order_witnesses())
+        return
     is_lopsided = not len(P) < P.shape[1] < _WIDE
-    if not solver and is_lopsided:
-        yield from _search(P, Q, None, None).quick_witnesses()
+    if is_lopsided:
+        yield from _order_search(P, Q).quick_witnesses()
     pair = Reduction(P, Q)
-    witnesses: Iterable[Matrix | Problem]
-    if not solver and _is_small_order(pair.P, pair.Q):
-        witnesses = [order_witness(pair.P, pair.Q)]
-    elif not solver and (permutation := pair.relabelling()):
-        witnesses = [permutation]
-    else:
-        search = _search(pair.P, pair.Q, read_prior(None, len(P)), solver)
-        is_repeat = is_lopsided and pair.P is P and pair.Q is Q
-        witnesses = chain(() if is_repeat else search.quick_witnesses(), search.order_witnesses())
-    for witness in witnesses:
-        yield pair.lift(witness) if isinstance(witness, Matrix) else witness
+    is_reduced = pair.P is not P or pair.Q is not Q
+    if found := (is_reduced and _small_witness(pair.P, pair.Q)) or pair.relabelling():
+        yield pair.lifted(found)
+        return
+    search = _order_search(pair.P, pair.Q)
+    if is_reduced or not is_lopsided:
+        yield from map(pair.lifted, search.quick_witnesses())
+    yield from map(pair.lifted, search.order_witnesses())
+
+
+def _order_search(P: Matrix, Q: Matrix, solver: str | None = None) -> "Search":
+    return _search(P, Q, read_prior(None, len(P)), solver)
 
 
 def _brackets(
@@ -179,24 +195,16 @@ def _are_rational(P: Matrix, Q: Matrix) -> bool:
     return P.is_plainly_stochastic() and Q.is_plainly_stochastic()
 
 
-def _is_small_order(P: Matrix, Q: Matrix) -> bool:
-    (k, n), m = P.shape, Q.shape[1]
-    if k * n * m <= _TINY or not _are_rational(P, Q):
-        return True
-    tableau, rank = _weighed(k * m * (n - k) * m, P, Q), min(k, n)
-    return tableau <= _SMALL_ORDER and k * rank * (n + m + rank) <= _SMALL_ELIMINATION
-
-
 def _is_small_deficiency(P: Matrix, Q: Matrix) -> bool:
     if not _are_rational(P, Q):
         return True
     (k, n), m = P.shape, Q.shape[1]
-    return _weighed((n + k * m) * (n + k) * m, P, Q) <= _SMALL_DEFICIENCY
+    return (n + k * m) * (n + k) * m * _weight(P, Q) <= _SMALL_DEFICIENCY
 
 
-def _weighed(size: int, P: Matrix, Q: Matrix) -> int:
+def _weight(P: Matrix, Q: Matrix) -> int:
     """A tableau of long numbers counts as up to twenty times its size."""
-    return size * min(20, 1 + max(P.denominators + Q.denominators).bit_length() // 128)
+    return min(20, 1 + max(P.denominators + Q.denominators).bit_length() // 128)
 
 
 class Reduction:
@@ -224,6 +232,9 @@ class Reduction:
             return None
         rows = [[0] * y + [1] + [0] * (len(images) - 1 - y) for y in images]
         return Matrix.from_integers(rows, [1] * len(rows))
+
+    def lifted(self, witness: Matrix | Problem) -> Matrix | Problem:
+        return self.lift(witness) if isinstance(witness, Matrix) else witness
 
     def lift(self, garbling: Matrix) -> Matrix:
         P, Q = self.full

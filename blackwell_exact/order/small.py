@@ -7,6 +7,7 @@ differ by too little for floats.
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
+from math import inf
 from operator import mul
 from typing import Any
 
@@ -141,16 +142,19 @@ class Moves:
 
 
 @proposing
-def order_witness(P: Matrix, Q: Matrix) -> Matrix | Problem:
+def order_witness(P: Matrix, Q: Matrix, most: float = inf) -> Matrix | Problem | None:
     """A garbling of P into Q, or a problem that Q wins.
 
     Elimination settles the rows of K for independent signals of P in terms of the other rows, so
-    the linear program is about those others alone. Often there are none.
+    the linear program is about those others alone. Often there are none. If its tableau would have
+    more than `most` entries, the answer is None.
     """
     reduced = Elimination(P, Q)
     if reduced.bet or not reduced.free:
         return reduced.bet or reduced.garbling()
     free, rows, m = reduced.free, reduced.rows, reduced.m
+    if len(rows) * m * len(free) * m > most:
+        return None
     homes = {x: _roomiest(reduced, x) for x in free}
     moves = Moves(reduced, homes, [(x, y) for x in free for y in range(m) if y != homes[x]])
     limits = [limit for y in range(m) for limit in moves.limits(y, rows)]

@@ -14,7 +14,7 @@ import blackwell_exact as bx
 from benchmarks import textbook
 from benchmarks.instances import AWKWARD, FAMILIES, pair
 from blackwell_exact.lp import face, interior, simplex
-from blackwell_exact.order import large, routes
+from blackwell_exact.order import large, routes, small
 from blackwell_exact.parametric.samples import symbols_near
 from tests.core.oracle import laws, pairs, z3_deficiency, z3_dominates
 
@@ -93,6 +93,21 @@ def test_a_vertex_settles_a_yes_of_middling_size(shape, family, seed):
     P, Q = map(bx.Experiment.from_counts, pair(family, *shape, seed))
     with mock.patch.object(large, "iterates", side_effect=AssertionError):
         assert bx.garble(P, bx.dominates(P, Q).garbling) == Q
+
+
+def test_dependent_states_do_not_make_a_square_pair_pass_for_small():
+    P, Q = map(bx.Experiment.from_counts, pair("rank 3", 19, 19, 25))
+    with mock.patch.object(small, "feasible_point", side_effect=AssertionError):
+        assert bx.garble(P, bx.dominates(P, Q).garbling) == Q
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("family", FAMILIES | {"rows 1e-30 apart": True})
+def test_a_signal_that_never_occurs_changes_nothing(family):
+    counts = pair(family, 33, 25, 6, seed=1291)
+    padded = [[[0, *row] for row in each] for each in counts]
+    plain, found = (bx.dominates(*map(bx.Experiment.from_counts, x)) for x in (counts, padded))
+    assert found.value == plain.value
 
 
 def test_a_guess_of_the_state_gives_a_wide_pair_a_garbling_with_few_distinct_rows():
