@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from fractions import Fraction
+from operator import countOf
 from typing import Any, Self
 
 from blackwell_exact.errors import InputError
@@ -111,12 +112,15 @@ class NamedMatrix(UserMatrix):
         return not self.states and len({tuple(map(as_text, row)) for row in self}) == 1
 
     def _take_names(self, source: Rows, states: Any, signals: Any) -> None:
-        is_plain = type(source) is list and set(map(type, source)) == {list}
+        is_plain = type(source) is list and countOf(map(type, source), list) == len(source)
         if states is not None or signals is not None or not is_plain:
-            own_states, own_signals = names_in(source)
-            self.states = read_names(own_states if states is None else states, len(self), "state")
-            signals = own_signals if signals is None else signals
-            self.signals = read_names(signals, self.shape[1], "signal")
+            self._read_names(source, states, signals)
+
+    def _read_names(self, source: Rows, states: Any, signals: Any) -> None:
+        own_states, own_signals = names_in(source)
+        self.states = read_names(own_states if states is None else states, len(self), "state")
+        signals = own_signals if signals is None else signals
+        self.signals = read_names(signals, self.shape[1], "signal")
 
 
 class Experiment(NamedMatrix):
@@ -222,8 +226,8 @@ class Experiment(NamedMatrix):
         experiment.rounding = Fraction(experiment.shape[1], 2 * scale)
         return experiment
 
-    def _take_names(self, source: Rows, states: Any, signals: Any) -> None:
-        super()._take_names(source, states, signals)
+    def _read_names(self, source: Rows, states: Any, signals: Any) -> None:
+        super()._read_names(source, states, signals)
         if hasattr(source, "columns"):
             _refuse_margin(self.states if states is None else None, "state")
             _refuse_margin(self.signals if signals is None else None, "signal")

@@ -175,7 +175,7 @@ class Shortcuts:
         triangle, order = scipy.linalg.qr(self.p * K.min(axis=1), mode="r", pivoting=True)
         sizes = np.abs(np.diag(triangle))
         hubs = order[: np.count_nonzero(sizes > 1e-12 * sizes[0])]
-        inverse = np.linalg.pinv(self.p[:, hubs])
+        inverse = _pseudo_inverse(self.p[:, hubs])
         for bits in (20, 29, 40, 52):
             grid = rounded_garbling(K, 2**bits)
             error = self.q - self.p @ grid / 2**bits

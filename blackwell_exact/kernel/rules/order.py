@@ -12,6 +12,7 @@ from blackwell_exact.kernel.matrix import Matrix
 from blackwell_exact.kernel.numbers import are_whole, common_multiple, ratio, without_common_factor
 from blackwell_exact.kernel.products import integer_product
 
+Prior = Sequence[Fraction]
 RelationName = Literal["equivalent", "dominates", "dominated", "incomparable"]
 RELATIONS: dict[tuple[bool, bool], RelationName] = {
     (True, True): "equivalent", (True, False): "dominates",
@@ -19,9 +20,7 @@ RELATIONS: dict[tuple[bool, bool], RelationName] = {
 }  # fmt: skip
 
 
-def signal_costs(
-    P: Matrix, loss: Matrix, prior: Sequence[Fraction]
-) -> tuple[Iterable[Sequence[int]], int]:
+def signal_costs(P: Matrix, loss: Matrix, prior: Prior) -> tuple[Iterable[Sequence[int]], int]:
     """For each signal and action, the sum over states of prior x P x loss, over one denominator."""
     # A state with no loss adds nothing. Symbolic losses are not tested, which would split regions.
     states = [s for s, row in enumerate(loss.numerators) if not are_whole(row) or any(row)] or [0]
@@ -36,13 +35,13 @@ def signal_costs(
     return integer_product(list(zip(*sides[0])), sides[1]), common
 
 
-def least_risk(P: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> Fraction:
+def least_risk(P: Matrix, loss: Matrix, prior: Prior) -> Fraction:
     """The Bayes risk: after each signal, take the action that costs least."""
     costs, common = signal_costs(P, loss, prior)
     return ratio(sum(map(min, costs)), common)
 
 
-def require_problem(loss: Matrix, prior: Sequence[Fraction], states: int) -> None:
+def require_problem(loss: Matrix, prior: Prior, states: int) -> None:
     require(len(loss) == states, "the loss has {} rows for {} states", len(loss), states)
     facts.require_prior(prior, states)
 
@@ -55,8 +54,9 @@ def require_garbling(P: Matrix, Q: Matrix, garbling: Matrix) -> None:
     require_stochastic(garbling, "the garbling")
 
 
-def risk_gap(P: Matrix, Q: Matrix, loss: Matrix, prior: Sequence[Fraction]) -> Fraction:
-    return least_risk(P, loss, prior) - least_risk(Q, loss, prior)
+def risk_gap(P: Matrix, Q: Matrix, loss: Matrix, prior: Prior) -> Fraction:
+    (own, d), (rival, e) = signal_costs(P, loss, prior), signal_costs(Q, loss, prior)
+    return ratio(sum(map(min, own)) * e - sum(map(min, rival)) * d, d * e)
 
 
 @dataclass(frozen=True)
