@@ -15,6 +15,7 @@ from benchmarks.instances import fractions
 from benchmarks.timing import Row, best_time, processor_time
 from blackwell_exact.budget import stopped_after
 
+SEED = 9043  # of the pairs. Draw another, and other sizes, after tuning the code on them.
 LIMIT = 20  # seconds for each answer, ours or a peer's
 QUESTIONS = {bx.dominates: "dominance", bx.deficiency_bounds: "bounds", bx.deficiency: "exact"}
 

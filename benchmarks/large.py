@@ -7,9 +7,9 @@ from multiprocessing import get_context
 
 import blackwell_exact as bx
 from benchmarks import textbook
-from benchmarks.contest import Contest
+from benchmarks.contest import SEED, Contest
 from benchmarks.instances import FAMILIES, pair
-from benchmarks.timing import SEED, Row
+from benchmarks.timing import Row
 
 
 def rows() -> Iterator[Row]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 import blackwell_exact as bx
-from benchmarks.contest import QUESTIONS, Contest, tables
+from benchmarks.contest import QUESTIONS, SEED, Contest, tables
 from benchmarks.instances import FAMILIES, pair
-from benchmarks.timing import SEED, Row, best_time, processor_time
+from benchmarks.timing import Row, best_time, processor_time
 
 
 def rows() -> Iterator[Row]:

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import blackwell_exact as bx
 from benchmarks import textbook
-from benchmarks.contest import Contest, tables
-from benchmarks.timing import SEED, Row
+from benchmarks.contest import SEED, Contest, tables
+from benchmarks.timing import Row
 
 SIZES = {
-    textbook.normals: [(5, 22, 0.8), (7, 48, 0.9), (11, 34, 0.14)],
-    textbook.geometric: [(16,), (48,), (86,)],
-    textbook.coins: [(4, 32), (6, 120)],
-    textbook.one_draw_more: [(3, 9), (6, 3)],
-    textbook.urn: [(18, 10), (46, 21)],
-    textbook.confusion: [(28, 50, SEED), (90, 50, SEED), (210, 50, SEED)],
+    textbook.normals: [(4, 26, 0.7), (8, 44, 1.1), (10, 38, 0.12)],
+    textbook.geometric: [(14,), (52,), (82,)],
+    textbook.coins: [(3, 36), (5, 130)],
+    textbook.one_draw_more: [(4, 6), (5, 4)],
+    textbook.urn: [(20, 9), (50, 24)],
+    textbook.confusion: [(32, 50, SEED), (110, 50, SEED), (190, 50, SEED)],
 }
 
 

@@ -1,23 +1,24 @@
 """Other shapes and awkward numbers, to show any cliff between one route and the next."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from sklearn.datasets import load_digits
 
 import blackwell_exact as bx
-from benchmarks.contest import Contest, mean_row
+from benchmarks.contest import SEED, Contest, mean_row
 from benchmarks.instances import AWKWARD, FAMILIES, pair
-from benchmarks.timing import SEED, Row
+from benchmarks.timing import Row, best_time, processor_time
 
 SHAPES = [
-    (3, 10, 11),
-    (4, 17, 14),
-    (6, 25, 25),
-    (7, 39, 39),
-    (3, 1300, 6),
-    (4, 9, 1400),
-    (72, 16, 16),
+    (3, 11, 13),
+    (5, 16, 15),
+    (4, 27, 23),
+    (8, 36, 38),
+    (3, 1400, 7),
+    (5, 8, 1300),
+    (76, 17, 19),
 ]
 SMALLER = {"garbled to 1e-300": (4, 14, 14)}  # needs pivots, whose cost grows fast
 
@@ -29,11 +30,17 @@ def rows() -> Iterator[Row]:
         found = [Contest(*each).row(bx.dominates, "float") for each in pairs.items()]
         yield from found
         yield mean_row(name, found, "fastest float")
+        read = partial(_read, pairs[f"{name}, garbled"])
+        yield Row(f"{name}, reading the counts alone", best_time(read, 10, clock=processor_time))
     shapes = {family: SMALLER.get(family, (6, 60, 60)) for family in AWKWARD}
     awkward = {family: pair(family, *shape, SEED) for family, shape in shapes.items()}
     for each in (awkward | _binned_digits()).items():
         yield Contest(*each).row(bx.dominates, "any")
     yield from _two_states()
+
+
+def _read(counts) -> list[bx.Experiment]:
+    return [bx.Experiment.from_counts(each) for each in counts]
 
 
 def _binned_digits() -> dict:

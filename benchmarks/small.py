@@ -7,9 +7,9 @@ import numpy as np
 from qif import refinement
 
 import blackwell_exact as bx
-from benchmarks.contest import mean_row
+from benchmarks.contest import SEED, mean_row
 from benchmarks.instances import FAMILIES, fractions, pair
-from benchmarks.timing import SEED, Row, best_time, processor_time
+from benchmarks.timing import Row, best_time, processor_time
 
 
 def rows() -> Iterator[Row]:
