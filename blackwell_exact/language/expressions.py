@@ -12,9 +12,14 @@ from typing import Any
 
 from blackwell_exact.errors import InputError, Undecided, clipped
 from blackwell_exact.kernel import limits
-from blackwell_exact.kernel.arithmetic import NUMBER
 from blackwell_exact.kernel.meter import spend
 from blackwell_exact.language.calls import Function, apply, attribute, call
+from blackwell_exact.language.connectives import (
+    is_no_truth,
+    names_no_truth,
+    not_a_comparison,
+    refuse_unclear_chain,
+)
 from blackwell_exact.language.intervals import brackets, refuse_if_between
 from blackwell_exact.language.items import item, items_of, whole_number
 from blackwell_exact.language.loops import Loop, Runner, comprehend, condition
@@ -31,7 +36,6 @@ from blackwell_exact.language.operators import (
     relate,
     uncounted,
     unknown,
-    value_of,
     whole_if_so,
 )
 from blackwell_exact.language.run import Deferred, meaning_of
@@ -248,16 +252,16 @@ class Expression:
     def _BoolOp(self, node: ast.BoolOp) -> Runner:
         name, parts = type(node.op).__name__.lower(), list(map(self._compile, node.values))
         for part in node.values:  # x == 1/4 or 1/2, where evaluation may never reach the number
-            if _is_no_truth(part):
-                raise _not_a_comparison(name, self._source(part), part)
+            if is_no_truth(part):
+                raise not_a_comparison(name, self._source(part), part)
         names = [(at, x) for at, x in enumerate(node.values) if at and isinstance(x, ast.Name)]
 
         def run(scope: Scope) -> Any:
             waiting = iter(parts)
             found = connect(name, (part(scope) for part in waiting))
             for at, each in names:
-                if at >= len(parts) - length_hint(waiting) and _names_no_truth(each.id, scope):
-                    raise _not_a_comparison(name, each.id, each)
+                if at >= len(parts) - length_hint(waiting) and names_no_truth(each.id, scope):
+                    raise not_a_comparison(name, each.id, each)
             return found
 
         return self._guarded(node, run)
@@ -266,7 +270,7 @@ class Expression:
         names = [OPERATORS.get(type(each)) or self._refuse(node) for each in node.ops]
         first, *others = map(self._compile, (node.left, *node.comparators))
         subject, sources = self._source(node.left), list(map(self._source, node.comparators))
-        _refuse_unclear_chain(node, names, sources)
+        refuse_unclear_chain(node, names, sources)
 
         def links(scope: Scope) -> Iterator[Any]:
             left = first(scope)
@@ -403,62 +407,6 @@ class Expression:
 
 def _without_counting(space: Runner) -> Runner:
     return lambda scope: uncounted(space(scope))
-
-
-def _refuse_unclear_chain(node: ast.Compare, names: list[str], sources: list[str]) -> None:
-    """A chain stops at its first false link, which would hide that == was meant as iff."""
-    is_equation = [name in ("==", "!=") for name in names]
-    has_two_halves = is_equation == [False, True, False] and not any(texts_in(sources[::2]))
-    if names.count("!=") > 1:
-        message = "a != b != c may or may not mean a != c too; join the comparisons with and"
-    elif has_two_halves or (is_equation[:2] == [False, True] and _is_truth(node.comparators[1])):
-        message = "a > 0 == b is one chain, which compares 0 with b; write iff(a > 0, b)"
-    else:
-        return
-    raise Misread(message, node.col_offset)
-
-
-def _is_truth(node: ast.expr) -> bool:
-    is_constant = type(getattr(node, "value", 0)) is bool
-    return is_constant or isinstance(node, ast.Compare | ast.BoolOp) or _sort_given(node) == "truth"
-
-
-def _is_no_truth(node: ast.expr) -> bool:
-    """Is it plainly a number, a word or a list?"""
-    if isinstance(node, ast.BinOp | ast.UnaryOp):
-        return not isinstance(node.op, ast.BitXor | ast.Not)
-    if isinstance(node, ast.Constant):
-        return type(node.value) is not bool
-    return isinstance(node, ast.List | ast.Tuple) or _sort_given(node) == "number"
-
-
-def _sort_given(node: ast.expr) -> str:
-    """By the call of a word that the laws know. min and max may give a random variable."""
-    name = getattr(node.func, "id", "") if isinstance(node, ast.Call) else ""
-    if not name or name in ("min", "max") or not meaning_of(name):
-        return ""
-    from blackwell_exact.kernel.rules.terms import SIGNATURES
-
-    return SIGNATURES.get(name, [""])[-1]
-
-
-def _names_no_truth(name: str, scope: Scope) -> bool:
-    """It was skipped, and may have no meaning here, so its definition is only read."""
-    source, scope = scope.behind(name)
-    if not isinstance(source, str):
-        return True
-    if home := scope.home_of(source := source.strip()):
-        value = value_of(home.values.get(source))
-        return type(value) is not bool and isinstance(value, (int, str, *NUMBER))
-    return _is_no_truth(parse(source)[1])
-
-
-def _not_a_comparison(connective: str, source: str, node: ast.expr) -> Misread:
-    return Misread(
-        f"'{connective}' joins whole comparisons, and {clipped(source)} is none; write each in "
-        "full, as in x == a or x == b",
-        node.col_offset,
-    )
 
 
 _SHORT, _LONG = lru_cache(maxsize=1024)(Expression), lru_cache(maxsize=8)(Expression)
