@@ -142,8 +142,9 @@ def _by_highs(
     highs.run()
     found, basis = highs.getSolution(), None
     if not whole.any() and _is_near_optimal(highs):
-        basic = highs.getBasicVariables()[1]  # row i's slack is -1 - i
-        basis = np.sort(np.where(basic < 0, len(costs) - 1 - basic, basic)).tolist()
+        # getBasicVariables is quicker, but can crash the process after presolve (highspy 1.16).
+        last, basic = highs.getBasis(), highspy.HighsBasisStatus.kBasic
+        basis = [j for j, status in enumerate(last.col_status + last.row_status) if status == basic]
     elif not (whole.any() and found.value_valid):
         return None
     return Optimum(np.array(found.col_value), np.array(found.row_dual), basis)

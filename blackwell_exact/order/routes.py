@@ -35,8 +35,8 @@ ZERO_ONE = Matrix([[0, 1], [1, 0]])
 _SMALL_ORDER, _SMALL_ELIMINATION, _SMALL_DEFICIENCY = 1200, 30_000, 3000
 _LONG_BITS = 1000
 _TINY = 150  # states x signals x signals
-# Merging signals can wait for the quick witnesses if P has no more signals than states, or so many.
-_WIDE = 200
+# The quick witnesses cost less than merging signals if P is tall or wide, and its rank is low.
+_WIDE, _QUICK_INVERSE = 200, 100
 _SMALL_CURVES = 100  # signals x signals; beyond it, two states are settled by their curves
 
 
@@ -61,13 +61,17 @@ def _without_floats(P: Experiment, Q: Experiment) -> OrderFact | None:
     return None if witness is None else _order_fact(P, Q, witness)
 
 
-def _small_witness(P: Matrix, Q: Matrix) -> Matrix | Problem | None:
-    """By exact pivots, if they are few. Dependent states make them more than the shape shows."""
+def _small_witness(P: Matrix, Q: Matrix, is_patient: bool = False) -> Matrix | Problem | None:
+    """By exact pivots, if they are few. Dependent states make them more than the shape shows.
+
+    Eliminating long numbers is slow, and is worth it only once the quick witnesses have failed.
+    """
     (k, n), m, rank = P.shape, Q.shape[1], min(P.shape)
     if k * n * m <= _TINY or not _are_rational(P, Q):
         return order_witness(P, Q)
     weight = _weight(P, Q)
-    most, elimination = _SMALL_ORDER / weight, k * rank * (n + m + rank) * weight**2
+    most = _SMALL_ORDER / weight
+    elimination = k * rank * (n + m + rank) * (1 if is_patient else weight**2)
     is_small = k * m * (n - k) * m <= most and elimination <= _SMALL_ELIMINATION
     return order_witness(P, Q, most) if is_small else None
 
@@ -125,8 +129,8 @@ def _order_witnesses(
         pair = Reduction(P, Q)
         yield from map(pair.lifted, _order_search(pair.P, pair.Q, solver).order_witnesses())
         return
-    is_lopsided = not len(P) < P.shape[1] < _WIDE
-    if is_lopsided:
+    merges_later = min(P.shape) <= _QUICK_INVERSE and not len(P) < P.shape[1] < _WIDE
+    if merges_later:
         yield from _order_search(P, Q).quick_witnesses()
     pair = Reduction(P, Q)
     is_reduced = pair.P is not P or pair.Q is not Q
@@ -134,8 +138,10 @@ def _order_witnesses(
         yield pair.lifted(found)
         return
     search = _order_search(pair.P, pair.Q)
-    if is_reduced or not is_lopsided:
+    if is_reduced or not merges_later:
         yield from map(pair.lifted, search.quick_witnesses())
+    if _weight(P, Q) > 1 and (found := _small_witness(pair.P, pair.Q, is_patient=True)):
+        yield pair.lifted(found)
     yield from map(pair.lifted, search.order_witnesses())
 
 

@@ -110,6 +110,14 @@ def test_a_signal_that_never_occurs_changes_nothing(family):
     assert found.value == plain.value
 
 
+def test_a_tall_pair_of_low_rank_that_highs_presolves():
+    rows = [[98, 16, 58, 49, 13, 50], [98, 90, 93, 76, 41, 4], [2, 49, 55, 68, 57, 71]]
+    P = bx.Experiment.from_counts(rows * 500)
+    shares = "4 8 1 0 2 0; 5 6 9 7 0 4; 0 0 9 0 8 0; 7 6 0 6 0 2; 9 6 0 0 7 3; 0 4 0 4 0 6"
+    Q = P @ bx.Experiment.from_counts(shares)
+    assert bx.garble(P, bx.dominates(P, Q).garbling) == Q
+
+
 def test_a_guess_of_the_state_gives_a_wide_pair_a_garbling_with_few_distinct_rows():
     P, Q = map(bx.Experiment.from_counts, pair("garbled", 3, 400, 5))
     K = bx.dominates(P, Q).garbling
