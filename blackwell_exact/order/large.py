@@ -100,10 +100,10 @@ class Search:
         for bracket in self._sparse_brackets(Fraction(0)):
             yield bracket.problem if bracket.upper else bracket.garbling
         afford_digits(self.P, self.Q, "the search for a garbling")
-        if self.solver:
-            yield from self._witnesses_along(self.program, self._outside())
-        elif self._suits_a_vertex():
+        if not self.solver and self._suits_a_vertex():
             yield from vertex_witnesses(self.P, self.Q, self.shortcuts.distances())
+        if self.solver or self.k * self.m * self.n <= _VERTEX:
+            yield from self._witnesses_along(self.program, self._outside())
         stages = [self._absolute_errors, self._relative_errors]
         if self._has_tiny_entries():
             stages.reverse()
