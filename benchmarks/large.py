@@ -30,7 +30,7 @@ def rows() -> Iterator[Row]:
     }
     for name, (counts, questions) in pairs.items():
         for question in questions:
-            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
                 row = pool.submit(_alone, Contest(name, counts, 60), question).result()
             yield row
 
