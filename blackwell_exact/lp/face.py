@@ -150,31 +150,35 @@ def approach(
     """The iterates of ever more magnified runs, and exact faces once the gap is below `patience`.
 
     A face with no remainder is a feasible point, and probably an optimal one. Where magnifying
-    the point gains no more, the prices of an unscaled program may be magnified instead.
+    the point gains no more, the prices of an unscaled program may be magnified instead. If the
+    point was feasible and still no optimum, its search starts again under those prices.
     """
     zoom, misses = Zoom(program), list[int]()
     # Give up once four magnifications in a row have left no fewer equations unmet.
     while len(misses) < 5 or min(misses[-4:]) < min(misses[:-4]):
-        face, last = yield from follow(exact, zoom, run(zoom.program), patience)
+        face, last, has_landed = yield from follow(exact, zoom, run(zoom.program), patience)
         if face and face.magnification >= zoom.bits + _GAIN:
             misses.append(len(face.remainder))
             zoom = face.magnified()
         elif repricings and last and last.gap < NEAR_OPTIMAL:
             zoom, repricings = zoom.repriced(exact, last), repricings - 1
+            if has_landed:  # the optimum lies beyond the bounds that magnifying has cut off
+                whole = replace(program, costs=zoom.program.costs)
+                zoom, misses = replace(zoom, program=whole, base=0.0, origin={}, bits=0), []
         else:
             return
 
 
 def follow(
     exact: ExactProgram, zoom: Zoom, run: Iterable[Iterate], patience: float = 1
-) -> Generator[Step, None, tuple[Face | None, Iterate | None]]:
+) -> Generator[Step, None, tuple[Face | None, Iterate | None, bool]]:
     """One run of iterates, with a face for each new support.
 
-    Returns the closest miss and the last iterate.
+    Returns the closest miss, the last iterate, and whether any face was feasible.
     """
     misses: list[Face] = []
     tried: set[bytes] = set()
-    iterate = None
+    iterate, has_landed = None, False
     for iterate in run:
         yield zoom, iterate
         clear = iterate.shows_support and iterate.gap < patience and len(tried) < _FACES
@@ -185,13 +189,14 @@ def follow(
         tried.add(support)
         with suppress(ZeroDivisionError, np.linalg.LinAlgError):
             yield zoom, (face := Face(exact, zoom, iterate))
+            has_landed |= not face.remainder
             if face.remainder:
                 misses.append(face)
                 if face.magnification >= zoom.bits + (_GAIN if face.is_costless else 45):
                     break  # the remainder is below anything that this run can see
     if iterate and all(face.magnification < zoom.bits + _GAIN for face in misses):
         misses += _rounding_as_remainder(exact, zoom, iterate)
-    return max(misses, key=lambda face: face.magnification, default=None), iterate
+    return max(misses, key=lambda face: face.magnification, default=None), iterate, has_landed
 
 
 def _rounding_as_remainder(exact: ExactProgram, zoom: Zoom, last: Iterate) -> list[Face]:

@@ -154,6 +154,17 @@ def test_pivots_agree_with_the_tableau_on_numbers_of_many_scales(family):
             assert bool(bx.dominates(*ends)) == (value == 0)
 
 
+def test_a_search_that_magnified_past_the_optimum_starts_again():
+    def needs_no_pivots(states, *decays):
+        P, Q = (bx.truncated_geometric(states, Fraction(1, each)) for each in decays)
+        with mock.patch.object(large, "optima", wraps=large.optima) as pivots:
+            return bx.deficiency(P, Q) > 0 and not pivots.called
+
+    # Rounding decides which of them the floats can finish.
+    pairs = (25, 50, 100), (25, 40, 300), (23, 200, 1000), (28, 40, 300), (28, 50, 100)
+    assert any(needs_no_pivots(*each) for each in pairs)
+
+
 @pytest.mark.parametrize("width", ["1e-9", "1e-25"])
 @pytest.mark.parametrize("family", ["entries to 1e-300", "garbled to 1e-300"])
 def test_bounds_on_tiny_entries_keep_their_width(family, width):
