@@ -162,15 +162,19 @@ class Shortcuts:
 
     def on_grid(self, K: Floats) -> Iterator[Matrix]:
         """The garbling of plain fractions near K, if it seems to give Q."""
+        if self.grid_tried:
+            return
         grid = rounded_garbling(K, self.unit)
-        if not self.grid_tried and np.abs(self.p @ grid / self.unit - self.q).max() < _NOISE:
+        if np.abs(self.p @ grid / self.unit - self.q).max() < _NOISE:
             self.grid_tried = True
             yield Matrix.from_integers(grid.tolist(), [self.unit] * len(K))
 
     def repaired(self, near: Floats | None = None) -> Iterator[Matrix]:
         """Mend a garbling, round it, and move the exact error into a few independent rows."""
+        if self.repair_tried:
+            return
         K = self.mended(near)
-        if self.repair_tried or K.min() <= 1e-12 or np.abs(self.p @ K - self.q).max() > 1e-6:
+        if K.min() <= 1e-12 or np.abs(self.p @ K - self.q).max() > 1e-6:
             return
         triangle, order = scipy.linalg.qr(self.p * K.min(axis=1), mode="r", pivoting=True)
         sizes = np.abs(np.diag(triangle))

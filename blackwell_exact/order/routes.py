@@ -130,15 +130,16 @@ def _order_witnesses(
         yield from map(pair.lifted, _order_search(pair.P, pair.Q, solver).order_witnesses())
         return
     merges_later = min(P.shape) <= _QUICK_INVERSE and not len(P) < P.shape[1] < _WIDE
-    if merges_later:
-        yield from _order_search(P, Q).quick_witnesses()
+    search = _order_search(P, Q) if merges_later else None
+    if search:
+        yield from search.quick_witnesses()
     pair = Reduction(P, Q)
     is_reduced = pair.P is not P or pair.Q is not Q
     if found := (is_reduced and _small_witness(pair.P, pair.Q)) or pair.relabelling():
         yield pair.lifted(found)
         return
-    search = _order_search(pair.P, pair.Q)
-    if is_reduced or not merges_later:
+    if is_reduced or not search:
+        search = _order_search(pair.P, pair.Q)
         yield from map(pair.lifted, search.quick_witnesses())
     if _weight(P, Q) > 1 and (found := _small_witness(pair.P, pair.Q, is_patient=True)):
         yield pair.lifted(found)

@@ -91,7 +91,7 @@ def test_every_family_gets_a_witnessed_answer(family, expected, shape):
 @pytest.mark.parametrize("shape", [(3, 14, 12), (5, 19, 16), (4, 7, 45)])
 def test_a_vertex_settles_a_yes_of_middling_size(shape, family, seed):
     P, Q = map(bx.Experiment.from_counts, pair(family, *shape, seed))
-    with mock.patch.object(large, "iterates", side_effect=AssertionError):
+    with mock.patch.multiple(large, _VERTEX=0, iterates=mock.Mock(side_effect=AssertionError)):
         assert bx.garble(P, bx.dominates(P, Q).garbling) == Q
 
 
